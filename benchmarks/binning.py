@@ -9,8 +9,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from reducts import find_reduct
-from reducts.tables.encoding import encode_rows
 from reducts.tables.loading import load
+from reducts.tables.new_rows import encode_rows
 from reducts.tables.options import Reading
 
 TABLES = [

@@ -8,9 +8,9 @@ def main() -> None:
     gc.set_threshold(200_000)  # Imports allocate much and free nothing.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        from reducts import compiling
         from reducts.cli.main import invoke
         from reducts.report.terminal import note
+        from reducts.support import compiling
 
         compiling.announce = lambda: note("Compiling for this machine; later runs skip this wait.")
         invoke()

@@ -2,7 +2,7 @@ import duckdb
 import polars as pl
 import pytest
 
-from reducts.engines import working
+from reducts.relations import working
 
 
 @pytest.fixture(scope="session")

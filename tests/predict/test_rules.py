@@ -11,7 +11,7 @@ import pytest
 
 import reducts
 from reducts import InputError, RuleClassifier
-from reducts.predict.rules import Condition, Rule
+from reducts.rules.rule import Condition, Rule
 
 SKY = pd.DataFrame({"sky": ["sun"] * 4 + ["rain"] * 4}), ["go"] * 3 + ["stay"] * 5
 

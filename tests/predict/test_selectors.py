@@ -14,7 +14,9 @@ from sklearn.pipeline import make_pipeline
 
 import reducts
 from reducts import Discretizer, InputError, MinimumReductSelector, PredictiveReductSelector, RuleClassifier
+from reducts.api.find import FindCall
 from reducts.predict.ensemble import MOST_ROWS
+from reducts.support.options import declared
 
 SELECTORS = [MinimumReductSelector, PredictiveReductSelector]
 
@@ -134,7 +136,7 @@ def test_the_minimum_selector_is_find_reduct(options, mixed):
 
 def test_every_option_for_frames_is_a_parameter():
     for_files = {"sheet", "header", "decimal", "no_target"}
-    assert set(MinimumReductSelector().get_params()) == set(reducts.find_reduct.options) - for_files
+    assert set(MinimumReductSelector().get_params()) == set(declared(FindCall)) - for_files
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,11 @@ import pytest
 
 import reducts
 from reducts import InputError
-from reducts.errors import Interrupted
 from reducts.published import Qssoar, counting
 from reducts.published.methods import METHODS, resolve
-from reducts.rough import blocks
-from reducts.rough.rows import Rows
+from reducts.relations import blocks
+from reducts.relations.rows import Rows
+from reducts.support.errors import Interrupted
 
 POPULATIONS = [name for name in METHODS if name not in ("dmtrs", "fsce")]
 

@@ -9,9 +9,9 @@ import pytest
 
 import reducts
 from reducts import InputError
-from reducts.options import declared
 from reducts.published import Eerqg, Issoar, Qssoar
 from reducts.published.methods import METHODS, configure, name_of, resolve
+from reducts.support.options import declared
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -6,12 +6,12 @@ import brute_tolerance as naive
 import numpy as np
 import pytest
 
-from reducts.budget import Budget, Meter
-from reducts.problem import Problem
+from reducts.problem.statement import Problem
 from reducts.published import Dmtrs, forward
 from reducts.published.methods import solve
-from reducts.rough.rows import Rows
-from reducts.rough.tolerance import WildcardRows
+from reducts.relations.rows import Rows
+from reducts.relations.wildcards import WildcardRows
+from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 

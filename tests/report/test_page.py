@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 import reducts
 from reducts import InputError
-from reducts.api import survey
+from reducts.analysis import survey
 
 
 def text_of(page):

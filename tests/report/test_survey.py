@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from reducts import find_reduct
-from reducts.api import survey as module
-from reducts.api.survey import MOST_SHOWN, survey
+from reducts.analysis import survey as module
+from reducts.analysis.survey import MOST_SHOWN, survey
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 

@@ -36,5 +36,5 @@ def cells():
 def either_reader(request, monkeypatch):
     """Send a small file down the path of small files, and then down that of the largest."""
     if request.param == "polars":
-        monkeypatch.setattr("reducts.tables.delimited._SMALL_FILE", 0)
-        monkeypatch.setattr("reducts.tables.mapped._WORTH_MAPPING", 1)
+        monkeypatch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
+        monkeypatch.setattr("reducts.formats.mapped._WORTH_MAPPING", 1)

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reducts import InputError, find_reduct
-from reducts.tables.discernibility import _Blocks, _Sorted
-from reducts.tables.encoding import encode_rows
-from reducts.tables.intervals import cut_below
-from reducts.tables.options import BINNINGS
+from reducts.discretize.discernibility import _Blocks, _Sorted
+from reducts.discretize.intervals import cut_below
+from reducts.discretize.options import BINNINGS
+from reducts.tables.new_rows import encode_rows
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reducts import InputError, read_table
-from reducts.tables.delimited import read_delimited
+from reducts.formats.delimited import read_delimited
 
 pytestmark = pytest.mark.usefixtures("either_reader")
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from reducts import InputError, find_reduct
-from reducts.tables.encoding import encode_rows
+from reducts.tables.new_rows import encode_rows
 
 ROWS = 200
 

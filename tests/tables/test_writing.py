@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reducts import InputError, read_table
+from reducts.formats.writing import TABLE_SUFFIXES, check_output, replacing, write_columns, write_frame
 from reducts.tables.options import Reading
-from reducts.tables.writing import TABLE_SUFFIXES, check_output, replacing, write_columns, write_frame
 
 TEXT = "code,skip,size,note,y\n007,a,1.50,=1+1,p\n12,b,?,{=2},\n3,c,1e3,it's,q\n"
 KEPT = ["y", "code", "size", "note"]

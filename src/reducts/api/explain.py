@@ -9,20 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.api.posing import posed
-from reducts.api.question import Question, decisions_of, flags_of, names_of
-from reducts.budget import Budget, Meter
-from reducts.display import Displayed
 from reducts.engines.opening import opened
 from reducts.engines.options import Engine
-from reducts.errors import InputError
-from reducts.goal import Constraints, Preserving
-from reducts.options import keywords, with_options
-from reducts.rough.conflicts import to_flags
-from reducts.rough.rows import Rows
-from reducts.rough.separation import Subset, subset_of, without
+from reducts.problem.goal import Constraints, Preserving
+from reducts.problem.question import Question, decisions_of, flags_of, names_of
+from reducts.relations.conflicts import to_flags
+from reducts.relations.relation import Subset, subset_of, without
+from reducts.relations.rows import Rows
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import Budget, Meter
+from reducts.support.display import Displayed
+from reducts.support.errors import InputError
+from reducts.support.options import OnTable, arguments, option_group, part, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
-from reducts.tables.table import DecisionTable
 
 RowNumbers = tuple[int, ...]
 Pair = tuple[Any, ...]  # two row numbers; in an engine, where rows have none, each row's cells by name
@@ -76,20 +76,30 @@ class Approximations:
         return tuple(sorted({*self.positive, *self.boundary}.difference(self.upper[decision])))
 
 
-@with_options
-def check_reduct(
-    X: Any, y: Any = None, attributes: Any = None, *, preserving: Preserving, reading: Reading, where: Engine
-) -> Check:
+@arguments
+class OnSubset(OnTable):
+    """The arguments of a question about some columns."""
+
+    attributes: Any = None
+
+
+@option_group
+class CheckCall(Engine, Reading, Preserving, OnSubset):
+    """The parameters of `check_reduct`."""
+
+
+@takes(CheckCall)
+def check_reduct(call: CheckCall) -> Check:
     """Say whether the attributes are a reduct, and why.
 
     >>> check_reduct("flu", attributes=["Muscle", "Headache", "Snivel"]).redundant
     ('Muscle',)
     """
-    y, attributes = _sorted_out(X, y, attributes)
+    y, attributes = _sorted_out(call.X, call.y, call.attributes)
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
-    goal, meter = Constraints(**keywords(preserving)), Meter(Budget())
-    with opened(X, reading, where, meter.workers) as X, posed(X, y, reading, goal, where, meter) as question:
+    goal, meter = part(Constraints, call), Meter(Budget())
+    with opened(call.X, call, call, meter.workers) as X, posed(X, y, call, goal, call, meter) as question:
         return _verdict(question, flags_of(question.table, attributes), meter)
 
 
@@ -136,15 +146,20 @@ def role_of(question: Question, subset: Subset, member: int, core: bool | None) 
     return Role(table.names[member], significance, core, separates, names_of(table, substitutes))
 
 
-@with_options
-def approximations(X: Any, y: Any = None, attributes: Any = None, *, reading: Reading) -> Approximations:
+@option_group
+class ApproximationsCall(Reading, OnSubset):
+    """The parameters of `approximations`."""
+
+
+@takes(ApproximationsCall)
+def approximations(call: ApproximationsCall) -> Approximations:
     """Each class's lower and upper approximation by the attributes, or by all of them.
 
     >>> approximations("flu", attributes=["Headache"]).lower["Yes"]
     (0, 1)
     """
-    y, attributes = _sorted_out(X, y, attributes)
-    table = load(X, y, reading)
+    y, attributes = _sorted_out(call.X, call.y, call.attributes)
+    table = load(call.X, y, call)
     if not table.has_target:
         raise InputError("approximations are of the decision's classes, so they need a decision")
     rows, numbers = Rows(table.codes, decisions_of(table)), np.asarray(table.row_numbers)
@@ -177,14 +192,19 @@ def _split(items: NDArray[np.int64], keys: NDArray[np.int32]) -> list[NDArray[np
     return [ordered[begin:end] for begin, end in pairwise([0, *ends[ends > 0].tolist()])]
 
 
-@with_options
-def discernibility_matrix(X: Any, y: Any = None, *, reading: Reading) -> dict[RowNumbers, tuple[str, ...]]:
+@option_group
+class MatrixCall(Reading, OnTable):
+    """The parameters of `discernibility_matrix`."""
+
+
+@takes(MatrixCall)
+def discernibility_matrix(call: MatrixCall) -> dict[RowNumbers, tuple[str, ...]]:
     """For each two rows that a reduct must tell apart, the attributes on which they differ.
 
     >>> discernibility_matrix("flu")[3, 4]
     ('Snivel',)
     """
-    table = load(X, y, reading)
+    table = load(call.X, call.y, call)
     (count, width), rows = table.codes.shape, Rows(table.codes, decisions_of(table))
     if count * (count - 1) // 2 * max(width, 25) > MOST_MATRIX_CELLS:
         raise InputError(

@@ -4,31 +4,34 @@ from typing import Any
 
 import numpy as np
 
-from reducts import compiling
 from reducts.api.posing import posed
-from reducts.api.question import Question, names_of
-from reducts.budget import Budget, Meter
-from reducts.engines import search
+from reducts.api.result import Reduct
 from reducts.engines.opening import Lazy, opened
 from reducts.engines.options import Engine
-from reducts.engines.working import WorkingSet
-from reducts.errors import InputError, Interrupted
 from reducts.exact import greedy, solver
-from reducts.goal import Goal, Method
-from reducts.options import with_options
-from reducts.problem import Outcome
+from reducts.exact import working as search
+from reducts.problem.goal import Goal, Method
+from reducts.problem.question import Question, names_of
+from reducts.problem.statement import Outcome
 from reducts.published import methods
-from reducts.result import Reduct
+from reducts.relations.working import WorkingSet
+from reducts.support import compiling
+from reducts.support.budget import Budget, Meter
+from reducts.support.errors import InputError, Interrupted
+from reducts.support.options import OnTable, option_group, part, takes
 from reducts.tables.options import Reading
 
 _NEEDS_EXACT = ("epsilon", "max_size")
 _NEEDS_BUILT_IN = ("costs", "groups")
 
 
-@with_options
-def find_reduct(
-    X: Any, y: Any = None, *, how: Method, goal: Goal, reading: Reading, budget: Budget, where: Engine
-) -> Reduct:
+@option_group
+class FindCall(Engine, Budget, Reading, Goal, Method, OnTable):
+    """The parameters of `find_reduct`."""
+
+
+@takes(FindCall)
+def find_reduct(call: FindCall) -> Reduct:
     """Find the fewest columns of X that decide y as well as all of them do.
 
     X is a path, the name of an embedded table, a `DecisionTable`, a frame, an array or a list of rows.
@@ -40,15 +43,15 @@ def find_reduct(
     >>> best.attributes, best.optimal
     (('Headache', 'Snivel'), True)
     """
-    meter, compiled = Meter(budget), compiling.seconds
-    name = methods.name_of(how.method)
-    _refuse_what_cannot_be_honoured(how.method, name, goal)
-    needs_all_rows = _needs_all_rows(how.method, name, goal)
-    with opened(X, reading, where, meter.workers) as X:
+    meter, goal, compiled = Meter(call), part(Goal, call), compiling.seconds
+    name = methods.name_of(call.method)
+    _refuse_what_cannot_be_honoured(call.method, name, goal)
+    needs_all_rows = _needs_all_rows(call.method, name, goal)
+    with opened(call.X, call, call, meter.workers) as X:
         if needs_all_rows and isinstance(X, Lazy):
             raise InputError(f"{needs_all_rows} needs the table in memory")
-        with posed(X, y, reading, goal, where, meter, goal.costs, may_sample=not needs_all_rows) as question:
-            outcome = _solve(how.method, question, goal, meter)
+        with posed(X, call.y, call, goal, call, meter, goal.costs, may_sample=not needs_all_rows) as question:
+            outcome = _solve(call.method, question, goal, meter)
             result = _describe(question, outcome, goal, name, meter, compiling.seconds - compiled)
     if outcome.stop_reason == "interrupted":
         raise Interrupted(result)

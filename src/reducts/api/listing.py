@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.api.question import Question
-from reducts.budget import Budget, Meter
-from reducts.display import Displayed
-from reducts.errors import Interrupted
 from reducts.exact import enumeration
-from reducts.goal import Listing
-from reducts.options import with_options
+from reducts.problem.goal import Listing
+from reducts.problem.question import Question
+from reducts.support.budget import Budget, Meter
+from reducts.support.display import Displayed
+from reducts.support.errors import Interrupted
+from reducts.support.options import OnTable, option_group, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
@@ -81,27 +80,30 @@ class ReductCount(Displayed):
     constrained: bool = False  # if so, the sets are minimal under `require` and `groups`
 
 
-@with_options
-def all_reducts(X: Any, y: Any = None, *, listing: Listing, reading: Reading, budget: Budget) -> ReductStream:
+@option_group
+class ListCall(Budget, Reading, Listing, OnTable):
+    """The parameters of `all_reducts` and `count_reducts`."""
+
+
+@takes(ListCall)
+def all_reducts(call: ListCall) -> ReductStream:
     """Every reduct, lazily. With `require` or `groups`, every set that is minimal under them.
 
     >>> list(all_reducts("flu"))
     [('Headache', 'Snivel')]
     """
-    return ReductStream(Question(load(X, y, reading), listing), listing, budget)
+    return ReductStream(Question(load(call.X, call.y, call), call), call, call)
 
 
-@with_options
-def count_reducts(
-    X: Any, y: Any = None, *, listing: Listing, reading: Reading, budget: Budget
-) -> ReductCount:
+@takes(ListCall)
+def count_reducts(call: ListCall) -> ReductCount:
     """Count the reducts, and the share of them that holds each column.
 
     >>> count_reducts("tic-tac-toe").count
     9
     """
-    question = Question(load(X, y, reading), listing)
-    stream, width = ReductStream(question, listing, budget), question.rows.width
+    question = Question(load(call.X, call.y, call), call)
+    stream, width = ReductStream(question, call, call), question.rows.width
     holding, lengths = np.zeros(width, np.int64), np.zeros(width + 1, np.int64)
     try:
         for batch in stream._batches():

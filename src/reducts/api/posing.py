@@ -3,12 +3,12 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from reducts.api.question import Question
-from reducts.budget import Meter
 from reducts.engines.opening import Lazy
 from reducts.engines.options import Engine
-from reducts.engines.tall import TallRows
-from reducts.goal import Constraints
+from reducts.problem.goal import Constraints
+from reducts.problem.question import Question
+from reducts.relations.tall import TallRows
+from reducts.support.budget import Meter
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
@@ -25,7 +25,7 @@ def posed(
 ) -> AbstractContextManager[Question]:
     """X is what `opened` gives. `may_sample` allows a working set for a table in memory too."""
     if isinstance(X, Lazy):
-        from reducts.api.lazy import posed_lazily
+        from reducts.engines.lazy import posed_lazily
 
         return posed_lazily(X, y, reading, goal, costs, meter, where.core)
     table, rows = load(X, y, reading), None

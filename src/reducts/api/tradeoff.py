@@ -3,16 +3,15 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import ceil
-from typing import Any
 
-from reducts.api.question import Question, names_of
-from reducts.budget import Budget, Meter
-from reducts.display import Displayed
-from reducts.errors import InputError, Interrupted
 from reducts.exact.curve import Curve
-from reducts.goal import Bounded, Goal
-from reducts.options import with_options
-from reducts.problem import Outcome
+from reducts.problem.goal import Bounded, Goal
+from reducts.problem.question import Question, names_of
+from reducts.problem.statement import Outcome
+from reducts.support.budget import Budget, Meter
+from reducts.support.display import Displayed
+from reducts.support.errors import InputError, Interrupted
+from reducts.support.options import OnTable, option_group, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
@@ -40,16 +39,21 @@ class Tradeoff(Displayed):
     seconds: float = field(compare=False)
 
 
-@with_options
-def tradeoff(X: Any, y: Any = None, *, bounded: Bounded, reading: Reading, budget: Budget) -> Tradeoff:
+@option_group
+class TradeoffCall(Budget, Reading, Bounded, OnTable):
+    """The parameters of `tradeoff`."""
+
+
+@takes(TradeoffCall)
+def tradeoff(call: TradeoffCall) -> Tradeoff:
     """The most that 1, 2, ... columns can keep of the dependency.
 
     >>> [(point.size, point.dependency) for point in tradeoff("flu").points]
     [(1, 0.4), (2, 1.0)]
     """
-    meter = Meter(budget)
-    question = Question(load(X, y, reading), bounded)
-    return trace(question, _start(question, bounded, meter), bounded.max_size)
+    meter = Meter(call)
+    question = Question(load(call.X, call.y, call), call)
+    return trace(question, _start(question, call, meter), call.max_size)
 
 
 def trace(question: Question, curve: Curve, max_size: int | None) -> Tradeoff:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reducts.budget import workers_of
 from reducts.cli.command import Json, Table, Target, read_and_note
 from reducts.engines.options import Engine
-from reducts.errors import InputError
-from reducts.goal import Preserving
-from reducts.options import comma_separated, keywords
+from reducts.problem.goal import Preserving
 from reducts.report import sentences
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import print_json, print_table, say
+from reducts.support.errors import InputError
+from reducts.support.options import comma_separated, keywords
+from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from reducts.errors import Interrupted
-from reducts.options import Declaration, declared, with_options
 from reducts.report import sentences
 from reducts.report.terminal import note, status
+from reducts.support.errors import Interrupted
+from reducts.support.notes import flag_of
+from reducts.support.options import Declaration, checked, declared
+from reducts.support.threads import with_jobs
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
-    from reducts.tables.table import DecisionTable
+    from reducts.schema.table import DecisionTable
 
 Table = Annotated[
     str,
@@ -38,9 +40,11 @@ Settings = Annotated[
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Give each option of the function's groups a flag, under a heading for its group."""
-    parameters, parsers = [], {}
+    parameters, parsers, groups = [], {}, {}
     for parameter in inspect.signature(function).parameters.values():
-        if not (options := declared(parameter.annotation)):
+        if options := declared(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+        else:
             parameters.append(parameter)
         for name, item in options.items():
             declaration: Declaration = item.metadata["declaration"]
@@ -48,13 +52,15 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
                 parameters.append(_flag(name, item.default, declaration, parameter.annotation.__name__))
             if declaration.parse:
                 parsers[name] = declaration.parse
-    call = with_options(function)
 
     @wraps(function)
     def command(**typed: Any) -> None:
-        parsed = {name: parse(typed[name]) for name, parse in parsers.items() if typed[name] is not None}
+        typed |= {name: parse(typed[name]) for name, parse in parsers.items() if typed[name] is not None}
+        n_jobs = typed.get("n_jobs", -1)
+        for name, group in groups.items():
+            typed[name] = checked(group, {key: typed.pop(key) for key in declared(group) if key in typed})
         try:
-            call(**typed | parsed)
+            with_jobs(n_jobs, function, **typed)
         except BrokenPipeError:  # Typer would exit with 1, which means that `check` says no.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise typer.Exit(141) from None
@@ -66,7 +72,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> inspect.Parameter:
-    flag = declaration.flag or "--" + name.replace("_", "-")
+    flag = flag_of(name)
     if declaration.typed_as is bool and default is not False:
         flag += f"/--no-{flag[2:]}"
     choices = f" One of: {' | '.join(declaration.choices)}" if declaration.choices else ""
@@ -89,7 +95,7 @@ def read_and_note(source: str, target: str | None, reading: Reading) -> "Decisio
 
 def check_report(path: Path | None, inputs: Sequence[Any]) -> None:
     """Refuse a page that could not be written, before the work starts."""
-    from reducts.tables.writing import PAGE_SUFFIXES, check_output
+    from reducts.formats.writing import PAGE_SUFFIXES, check_output
 
     if path:
         check_output(path, inputs, PAGE_SUFFIXES)

@@ -1,18 +1,19 @@
 """`reducts compare`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from reducts.cli.command import Json, Report, Target, until_interrupted
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
-from reducts.errors import InputError, unknown
 from reducts.experiments.options import DEFAULT_METHODS, Comparison
 from reducts.experiments.study import INTERRUPTED
-from reducts.goal import Preserving
-from reducts.options import comma_separated, declared, keywords
+from reducts.problem.goal import Preserving
 from reducts.published.methods import BUILT_IN, Method, configure, resolve
+from reducts.support.errors import InputError, unknown
+from reducts.support.options import comma_separated, declared, keywords
 from reducts.tables.options import Reading
 
 Tables = Annotated[
@@ -55,7 +56,8 @@ def compare(
 
     chosen = _configured(comma_separated(methods or DEFAULT_METHODS), settings or ())
     delivery = Delivery(output, plot, report, json, sources)
-    with progress_bar() as comparison.progress:
+    with progress_bar() as progress:
+        comparison = replace(comparison, progress=progress)
         study = until_interrupted(
             reducts.compare, sources, chosen, target, **keywords(comparison, preserving, reading)
         )

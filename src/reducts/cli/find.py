@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reducts.budget import Budget, workers_of
 from reducts.cli.command import (
     Json,
     Report,
@@ -19,15 +18,17 @@ from reducts.cli.command import (
     write_report,
 )
 from reducts.engines.options import Engine
-from reducts.goal import Goal, Method
-from reducts.options import keywords
+from reducts.problem.goal import Goal, Method
 from reducts.published.methods import configure
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, say, search_progress
+from reducts.support.budget import Budget
+from reducts.support.options import keywords
+from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
-    from reducts.result import Reduct
+    from reducts.api.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
 
@@ -48,22 +49,23 @@ def find(
     where: Engine,
 ) -> None:
     """Find the fewest columns that decide the outcome, and prove it."""
+    from reducts.analysis.caveats import caveats
     from reducts.api import find_reduct
-    from reducts.api.caveats import caveats
     from reducts.engines.opening import Lazy, opened
-    from reducts.engines.paths import expand
+    from reducts.formats.paths import expand
+    from reducts.formats.writing import check_output, write_columns
     from reducts.tables.loading import load
-    from reducts.tables.writing import check_output, write_columns
 
-    how.method = configure(str(how.method), settings or ())
+    how = Method(method=configure(str(how.method), settings or ()))
     if output:
         check_output(output, [source, typed.params["costs"], *expand(source)[0]])
     check_report(report, [source])
     with ExitStack() as stack:
-        with search_progress() as budget.progress:
+        with search_progress() as progress:
+            budget = replace(budget, progress=progress)
             X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
             if isinstance(X, Lazy):
-                from reducts.api.lazy import check_writable, write_reduced
+                from reducts.engines.lazy import check_writable, write_reduced
 
                 check_writable(X, output)
                 table, options = None, keywords(how, goal, reading, budget, where)

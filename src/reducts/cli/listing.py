@@ -4,16 +4,17 @@ import csv
 import json as jsonlib
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reducts.budget import Budget
 from reducts.cli.command import Json, Table, Target, read_and_note, until_interrupted
-from reducts.goal import Listing
-from reducts.options import keywords
+from reducts.problem.goal import Listing
 from reducts.report import sentences
 from reducts.report.terminal import note, plain, print_json, print_table, say, status
+from reducts.support.budget import Budget
+from reducts.support.options import keywords
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def list_reducts(
         print_json(result) if json else _show_count(result, noun)
         raise typer.Exit(130 if result.stop_reason == "interrupted" else 0)
     if listing.limit is None and sys.stdout.isatty() and not json:
-        listing.limit = _A_SCREENFUL
+        listing = replace(listing, limit=_A_SCREENFUL)
     stream = all_reducts(table, **keywords(listing, budget))
     shown = _write_json(stream) if json else _write_lines(stream, table.names)
     note(sentences.tally(shown, noun, stream.stop_reason))

@@ -6,8 +6,9 @@ from importlib import import_module
 import typer
 
 from reducts.cli.command import as_command
-from reducts.errors import InputError
 from reducts.report.terminal import note
+from reducts.support.errors import InputError
+from reducts.support.notes import on_command_line
 
 COMMANDS = {  # name: module:function
     "find": "find:find",
@@ -46,8 +47,11 @@ def _reducts(
 
 def invoke() -> None:
     """Run the command line's command, and exit with its status."""
+    speaking = on_command_line.set(True)
     try:
         build()(prog_name="reducts")
     except (InputError, OSError, MemoryError) as error:
         note(f"error: {'the table does not fit in memory' if isinstance(error, MemoryError) else error}")
         sys.exit(2)
+    finally:
+        on_command_line.reset(speaking)

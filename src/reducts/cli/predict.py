@@ -1,21 +1,22 @@
 """`reducts predict`."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reducts.cli.command import Json
-from reducts.options import keywords
+from reducts.formats.options import FileOptions
 from reducts.report.terminal import note, print_json, say
-from reducts.tables.options import FileOptions
-from reducts.words import counted
+from reducts.support.options import keywords
+from reducts.support.words import counted
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from reducts.predict.rule_set import Prediction, RuleSet
+    from reducts.rules.rule_set import Prediction, RuleSet
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that rules --save wrote.")]
 New = Annotated[
@@ -32,16 +33,16 @@ def predict(
     """Apply saved rules to new rows, matching columns by name."""
     import polars as pl
 
-    from reducts.predict.model_file import load_rules
-    from reducts.tables.source import distinct_names
-    from reducts.tables.writing import check_output, original_frame, write_frame
+    from reducts.formats.writing import check_output, original_frame, write_frame
+    from reducts.rules.model_file import load_rules
+    from reducts.schema.source import distinct_names
 
     if output:
         check_output(output, [source, model])
     rules = load_rules(model)
     # A few rows of text may not show that their first line is a header.
     if reading.header is None and not all(re.fullmatch(r"x\d+", name) for name in rules.columns):
-        reading.header = True
+        reading = replace(reading, header=True)
     prediction = rules.apply(source, **keywords(reading))
     frame = _as_frame(rules, prediction)
     if output:

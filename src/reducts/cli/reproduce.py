@@ -1,5 +1,6 @@
 """`reducts reproduce`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from reducts.cli.command import Json, Report
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
 from reducts.experiments.options import PAPERS, Protocol
-from reducts.options import keywords
+from reducts.support.options import keywords
 
 Paper = Annotated[str, typer.Argument(metavar="PAPER", help=" | ".join(PAPERS))]
 Data = Annotated[
@@ -32,6 +33,6 @@ def reproduce(
 
     files = [file for name in PAPERS.get(paper, ()) for file in data.glob(f"{name}.*")] if data else []
     delivery = Delivery(output, plot, report, json, files)
-    with progress_bar() as protocol.progress:
-        study = reducts.reproduce(paper, data, **keywords(protocol))
+    with progress_bar() as progress:
+        study = reducts.reproduce(paper, data, **keywords(replace(protocol, progress=progress)))
     delivery.deliver(study)

@@ -1,23 +1,25 @@
 """`reducts rules`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reducts.budget import Budget
 from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.errors import InputError
-from reducts.options import keywords
-from reducts.predict.options import OWN_METHODS, Induction, Validation
+from reducts.predict.options import Validation
 from reducts.published.methods import configure
 from reducts.report import rules as words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, say, status
+from reducts.rules.options import OWN_METHODS, Induction
+from reducts.support.budget import Budget
+from reducts.support.errors import InputError
+from reducts.support.options import keywords
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
-    from reducts.predict.finding import RuleReport
+    from reducts.rules.finding import RuleReport
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]
 Output = Annotated[Path | None, typer.Option(help="Write the rules as a table: .csv, .parquet or .xlsx.")]
@@ -40,12 +42,12 @@ def rules(
     budget: Budget,
 ) -> None:
     """Draw short if-then rules, and measure how well they predict new rows."""
-    from reducts.predict.finding import find_rules
-    from reducts.predict.model_file import as_document
-    from reducts.tables.writing import check_output, write_frame
+    from reducts.formats.writing import check_output, write_frame
+    from reducts.rules.finding import find_rules
+    from reducts.rules.model_file import as_document
 
     if how.method not in OWN_METHODS:
-        how.method = configure(str(how.method), settings or ())
+        how = replace(how, method=configure(str(how.method), settings or ()))
     elif settings:
         raise InputError(f"the method {how.method!r} has no settings")
     if save:

@@ -51,7 +51,7 @@ class Delivery:
     inputs: Sequence[Any]
 
     def __post_init__(self) -> None:
-        from reducts.tables.writing import TABLE_SUFFIXES, check_output
+        from reducts.formats.writing import TABLE_SUFFIXES, check_output
 
         if self.output:
             check_output(self.output, self.inputs, (*TABLE_SUFFIXES, ".json"))
@@ -60,7 +60,7 @@ class Delivery:
         check_report(self.report, self.inputs)
 
     def deliver(self, study: "Study") -> None:
-        from reducts.tables.writing import write_text
+        from reducts.formats.writing import write_text
 
         (print_json if self.as_json else _show)(study)
         for line in study.notes:
@@ -77,7 +77,7 @@ class Delivery:
         write_report(self.report, study)
 
     def _write(self, first: Path, parts: Mapping[str, Any], write: Callable[[Any, Path], None]) -> None:
-        from reducts.tables.writing import check_output
+        from reducts.formats.writing import check_output
 
         paths = [first, *(first.with_stem(f"{first.stem}-{name}") for name in list(parts)[1:])]
         for path in paths:
@@ -114,7 +114,7 @@ def _narrow(sheet: "Sheet") -> tuple[list[str], list[list[str]]]:
 def _write_rows(rows: Sequence["Record"], path: Path) -> None:
     import polars as pl
 
-    from reducts.tables.writing import write_frame
+    from reducts.formats.writing import write_frame
 
     flat = [
         {

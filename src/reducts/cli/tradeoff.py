@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from reducts.budget import Budget
 from reducts.cli.command import Json, Table, Target, read_and_note, until_interrupted
-from reducts.goal import Bounded
-from reducts.options import keywords
+from reducts.problem.goal import Bounded
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, status
+from reducts.support.budget import Budget
+from reducts.support.options import keywords
 from reducts.tables.options import Reading
 
 _BAR = 20

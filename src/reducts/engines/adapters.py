@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from reducts.errors import InputError, import_extra
+from reducts.support.errors import InputError, import_extra
+from reducts.support.threads import in_background
 
 Frame = nw.LazyFrame[Any]
 HASHES = 1 << 62  # A hash is a whole number below this.
@@ -170,12 +170,7 @@ class Spark(Adapter):
 
     def collect(self, native: Any) -> pl.DataFrame:
         # Ctrl-C cannot reach a thread that waits on Spark. In this one, Spark's handler cancels the job.
-        thread = ThreadPoolExecutor(1)
-        rows = thread.submit(native.toArrow)
-        thread.shutdown(wait=False)
-        while not wait([rows], timeout=0.1).done:
-            pass
-        return pl.DataFrame(rows.result())
+        return pl.DataFrame(in_background(native.toArrow))
 
     def explain(self, error: Any) -> str:
         cause = getattr(error, "java_exception", None)

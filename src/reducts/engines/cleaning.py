@@ -14,9 +14,9 @@ import numpy as np
 import polars as pl
 
 from reducts.engines.adapters import Frame
-from reducts.errors import InputError
-from reducts.tables.spelling import TRUTH_WORDS, Marks
-from reducts.tables.table import Codes, Column, DecisionTable
+from reducts.schema.spelling import TRUTH_WORDS, Marks
+from reducts.schema.table import Codes, Column, DecisionTable
+from reducts.support.errors import InputError
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 

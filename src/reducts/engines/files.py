@@ -9,13 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from reducts.engines.paths import is_parquet
-from reducts.errors import InputError
-from reducts.tables.delimited import find_separator, read_delimited, without_footer
-from reducts.tables.frames import from_polars
-from reducts.tables.layout import find_layout
-from reducts.tables.options import FileOptions
-from reducts.tables.source import Source
+from reducts.formats.delimited import find_separator, read_delimited, without_footer
+from reducts.formats.frames import from_polars
+from reducts.formats.layout import find_layout
+from reducts.formats.options import FileOptions
+from reducts.formats.paths import is_parquet
+from reducts.schema.source import Source
+from reducts.support.errors import InputError
 
 _HEAD_LINES, _TAIL_BYTES = 300, 1 << 16
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from reducts.engines.options import Engine
-from reducts.engines.paths import expand, fits, is_parquet, usable_memory
-from reducts.errors import InputError
-from reducts.tables.files import saved_index
-from reducts.tables.frames import from_polars
-from reducts.tables.options import FileOptions
-from reducts.tables.source import Source, distinct_names
+from reducts.formats.files import saved_index
+from reducts.formats.frames import from_polars
+from reducts.formats.options import FileOptions
+from reducts.formats.paths import expand, fits, is_parquet, usable_memory
+from reducts.schema.source import Source, distinct_names
+from reducts.support.errors import InputError
 
 
 def typed_source(rows: Any, names: Sequence[str], index: Sequence[str] = ()) -> Source:

@@ -1,6 +1,6 @@
 """The options that say where a table is processed."""
 
-from reducts.options import option, option_group
+from reducts.support.options import option, option_group
 
 
 @option_group

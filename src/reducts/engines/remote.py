@@ -9,9 +9,9 @@ import polars as pl
 
 from reducts.engines.adapters import Frame
 from reducts.engines.queries import Blocks, Queries
-from reducts.engines.working import WorkingSet, capacity
-from reducts.rough.rows import Rows
-from reducts.rough.separation import Subset
+from reducts.relations.relation import Subset
+from reducts.relations.rows import Rows
+from reducts.relations.working import WorkingSet, capacity
 
 
 class RemoteRows(WorkingSet):

@@ -6,9 +6,9 @@ This is no hitting-set problem. The bound is that adding attributes never shrink
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.budget import Meter
-from reducts.problem import Problem
-from reducts.rough.separation import Attributes, Subset, without
+from reducts.problem.statement import Problem
+from reducts.relations.relation import Attributes, Subset, without
+from reducts.support.budget import Meter
 
 _EFFORT_A_SLICE = 30_000_000
 

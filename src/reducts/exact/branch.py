@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.jit import count_bits, inlined, kernel, lowest_bit
-from reducts.rough.conflicts import to_bits
-from reducts.rough.separation import Conflicts
+from reducts.relations.conflicts import to_bits
+from reducts.relations.relation import Conflicts
+from reducts.support.jit import count_bits, inlined, kernel, lowest_bit
 
 Nodes = NDArray[np.uint64]  # nodes by (chosen, allowed) by words
 Words = NDArray[np.uint64]

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from reducts.budget import Meter
 from reducts.exact import solver
 from reducts.exact.approximate import Front, Spent
-from reducts.problem import Outcome, Problem
+from reducts.problem.statement import Outcome, Problem
+from reducts.support.budget import Meter
 
 _EFFORT = solver.DEFAULT_EFFORT // 3  # of one thread, after the search for a reduct has had its share
 

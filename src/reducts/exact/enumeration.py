@@ -9,12 +9,12 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.budget import Meter
 from reducts.exact import branch, solver, tasks
 from reducts.exact.transversals import Transversals
-from reducts.problem import Problem
-from reducts.rough.conflicts import smallest, to_flags
-from reducts.rough.separation import Subset
+from reducts.problem.statement import Problem
+from reducts.relations.conflicts import smallest, to_flags
+from reducts.relations.relation import Subset
+from reducts.support.budget import Meter
 
 Batches = Generator[NDArray[np.bool_], None, str]  # returns why it stopped
 

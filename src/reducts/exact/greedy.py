@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from reducts.budget import Meter
-from reducts.problem import Outcome, Problem
-from reducts.rough.separation import Attributes, Subset, dearest_first
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.relation import Attributes, Subset, dearest_first
+from reducts.support.budget import Meter
 
 
 def solve(problem: Problem, meter: Meter) -> Outcome:

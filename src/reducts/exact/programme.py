@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact.tasks import Report, check
-from reducts.problem import Problem
-from reducts.rough.conflicts import to_flags
-from reducts.rough.separation import Conflicts, Subset
+from reducts.problem.statement import Problem
+from reducts.relations.conflicts import to_flags
+from reducts.relations.relation import Conflicts, Subset
 
 _BATCH = 400  # conflicts added at a time
 _NEARLY_MISSED = 1.4  # A conflict that the relaxation covers less than this may matter to whole solutions.

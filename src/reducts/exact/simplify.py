@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.jit import count_bits, kernel, lowest_bit
-from reducts.rough.conflicts import smallest, to_bits, to_flags
-from reducts.rough.separation import Conflicts, Subset
+from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.relation import Conflicts, Subset
+from reducts.support.jit import count_bits, kernel, lowest_bit
 
 _RIVALS_TRIED = 128
 

@@ -6,20 +6,21 @@ and shared out in fixed tasks, so a seed gives one answer on any number of threa
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, partial
+from operator import call
 
 import numpy as np
 
-from reducts.budget import Meter
 from reducts.exact import branch, greedy, tasks
 from reducts.exact.simplify import Simplified
 from reducts.exact.tasks import Report
 from reducts.exact.walker import Walker
-from reducts.problem import Outcome, Problem
-from reducts.rough.conflicts import smallest
-from reducts.rough.separation import Conflicts, Subset
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.conflicts import smallest
+from reducts.relations.relation import Conflicts, Subset
+from reducts.support.budget import Meter
+from reducts.support.threads import in_background, in_threads
 
 DEFAULT_EFFORT = 60_000_000_000
 _BOLD = 1_000_000  # effort on the tree during which it goes straight for the proof
@@ -64,7 +65,6 @@ class Search:
         self.learnt: list[Conflicts] = []  # from subsets that failed; the rest of the pool is replaceable
         self.effort, self.branching = 0, 0
         self.next_harvest = _FIRST_HARVEST * tasks.scan_effort(self.rows)
-        self.threads: ThreadPoolExecutor | None = None
         self.closed = False
 
     def run(self) -> str:
@@ -90,8 +90,6 @@ class Search:
 
     def close(self) -> None:
         self.closed = True
-        if self.threads:
-            self.threads.shutdown(wait=False, cancel_futures=True)
 
     def harvest(self) -> None:
         """Spend a share of the effort so far on better conflicts."""
@@ -179,10 +177,8 @@ class Search:
 
     def perform(self, pending: Sequence[Task], slow: bool = False) -> list[Report]:
         """A slow task never runs on the calling thread, which must stay free for Ctrl-C."""
-        if not slow and (len(pending) == 1 or self.meter.workers == 1):
-            return [task() for task in pending]
-        self.threads = self.threads or ThreadPoolExecutor(self.meter.workers)
-        return [future.result() for future in [self.threads.submit(task) for task in pending]]
+        everything = partial(in_threads, call, pending, self.meter.workers)
+        return in_background(everything) if slow else everything()
 
     def merge(self, reports: list[Report]) -> Conflicts | None:
         """Take in the reports in order, and return their new conflicts."""

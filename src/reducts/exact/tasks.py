@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reducts.exact import branch
 from reducts.exact.simplify import Simplified
 from reducts.exact.walker import Walker
-from reducts.rough.separation import Conflicts, Separation, Subset
+from reducts.relations.relation import Conflicts, Relation, Subset
 
 PAIRS, KEEP = 1024, 64  # for the conflicts that refute one subset
 SLICE = 8_000_000  # most effort before a kernel returns to Python
@@ -25,11 +25,11 @@ class Report:
     nodes: branch.Nodes | None = None
 
 
-def scan_effort(rows: Separation) -> int:
+def scan_effort(rows: Relation) -> int:
     return 20_000 + rows.size * (rows.effort_a_row + rows.width // 64)
 
 
-def check(rows: Separation, subset: Subset, report: Report) -> Report:
+def check(rows: Relation, subset: Subset, report: Report) -> Report:
     """Try a subset on the rows themselves."""
     report.effort += scan_effort(rows)
     if len(missed := rows.conflicts(subset, PAIRS, KEEP)):
@@ -40,7 +40,7 @@ def check(rows: Separation, subset: Subset, report: Report) -> Report:
 
 
 def descend(
-    rows: Separation, small: Simplified, limit: int, nodes: branch.Nodes, effort: int, quota: int
+    rows: Relation, small: Simplified, limit: int, nodes: branch.Nodes, effort: int, quota: int
 ) -> Report:
     """Explore part of the tree, up to the first subset within the limit that hits all known conflicts."""
     explored = branch.explore(small.conflicts, small.costs, nodes, limit - small.forced_cost, effort, quota)
@@ -49,7 +49,7 @@ def descend(
 
 
 def wander(
-    rows: Separation, walker: Walker, limit: int, effort: int, quota: int, seconds_left: Callable[[], float]
+    rows: Relation, walker: Walker, limit: int, effort: int, quota: int, seconds_left: Callable[[], float]
 ) -> Report:
     """Walk on, up to the first valid subset within the limit."""
     report = Report()

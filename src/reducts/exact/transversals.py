@@ -8,9 +8,9 @@ losing an answer, as Birnick and others show for HPIValid.
 import numpy as np
 
 from reducts.exact.branch import Nodes
-from reducts.jit import count_bits, inlined, kernel, lowest_bit
-from reducts.rough.conflicts import to_bits, to_flags
-from reducts.rough.separation import Conflicts
+from reducts.relations.conflicts import to_bits, to_flags
+from reducts.relations.relation import Conflicts
+from reducts.support.jit import count_bits, inlined, kernel, lowest_bit
 
 
 class Transversals:

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.jit import kernel, lowest_bit
-from reducts.rough.separation import Conflicts, Subset
+from reducts.relations.relation import Conflicts, Subset
+from reducts.support.jit import kernel, lowest_bit
 
 _MOST_WORDS = 1 << 19
 

@@ -7,23 +7,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reducts.budget import seed_of
-from reducts.errors import InputError, Interrupted
 from reducts.experiments import measures
 from reducts.experiments.holdout import Holdout
 from reducts.experiments.options import DEFAULT_METHODS, Comparison
 from reducts.experiments.runs import Job, Run, execute, records, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import INTERRUPTED, Sheet, Study
-from reducts.goal import Preserving
-from reducts.options import declared, keywords, with_options
 from reducts.predict.coded import load_literal
+from reducts.problem.goal import Preserving
 from reducts.published.methods import BUILT_IN, Method, name_of, resolve
+from reducts.schema.source import distinct_names
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import seed_of
+from reducts.support.errors import InputError, Interrupted
+from reducts.support.options import arguments, declared, keywords, option_group, part, takes
+from reducts.support.words import counted
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
-from reducts.tables.source import distinct_names
-from reducts.tables.table import DecisionTable
-from reducts.words import counted
 
 _EFFORT = (
     "best_fitness",
@@ -37,16 +37,22 @@ _EFFORT = (
 _HEADROOM = 1.1  # so that the limit ends a stretched run, and not its last iteration
 
 
-@with_options
-def compare(
-    tables: Any,
-    methods: Method | Sequence[Method] | Mapping[str, Method] = DEFAULT_METHODS,
-    target: Any = None,
-    *,
-    comparison: Comparison,
-    preserving: Preserving,
-    reading: Reading,
-) -> Study:
+@arguments
+class OnTables:
+    """The arguments of a comparison."""
+
+    tables: Any
+    methods: Method | Sequence[Method] | Mapping[str, Method] = DEFAULT_METHODS
+    target: Any = None
+
+
+@option_group
+class CompareCall(Reading, Preserving, Comparison, OnTables):
+    """The parameters of `compare`."""
+
+
+@takes(CompareCall)
+def compare(call: CompareCall) -> Study:
     """Run each method on each table with the same seeds and limits, and test the differences.
 
     `tables` is one table, a list of them, or a mapping from names to them. Each is anything that
@@ -58,7 +64,8 @@ def compare(
     >>> [row["shortest"] for row in study.tables["lengths"].rows]
     [8, 8]
     """
-    labelled, inputs = _labelled(methods), _named(tables, target)
+    comparison, preserving, reading = part(Comparison, call), part(Preserving, call), part(Reading, call)
+    labelled, inputs = _labelled(call.methods), _named(call.tables, call.target)
     literal = {}
     if comparison.holdout:
         literal = {name: load_literal(X, y, reading) for name, (X, y) in inputs.items()}

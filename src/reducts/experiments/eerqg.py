@@ -11,10 +11,10 @@ from reducts.experiments.holdout import Holdout
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Record
-from reducts.predict.finding import some_rows
 from reducts.published import Eerqg
+from reducts.rules.finding import some_rows
+from reducts.schema.table import DecisionTable
 from reducts.tables.options import Treatment
-from reducts.tables.table import DecisionTable
 
 TITLE, RUNS = "EERQG", 30
 COMPARED = ("eerqg", "dmtrs", "fsce")

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reducts.errors import InputError
 from reducts.experiments.study import Record
 from reducts.predict.coded import Counts
-from reducts.predict.finding import hits_of, some_rows
-from reducts.predict.induction import draw_rules
-from reducts.predict.options import Induction
-from reducts.predict.rule_set import RuleSet
+from reducts.rules.finding import hits_of, some_rows
+from reducts.rules.induction import draw_rules
+from reducts.rules.options import Induction
+from reducts.rules.rule_set import RuleSet
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import InputError
 from reducts.tables.options import Treatment
-from reducts.tables.table import DecisionTable
 from reducts.tables.treatment import treat
 
 _PENALTIES = (Induction.penalty, Induction.penalty / 2, Induction.penalty * 2)

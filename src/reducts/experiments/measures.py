@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from reducts.api import find_reduct
-from reducts.errors import Interrupted
 from reducts.experiments.runs import Results, Run
 from reducts.experiments.study import Line, Plot, Record, Sheet
-from reducts.tables.table import DecisionTable
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import Interrupted
 
 LENGTHS = ("minimum", "shortest", "mean_length", "minimum_share")
 RAW_LENGTHS = ("raw_shortest", "raw_mean_length", "raw_valid_share")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reducts.options import option, option_group
+from reducts.support.options import option, option_group
 
 PAPERS = {  # and their tables
     "qssoar": (
@@ -23,8 +23,8 @@ MOST_RUNS = 100_000
 class Repetition:
     """How the runs of an experiment are seeded and shared out."""
 
-    random_state: int | None = option(0, "Seed of the first run; each next one adds 1.", int, flag="--seed")
-    n_jobs: int | None = option(-1, "Runs at a time, each on one core; -1 for all cores.", int, flag="--jobs")
+    random_state: int | None = option(0, "Seed of the first run; each next one adds 1.", int)
+    n_jobs: int | None = option(-1, "Runs at a time, each on one core; -1 for all cores.", int)
     progress: Callable[[int, int], None] | None = option(None, "Called with runs done and runs in all.", None)
 
 

@@ -8,7 +8,7 @@ from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Record
 from reducts.published import Flrsar, Fsrswoa, Gars, Igraraco, Qssoar, Random
-from reducts.tables.table import DecisionTable
+from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "QSSOAR", 20
 

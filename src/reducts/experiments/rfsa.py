@@ -9,7 +9,7 @@ from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Sheet
 from reducts.published import Pso, Random, Rfsa, Rga
-from reducts.tables.table import DecisionTable
+from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "RFSA-RST", 50
 COMPARED = {"rfsa": Rfsa(), "rga": Rga(), "pso": Pso(), "random": Random()}

@@ -12,14 +12,14 @@ from numba.core.event import install_recorder
 from numpy.typing import NDArray
 
 from reducts.api import find_reduct
-from reducts.budget import workers_of
-from reducts.errors import Interrupted
+from reducts.api.result import Reduct
 from reducts.experiments.holdout import Holdout, Split
 from reducts.experiments.options import Repetition
 from reducts.experiments.study import Record
 from reducts.published.methods import Method
-from reducts.result import Reduct
-from reducts.tables.table import DecisionTable
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import Interrupted
+from reducts.support.threads import workers_of
 
 _SECONDS_ALONE = 2  # Until this much work lies ahead, starting other processes costs more than it saves.
 _HISTORY = ("iteration", "best_fitness", "evaluations", "seconds", "size")

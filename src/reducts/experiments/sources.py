@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reducts.errors import InputError
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import InputError
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
-from reducts.tables.table import DecisionTable
 
 Folder = str | PathLike[str] | None
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reducts.display import Displayed
+from reducts.support.display import Displayed
 
 Record = dict[str, Any]
 Line = tuple[Sequence[float], Sequence[float]]

@@ -1,1 +1,1 @@
-"""Columns and rules that hold on new rows, and the scikit-learn estimators over them."""
+"""What holds on new rows: folds, evidence, the selection and its estimators."""

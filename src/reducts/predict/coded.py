@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.errors import InputError
-from reducts.options import declared
-from reducts.tables.identifiers import SMALL_SPAN
+from reducts.formats.options import FileOptions
+from reducts.schema.identifiers import SMALL_SPAN
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import InputError
+from reducts.support.options import declared
 from reducts.tables.loading import load
-from reducts.tables.options import FileOptions, Reading, Treatment
-from reducts.tables.table import DecisionTable
+from reducts.tables.options import Reading, Treatment
 
 Lines = NDArray[np.uint32]  # attributes by rows
 Flags = NDArray[np.bool_]

@@ -10,14 +10,14 @@ from scipy.sparse import issparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from reducts.options import option, option_group
 from reducts.predict.estimator import TableEstimator
-from reducts.tables.encoding import encode_rows
+from reducts.schema.table import Column
+from reducts.support.options import estimator, option
 from reducts.tables.loading import load
-from reducts.tables.table import Column
+from reducts.tables.new_rows import encode_rows
 
 
-@option_group
+@estimator
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Replace each continuous column by its bins, as `find_reduct` does. Other columns pass unchanged.
 

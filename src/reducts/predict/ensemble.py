@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.jit import inlined, kernel
 from reducts.predict.coded import Coded, Counts, Flags, Lines
+from reducts.support.jit import inlined, kernel
 
 Reals = NDArray[np.float64]
 Rows = NDArray[np.uint32]

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from reducts.errors import InputError
-from reducts.options import declared
-from reducts.tables.frames import from_memory
+from reducts.formats.frames import from_memory
+from reducts.schema.source import Source
+from reducts.support.errors import InputError
+from reducts.support.options import declared
 from reducts.tables.options import Treatment
-from reducts.tables.source import Source
 
 
 class TableEstimator(BaseEstimator, Treatment):

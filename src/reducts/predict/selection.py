@@ -5,17 +5,18 @@ held-out rows is lowest, once each attribute has paid a price.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from reducts.budget import Meter
-from reducts.errors import InputError
 from reducts.predict.coded import Coded, Counts
 from reducts.predict.ensemble import MOST_ROWS, Reals, judge
-from reducts.tables.table import DecisionTable
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import Meter
+from reducts.support.errors import InputError
+from reducts.support.threads import in_threads
 
 FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
 _PLAIN_EVIDENCE = 2.5
@@ -54,16 +55,15 @@ def select(
         return Selection(np.arange(width), size or 0, np.ones(width) / width)
     coded = Coded.of(table, _balanced_sample(table.decisions, rng), np.arange(width))
 
-    with ThreadPoolExecutor(meter.workers) as pool:
-        spread = pool.map if meter.workers > 1 and coded.lines.size > 5000 else map
-        rounds = list(_eliminate(coded, size or 1, meter, rng, spread))
-        if size is None:
-            losses, shares = np.transpose([(each.loss, len(each.attributes) / width) for each in rounds])
-            optimism = -np.log(shares) * np.sqrt(max(losses.min(), 0) / len(coded.labels))
-            totals = losses + price * np.sqrt(shares) + caution * optimism
-            chance = _is_chance(coded, rounds, meter, rng, spread)
-            rounds = rounds[: np.argmin(totals) + 1]
-            size = 0 if chance else len(rounds[-1].attributes)
+    spread = partial(in_threads, threads=meter.workers if coded.lines.size > 5000 else 1)
+    rounds = list(_eliminate(coded, size or 1, meter, rng, spread))
+    if size is None:
+        losses, shares = np.transpose([(each.loss, len(each.attributes) / width) for each in rounds])
+        optimism = -np.log(shares) * np.sqrt(max(losses.min(), 0) / len(coded.labels))
+        totals = losses + price * np.sqrt(shares) + caution * optimism
+        chance = _is_chance(coded, rounds, meter, rng, spread)
+        rounds = rounds[: np.argmin(totals) + 1]
+        size = 0 if chance else len(rounds[-1].attributes)
 
     order, credit = np.empty(width, np.int64), np.empty(width)
     for each in rounds:  # A round's attributes are the head of the round before.

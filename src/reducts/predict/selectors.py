@@ -8,15 +8,15 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
-from reducts.budget import Budget, Meter
 from reducts.engines.options import Engine
-from reducts.goal import Goal, Method
-from reducts.options import keywords, option_group
 from reducts.predict.coded import Flags, load_literal
 from reducts.predict.estimator import TableEstimator
 from reducts.predict.options import Size
 from reducts.predict.selection import select
-from reducts.rough.separation import subset_of
+from reducts.problem.goal import Goal, Method
+from reducts.relations.relation import subset_of
+from reducts.support.budget import Budget, Meter
+from reducts.support.options import estimator, keywords
 from reducts.tables.treatment import treat
 
 
@@ -40,7 +40,7 @@ class _Selector(SelectorMixin, TableEstimator, Budget):
         return super().transform(X)
 
 
-@option_group
+@estimator
 class MinimumReductSelector(_Selector, Engine, Goal, Method):
     """Keep the fewest columns that decide the training rows as well as all of them do.
 
@@ -71,7 +71,7 @@ class MinimumReductSelector(_Selector, Engine, Goal, Method):
         return self
 
 
-@option_group
+@estimator
 class PredictiveReductSelector(_Selector, Size):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 

@@ -1,12 +1,11 @@
 """The positive regions of batches of subsets, behind a bounded cache."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.rough.rows import Rows
-from reducts.rough.separation import Separation
+from reducts.relations.relation import Relation
+from reducts.relations.rows import Rows
+from reducts.support.threads import in_threads
 
 Subsets = NDArray[np.bool_]  # one subset a line
 Counts = NDArray[np.int64]
@@ -19,9 +18,8 @@ _ROWS_A_THREAD = 1 << 16  # Less work than this is done before another thread wa
 class Counter:
     """Counts the rows that subsets decide. Only a valid subset reaches `rows.full_positive`."""
 
-    def __init__(self, rows: Separation, workers: int, cache: bool) -> None:
+    def __init__(self, rows: Relation, workers: int, cache: bool) -> None:
         self.rows, self._workers = rows, workers
-        self.pool = ThreadPoolExecutor(max(1, workers - 1))  # Its threads start on first use.
         self.hits = 0
         self._key = np.dtype((np.void, (rows.width + 7) // 8))
         self._cache: dict[object, int] | None = {} if cache else None
@@ -46,9 +44,9 @@ class Counter:
     def _compute(self, subsets: Subsets) -> Counts:
         rows = self.rows
         if (threads := min(self._workers, len(subsets), len(subsets) * rows.size // _ROWS_A_THREAD)) > 1:
-            mine, *others = np.array_split(subsets, threads)
-            pending = self.pool.map(rows.positive_counts, others)
-            counts = np.concatenate([rows.positive_counts(mine), *pending])
+            counts = np.concatenate(
+                in_threads(rows.positive_counts, np.array_split(subsets, threads), threads)
+            )
         else:
             counts = rows.positive_counts(subsets)
         if not self._positive_is_enough:  # A stricter criterion: a subset that misses it is one row short.

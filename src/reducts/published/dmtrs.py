@@ -15,16 +15,16 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from reducts.budget import Meter
-from reducts.options import option
-from reducts.problem import Outcome, Problem
+from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, count
-from reducts.rough.separation import Subset, subset_of
-from reducts.rough.similarity import Flags, Points, SimilarRows
-from reducts.rough.tolerance import WildcardRows
-from reducts.tables.table import Codes, Column, DecisionTable
+from reducts.relations.relation import Subset, subset_of
+from reducts.relations.similarity import Flags, Points, SimilarRows
+from reducts.relations.wildcards import WildcardRows
+from reducts.schema.table import Codes, Column, DecisionTable
+from reducts.support.budget import Meter
+from reducts.support.options import option
 
 CRITERION = "tolerance dependency"
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from reducts.options import option
 from reducts.published import game
 from reducts.published.counting import Subsets
 from reducts.published.evaluator import Evaluator, Reals
 from reducts.published.operators import roulette
 from reducts.published.settings import Search, count, share, switch
-from reducts.rough.separation import Subset
+from reducts.relations.relation import Subset
+from reducts.support.options import option
 
 TRIANGLES = 5
 _EPOCH = 5  # generations between two assignments of the blocks

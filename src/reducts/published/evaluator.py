@@ -9,14 +9,14 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reducts.budget import Meter
-from reducts.errors import InputError
-from reducts.jit import kernel
-from reducts.problem import Iteration, Outcome, Problem, RawBest
+from reducts.problem.statement import Iteration, Outcome, Problem, RawBest
 from reducts.published.counting import Counter, Counts, Subsets
 from reducts.published.settings import Search
-from reducts.rough.conflicts import to_flags
-from reducts.rough.separation import Subset
+from reducts.relations.conflicts import to_flags
+from reducts.relations.relation import Subset
+from reducts.support.budget import Meter
+from reducts.support.errors import InputError
+from reducts.support.jit import kernel
 
 Reals = NDArray[np.floating[Any]]
 
@@ -274,8 +274,6 @@ def run(method: Callable[..., Any], problem: Problem, meter: Meter) -> Outcome:
         pass
     except KeyboardInterrupt:
         evaluator.stop_reason = "interrupted"
-    finally:
-        evaluator._counter.pool.shutdown()
     if isinstance(answer, Outcome):
         return answer
     raw = evaluator.best if answer is None else np.asarray(answer)

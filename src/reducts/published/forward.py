@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reducts.budget import Meter
-from reducts.problem import Outcome, Problem
-from reducts.rough.separation import Subset, subset_of
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.relation import Subset, subset_of
+from reducts.support.budget import Meter
 
 _SEARCH_SHARE = 2 / 3  # of a time limit
 

@@ -17,14 +17,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from reducts.budget import Meter
-from reducts.problem import Outcome, Problem
+from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings
-from reducts.rough.blocks import Indices
-from reducts.rough.separation import Attributes, Subset, subset_of
-from reducts.rough.tolerance import WildcardRows
+from reducts.relations.blocks import Indices
+from reducts.relations.relation import Attributes, Subset, subset_of
+from reducts.relations.wildcards import WildcardRows
+from reducts.support.budget import Meter
 
 CRITERION = "tolerance entropy"
 

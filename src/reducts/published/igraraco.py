@@ -17,8 +17,8 @@ from reducts.published.counting import CACHE_BYTES
 from reducts.published.evaluator import Evaluator, Reals
 from reducts.published.operators import roulette
 from reducts.published.settings import Search, count, individuals, share
-from reducts.rough.rows import Rows
-from reducts.rough.separation import Subset
+from reducts.relations.relation import Subset
+from reducts.relations.rows import Rows
 
 _LEAST_APPEAL = 0.001
 

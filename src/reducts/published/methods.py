@@ -15,12 +15,12 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from reducts.errors import InputError, unknown
-from reducts.options import declared
+from reducts.support.errors import InputError, unknown
+from reducts.support.options import declared
 
 if TYPE_CHECKING:
-    from reducts.budget import Meter
-    from reducts.problem import Outcome, Problem
+    from reducts.problem.statement import Outcome, Problem
+    from reducts.support.budget import Meter
 
 Method = str | Callable[..., Any]
 

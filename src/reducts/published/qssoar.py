@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from reducts.jit import inlined, kernel
 from reducts.published.counting import Subsets
 from reducts.published.evaluator import Evaluator, Reals
 from reducts.published.settings import Search, count, individuals, share, switch
-from reducts.rough.separation import Subset
+from reducts.relations.relation import Subset
+from reducts.support.jit import inlined, kernel
 
 BOUND = 4.0  # Coordinates lie in [-BOUND, BOUND].
 _SIMILARITY_ROUNDS = 100

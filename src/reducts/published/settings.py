@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reducts.errors import InputError
-from reducts.options import declared, option
+from reducts.support.errors import InputError
+from reducts.support.options import declared, option
 
 LARGEST_POPULATION = 1000
 

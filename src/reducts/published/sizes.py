@@ -10,7 +10,7 @@ from numpy.random import Generator
 from reducts.published.counting import Subsets
 from reducts.published.evaluator import Evaluator, Reals
 from reducts.published.settings import Search, count, individuals, share, switch
-from reducts.rough.separation import Subset
+from reducts.relations.relation import Subset
 
 
 class Level:

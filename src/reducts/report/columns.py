@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from reducts.tables.table import Column, DecisionTable
-from reducts.words import counted, listed
+from reducts.schema.table import Column, DecisionTable
+from reducts.support.words import counted, listed
 
 HEADERS = ("column", "use", "type", "read as", "missing cells")
 MOST = 2000  # columns described besides the kept ones

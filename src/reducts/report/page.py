@@ -12,19 +12,23 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from reducts.engines.options import Engine
-from reducts.errors import InputError
-from reducts.options import with_options
+from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
 from reducts.report import columns, plots, rules, sentences
 from reducts.report.terminal import plain
+from reducts.support.errors import InputError
+from reducts.support.options import (
+    OnResult,
+    option_group,
+    takes,
+)
+from reducts.support.words import counted, listed
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
-from reducts.tables.writing import PAGE_SUFFIXES, check_output, write_text
-from reducts.words import counted, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from reducts.tables.table import DecisionTable
+    from reducts.schema.table import DecisionTable
 
 _TEMPLATES = {
     "Reduct": "reduct.html",
@@ -37,8 +41,13 @@ _TEMPLATES = {
 }
 
 
-@with_options
-def write_report(result: Any, path: Any, X: Any = None, y: Any = None, *, reading: Reading) -> None:
+@option_group
+class ReportCall(Reading, OnResult):
+    """The parameters of `write_report`."""
+
+
+@takes(ReportCall)
+def write_report(call: ReportCall) -> None:
     """Write a result as one self-contained HTML page.
 
     For a result of `find_reduct`, pass the X, y and reading options that gave it, and the page also
@@ -47,16 +56,17 @@ def write_report(result: Any, path: Any, X: Any = None, y: Any = None, *, readin
     >>> from reducts import find_reduct
     >>> write_report(find_reduct("flu"), "flu.html", "flu")  # doctest: +SKIP
     """
-    from reducts.api.caveats import caveats
-    from reducts.api.survey import check_origin
+    from reducts.analysis.caveats import caveats
+    from reducts.analysis.survey import check_origin
+    from reducts.api.result import Reduct
     from reducts.engines.opening import Lazy, opened
-    from reducts.result import Reduct
 
+    result, path, X = call.result, call.path, call.X
     check_output(path, [X], PAGE_SUFFIXES)
     table = None
     if isinstance(result, Reduct) and X is not None and not result.passes:
-        with opened(X, reading, Engine(), threads=1) as rows:
-            table = None if isinstance(rows, Lazy) else load(rows, y, reading)
+        with opened(X, call, Engine(), threads=1) as rows:
+            table = None if isinstance(rows, Lazy) else load(rows, call.y, call)
         if table:
             check_origin(table, result)
         if table and table.has_target:
@@ -68,7 +78,7 @@ def write_page(result: Any, path: Any, source: Any = None, table: "DecisionTable
     """`source` only lends its name. `table` is that of a reduct."""
     found = None
     if table and result.stop_reason != "interrupted":
-        from reducts.api.survey import survey
+        from reducts.analysis.survey import survey
 
         found = survey(table, result)
     write_text(path, _render("page.html", result, page=True, source=_name(source), table=table, survey=found))

@@ -7,9 +7,9 @@ from math import ceil, sqrt
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reducts.errors import import_extra
+from reducts.formats.writing import check_output, replacing
 from reducts.report.terminal import plain
-from reducts.tables.writing import check_output, replacing
+from reducts.support.errors import import_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from reducts.report.sentences import percent
-from reducts.words import counted, listed
+from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
-    from reducts.predict.finding import RuleReport
-    from reducts.predict.rule_set import RuleSet
+    from reducts.rules.finding import RuleReport
+    from reducts.rules.rule_set import RuleSet
 
 RULE_HEADERS = ("#", "if", "then", "matched", "correct", "confidence", "coverage")
 

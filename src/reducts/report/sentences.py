@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from reducts.words import counted, listed
+from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
+    from reducts.analysis.survey import Contradiction
     from reducts.api.explain import Check, Role
-    from reducts.api.survey import Contradiction
+    from reducts.api.result import Reduct
     from reducts.api.tradeoff import Point
-    from reducts.problem import RawBest
-    from reducts.result import Reduct
+    from reducts.problem.statement import RawBest
 
 STOPS = {
     "interrupted": "The search was interrupted.",

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
-from reducts.budget import Progress
+from reducts.support.budget import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -1,1 +1,1 @@
-"""Files and frames to a `DecisionTable`."""
+"""The one door: any source to a `DecisionTable`."""

@@ -8,25 +8,37 @@ from typing import Any
 
 import numpy as np
 
-from reducts.errors import InputError
-from reducts.options import with_options
-from reducts.tables.coding import encode_columns
-from reducts.tables.decisions import Part, combine
-from reducts.tables.files import read_source
-from reducts.tables.frames import from_column, from_memory
-from reducts.tables.number_coding import highest_unsigned, own_codes, own_columns
-from reducts.tables.options import FileOptions, Reading, Treatment
-from reducts.tables.source import MAX_COLUMNS, Source
-from reducts.tables.spelling import Marks
-from reducts.tables.table import Codes, Column, Columns, DecisionTable, DefaultNames, locate
+from reducts.formats.files import read_source
+from reducts.formats.frames import from_column, from_memory
+from reducts.formats.options import FileOptions
+from reducts.schema.coding import encode_columns
+from reducts.schema.decisions import Part, combine
+from reducts.schema.number_coding import highest_unsigned, own_codes, own_columns
+from reducts.schema.source import MAX_COLUMNS, Source
+from reducts.schema.spelling import Marks
+from reducts.schema.table import Codes, Column, Columns, DecisionTable, DefaultNames, locate
+from reducts.support.errors import InputError
+from reducts.support.options import arguments, option_group, takes
+from reducts.support.words import counted
+from reducts.tables.options import Keyed, Reading, Treatment
 from reducts.tables.treatment import treat
-from reducts.words import counted
 
 
-@with_options
-def read_table(
-    path: Any, target: Any = None, *, no_target: bool = False, options: FileOptions
-) -> DecisionTable:
+@arguments
+class OnFile:
+    """The arguments of reading a file."""
+
+    path: Any
+    target: Any = None
+
+
+@option_group
+class ReadCall(Keyed, FileOptions, OnFile):
+    """The parameters of `read_table`."""
+
+
+@takes(ReadCall)
+def read_table(call: ReadCall) -> DecisionTable:
     """Read a file, `-` for standard input, or an embedded table by name.
 
     The table holds every distinct value. The function that receives it bins continuous columns and sets
@@ -38,17 +50,13 @@ def read_table(
         Delimited text, a workbook, Parquet, ARFF, KEEL, Rseslib or Orange, gzipped or not.
     target : str, int or list, optional
         The decision: a name, a number from 1, or several. By default the declared one, else the last column.
-    no_target : bool, default False
-        Make every column an attribute, and every row its own decision.
-    sheet, header, decimal, missing_values : optional
-        Override what is detected.
 
     Examples
     --------
     >>> read_table("flu")
     <DecisionTable: 5 rows, 3 attributes, decision 'Flu'>
     """
-    return _literal(path, target, options, no_target)
+    return _literal(call.path, call.target, call, call.no_target)
 
 
 def load(X: Any, y: Any, reading: Treatment) -> DecisionTable:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reducts.errors import InputError
+from reducts.support.errors import InputError
 from reducts.tables.loading import read_table
 
 

@@ -1,21 +1,21 @@
 """The default treatment of columns: merge spellings, set identifiers aside, bin what is continuous."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
 from typing import Any
 
 import numpy as np
 
-from reducts.errors import InputError
-from reducts.tables.bands import column_extremes
-from reducts.tables.binning import USUAL_BINS, apply_cuts, choose_cuts
-from reducts.tables.decisions import Part, combine
-from reducts.tables.identifiers import FEW_VALUES, SMALL_SPAN, Profile
-from reducts.tables.intervals import binned, first_codes, given_cuts
-from reducts.tables.options import Binning, Treatment
-from reducts.tables.respelling import as_quantities, merge_cases
-from reducts.tables.table import Codes, Column, Columns, DecisionTable, listed, one_or_several
+from reducts.discretize.applying import shown_cuts, with_bins
+from reducts.discretize.binning import USUAL_BINS, apply_cuts, choose_cuts
+from reducts.discretize.intervals import binned, first_codes, given_cuts
+from reducts.discretize.options import Binning
+from reducts.schema.decisions import Part, combine
+from reducts.schema.identifiers import FEW_VALUES, SMALL_SPAN, Profile
+from reducts.schema.respelling import as_quantities, merge_cases
+from reducts.schema.table import Codes, Column, Columns, DecisionTable, chosen_columns, listed, one_or_several
+from reducts.support.bands import column_extremes
+from reducts.support.errors import InputError
+from reducts.tables.options import Treatment
 
 
 @dataclass
@@ -125,7 +125,7 @@ def treat(table: DecisionTable, options: Treatment, *, ordered: bool = False) ->
     treated = replace(
         table,
         codes=_narrowed(codes.take(kept, axis=1)) if aside else codes,
-        columns=_chosen(table, kept, lambda j: changed.get(j) or original[j]),
+        columns=chosen_columns(table, kept, lambda j: changed.get(j) or original[j]),
         set_aside={**table.set_aside, **{names[j]: reason for j, reason in aside.items()}},
         notes=(*table.notes, *wishes.notes),
         header=table.header or names,
@@ -134,7 +134,9 @@ def treat(table: DecisionTable, options: Treatment, *, ordered: bool = False) ->
     if ordered and not (options.binning or options.bins):
         continuous = {j: column for j, column in continuous.items() if column.name in wishes.cuts}
     if continuous:
-        treated = _binned(treated, {i: continuous[j] for i, j in enumerate(kept) if j in continuous}, wishes)
+        treated = with_bins(
+            treated, {i: continuous[j] for i, j in enumerate(kept) if j in continuous}, wishes.cuts, options
+        )
     if ignored := [j for j in aside if names[j] in wishes.ignore]:
         fuller = replace(
             treated,
@@ -163,47 +165,6 @@ def _narrowed(codes: Codes) -> Codes:
     return codes if codes.itemsize == 1 else codes.astype(np.min_scalar_type(codes.max()), copy=False)
 
 
-def _chosen(table: DecisionTable, kept: Sequence[int], make: Callable[[int], Column]) -> Columns:
-    names, positions = table.names, table.positions
-    if len(kept) < len(names):
-        names, positions = [names[j] for j in kept], [positions[j] for j in kept]
-    return Columns(names, positions, lambda i: make(kept[i]))
-
-
-def _starts(column: Column, cuts: Sequence[Any]) -> list[int]:
-    """The first code of each bin but the first, and then that of a missing cell."""
-    return first_codes(column.known, cuts) + ([] if column.missing is None else [column.missing])
-
-
-def _shown(cuts: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(str(cut) if isinstance(cut, date) else cut for cut in cuts)
-
-
-def _binned(table: DecisionTable, continuous: dict[int, Column], wishes: _Wishes) -> DecisionTable:
-    cuts = {j: given_cuts(c, wishes.cuts[c.name]) for j, c in continuous.items() if c.name in wishes.cuts}
-    codes = table.codes
-    if cuts:
-        codes = apply_cuts(codes, {j: _starts(continuous[j], cuts[j]) for j in cuts})
-    if others := {j: column for j, column in continuous.items() if j not in cuts}:
-        options = (
-            wishes.options
-            if table.has_target
-            else replace(wishes.options, binning=wishes.options.binning or "frequency")
-        )
-        cuts |= choose_cuts(codes, table.decisions, others, options)
-        codes = apply_cuts(codes, {j: _starts(column, cuts[j]) for j, column in others.items()})
-    columns = table.columns
-    return replace(
-        table,
-        codes=codes,
-        columns=_chosen(
-            table, range(len(columns)), lambda j: binned(columns[j], cuts[j]) if j in cuts else columns[j]
-        ),
-        bins={**{column.name: _shown(cuts[j]) for j, column in continuous.items()}, **table.bins},
-        unbinned=table,
-    )
-
-
 def _with_treated_decision(table: DecisionTable, wishes: _Wishes) -> DecisionTable:
     if not table.has_target:
         return table
@@ -212,7 +173,7 @@ def _with_treated_decision(table: DecisionTable, wishes: _Wishes) -> DecisionTab
     if all(new is old for (_, new), (_, old) in zip(parts, before, strict=True)):
         return table
     decisions, target = combine(parts, len(table.codes))
-    bins = {column.name: _shown(column.cuts) for _, column in parts if column.cuts is not None}
+    bins = {column.name: shown_cuts(column.cuts) for _, column in parts if column.cuts is not None}
     return replace(
         table, decisions=decisions, target=target, parts=tuple(parts) if table.parts else (), bins=bins
     )

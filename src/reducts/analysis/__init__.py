@@ -1,0 +1,1 @@
+"""The further questions about an answer."""

@@ -1,0 +1,210 @@
+"""The further analyses of an answer that its page shows, within a small, fixed effort.
+
+Work is counted, so the same answer gives the same survey. A clock only stops a far slower machine.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reducts.api.explain import Role, RowNumbers, role_of
+from reducts.api.result import Reduct
+from reducts.api.tradeoff import Tradeoff, trace
+from reducts.exact import enumeration, greedy, solver, tasks
+from reducts.exact.curve import Curve
+from reducts.problem.question import Question, flags_of, names_of, rows_of
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.relation import Subset, without
+from reducts.relations.rows import Rows
+from reducts.schema.table import DecisionTable
+from reducts.support import compiling
+from reducts.support.budget import Budget, Meter
+from reducts.support.errors import InputError
+
+MOST_SHOWN = 10  # alternatives, and groups of contradicting rows
+_EFFORT = 1_000_000_000  # of each analysis, in the units of `exact.solver`
+_SECONDS = 2.5  # of each analysis
+_SCANS_A_ROLE, _SCANS_A_REPAIR = 4, 20
+_MOST_CANDIDATES, _MOST_NODES = 400, 100_000  # in listing alternatives
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """Other sets that keep everything and have nothing to spare, the cheapest first."""
+
+    costs: Mapping[tuple[str, ...], float]
+    complete: bool  # there are no others
+    cut_short: bool  # the effort ran out before enough were found
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """Rows that agree on every column, and differ in their decision."""
+
+    rows: RowNumbers
+    decisions: Mapping[Any, int]
+    cells: Mapping[str, Any]  # in the answer's columns
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What is None does not apply to the answer's goal."""
+
+    valid: bool  # the answer keeps everything
+    required: tuple[str, ...]
+    roles: Mapping[str, Role]  # of as many members as the effort allowed
+    curve: Tradeoff | None
+    alternatives: Alternatives | None
+    contradicted: RowNumbers
+    contradictions: tuple[Contradiction, ...]  # the largest groups. Under wildcards rows form none.
+    groups: int  # of contradicting rows
+
+
+class _Allowance(Meter):
+    """A meter that allows a number of steps, and whose clock stands still while kernels compile."""
+
+    def __init__(self, steps: int = 0, **limits: Any) -> None:
+        super().__init__(Budget(**limits))
+        self._steps, self._compiled = steps, compiling.seconds
+
+    @property
+    def seconds(self) -> float:
+        return super().seconds - (compiling.seconds - self._compiled)
+
+    def stop_reason(self, share: float = 1) -> str | None:
+        """Asked once before each step."""
+        self._steps -= 1
+        return "effort" if self._steps < 0 else super().stop_reason(share)
+
+
+def check_origin(table: DecisionTable, result: Reduct) -> None:
+    """Refuse a table that cannot have given the result."""
+    read = (len(table.codes), len(table.names), table.target.name, table.bins, table.set_aside)
+    if read == (result.rows, result.columns, result.target, result.bins, result.set_aside):
+        rows = rows_of(table, result.goal)
+        kept = rows.positive(flags_of(table, result.attributes)), rows.full_positive
+        if [count / result.rows for count in kept] == [result.dependency, result.full_dependency]:
+            return
+    raise InputError("the result is not of this table; pass the X, y and reading options that gave it")
+
+
+def survey(table: DecisionTable, result: Reduct) -> Survey:
+    """Analyse a result of `find_reduct` on the table that gave it."""
+    goal = result.goal
+    question, answer = Question(table, goal, goal.costs), flags_of(table, result.attributes)
+    rows, kept = question.rows, question.rows.positive(answer)
+    valid, wanted = rows.is_valid(answer), bool(answer.any() or kept < rows.full_positive)
+    has_curve = wanted and goal.criterion == "positive" and goal.costs is None
+    start = _start(question, answer, valid, result.seed) if wanted else answer
+    return Survey(
+        valid,
+        names_of(table, flags_of(table, goal.require)),
+        _roles(question, answer, valid, kept, result.core),
+        _curve(question, start, answer, kept, goal.max_size) if has_curve else None,
+        _alternatives(question, start, answer, goal.max_size) if wanted and valid else None,
+        *_contradictions(question, answer),
+    )
+
+
+def _scans(problem: Problem) -> int:
+    """How often the effort allows the rows to be scanned."""
+    return 1 + _EFFORT // tasks.scan_effort(problem.rows)
+
+
+def _start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset:
+    """A minimal valid subset of the problem: the answer where that is one."""
+    problem = question.problem
+    if valid and problem.rows is question.rows:
+        return greedy.prune(problem, answer, (answer & ~problem.required).nonzero()[0])
+    outcome = solver.solve(problem, Meter(Budget(random_state=seed)), _EFFORT / solver.DEFAULT_EFFORT)
+    if outcome.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return outcome.subset
+
+
+def _roles(
+    question: Question, answer: Subset, valid: bool, kept: int, core: tuple[str, ...] | None
+) -> dict[str, Role]:
+    meter, roles = _Allowance(MOST_SHOWN + _scans(question.problem) // _SCANS_A_ROLE, time_limit=_SECONDS), {}
+    for member in answer.nonzero()[0].tolist():
+        name = question.table.names[member]
+        in_core = None if core is None else name in core
+        if valid:
+            roles[name] = role_of(question, answer, member, in_core)
+        else:
+            loss = kept - question.rows.positive(answer & (np.arange(len(answer)) != member))
+            roles[name] = Role(name, loss / question.total, in_core, None, ())
+        if meter.stop_reason():
+            break
+    return roles
+
+
+def _curve(question: Question, start: Subset, answer: Subset, kept: int, max_size: int | None) -> Tradeoff:
+    problem = question.problem
+    curve = Curve(problem, _Allowance(), Outcome(start, "effort"), _EFFORT)
+    curve.front.time_limit = _SECONDS
+    if problem.rows is question.rows:
+        curve.front.record(answer, kept)
+    return trace(question, curve, max_size)
+
+
+def _alternatives(question: Question, start: Subset, answer: Subset, max_size: int | None) -> Alternatives:
+    """Lists them by rising length. Where that is too hard, repairs the answer around each member."""
+    problem, found = question.problem, dict[tuple[str, ...], float]()
+    largest = problem.rows.width if max_size is None else max_size
+
+    def has_enough(subset: Subset) -> bool:
+        attributes = question.attributes(subset)
+        if (attributes != answer).any() and subset.sum() <= largest:
+            found[names_of(question.table, attributes)] = problem.amount(int(problem.costs @ subset))
+        return len(found) > MOST_SHOWN
+
+    steps, length = min(_MOST_CANDIDATES, _scans(problem) // 2), int(start.sum())
+    meter, cut_short = _Allowance(steps, time_limit=_SECONDS / 2, max_evaluations=_MOST_NODES), False
+    for size in sorted({min(size, largest) for size in (length, length + 1, length + 2, largest)}):
+        batches = enumeration.reducts(problem, meter, size)
+        try:
+            while not any(map(has_enough, next(batches))):
+                pass
+            break
+        except StopIteration as stop:
+            if cut_short := stop.value != "finished":
+                break
+    if cut_short:
+        any(map(has_enough, _repairs(problem, start)))
+    cheapest = sorted(found.items(), key=lambda item: item[1])[:MOST_SHOWN]
+    return Alternatives(dict(cheapest), len(found) <= MOST_SHOWN and not cut_short, cut_short)
+
+
+def _repairs(problem: Problem, start: Subset) -> Iterator[Subset]:
+    """For each member, a minimal valid subset that has greedily chosen others in its place."""
+    meter = _Allowance(1 + _scans(problem) // _SCANS_A_REPAIR, time_limit=_SECONDS / 2)
+    members = (start & ~problem.required & ~problem.rows.core(start)).nonzero()[0]
+    for member in members.tolist():
+        if meter.stop_reason():
+            return
+        subset, deterring = without(start, member), problem.costs.copy()
+        deterring[member] = 1000 * (1 + problem.costs.max())
+        subset[problem.rows.grow(subset, deterring)] = True
+        yield greedy.prune(problem, subset, (subset & ~problem.required).nonzero()[0])
+
+
+def _contradictions(question: Question, answer: Subset) -> tuple[RowNumbers, tuple[Contradiction, ...], int]:
+    table, rows = question.table, question.rows
+    if rows.full_positive == question.total:
+        return (), (), 0
+    numbers, undecided = np.asarray(table.row_numbers), ~rows.positive_region(answer | True)
+    contradicted = tuple(numbers[undecided].tolist())
+    if not isinstance(rows, Rows):
+        return contradicted, (), 0
+    sizes, groups = np.bincount(rows.merged[undecided]), []
+    for block in (-sizes).argsort(kind="stable")[: min(MOST_SHOWN, np.count_nonzero(sizes))]:
+        members = (rows.merged == block).nonzero()[0]
+        votes, codes = Counter(table.decisions[members].tolist()), table.codes[members[0]].tolist()
+        decisions = {table.target.values[code]: count for code, count in votes.most_common()}
+        cells = {table.names[a]: table.columns[a].values[codes[a]] for a in answer.nonzero()[0].tolist()}
+        groups.append(Contradiction(tuple(numbers[members].tolist()), decisions, cells))
+    return contradicted, tuple(groups), int(np.count_nonzero(sizes))

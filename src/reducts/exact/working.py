@@ -1,0 +1,82 @@
+"""The exact method on a working set: search the held rows, let the table judge the best, and repeat."""
+
+from copy import copy
+from dataclasses import replace
+
+from reducts.exact import greedy
+from reducts.exact.solver import DEFAULT_EFFORT, Search
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.relation import Subset
+from reducts.relations.working import WorkingSet
+from reducts.support.budget import Meter
+
+_EFFORT_A_CELL = 8  # of one look at the whole table
+_MOST_LOOKS, _LEAST_LOOKS = 200, 12  # within the default effort
+
+
+def solve(problem: Problem, working: WorkingSet, meter: Meter, prove: bool) -> Outcome:
+    """`problem.rows` is the working set, or its columns in groups. The answer holds on the whole table."""
+    outcome = replace(greedy.solve(problem, meter), core=None)
+    if not prove or outcome.stop_reason == "proven":
+        return outcome
+    best, bound, searched, fetches = outcome.subset, outcome.lower_bound, 0, working.fetches
+    look = _EFFORT_A_CELL * working.total * working.width
+    look = min(max(look, DEFAULT_EFFORT // _MOST_LOOKS), DEFAULT_EFFORT // _LEAST_LOOKS)
+    try:
+        while True:
+            spent = searched + look * (working.fetches - fetches)
+            if reason := _stop_reason(meter, int(problem.costs @ best), bound, spent):
+                break
+            with working.alone():
+                attempt = _Attempt(problem, meter, best, bound, patience=look, allowed=DEFAULT_EFFORT - spent)
+                try:
+                    attempt.run()
+                finally:
+                    attempt.close()
+                    bound, searched = attempt.bound, searched + attempt.effort
+                    meter.evaluations = attempt.meter.evaluations
+            if attempt.best is not best:
+                best = _verified(problem, working, attempt.best, best)
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    return replace(outcome, subset=best, lower_bound=bound, stop_reason=reason)
+
+
+def _stop_reason(meter: Meter, cost: int, bound: int, spent: int) -> str | None:
+    if bound >= cost:
+        return "proven"
+    if meter.budget.time_limit is None and spent >= DEFAULT_EFFORT:
+        return "effort"
+    return meter.stop_reason()
+
+
+def _verified(problem: Problem, working: WorkingSet, candidate: Subset, best: Subset) -> Subset:
+    """The candidate if the table accepts it, else its repair if that looks better than the best."""
+    rows, costs = problem.rows, problem.costs
+    if rows.is_valid(candidate):
+        return candidate
+    repaired = candidate.copy()
+    with working.alone():
+        repaired[rows.grow(candidate, costs)] = True
+    if costs @ repaired < costs @ best and rows.is_valid(repaired):
+        return greedy.prune(problem, repaired, (repaired & ~problem.required).nonzero()[0])
+    return best
+
+
+class _Attempt(Search):
+    """A search that hands in a better subset once it has worked as hard as verifying one is."""
+
+    def __init__(
+        self, problem: Problem, meter: Meter, best: Subset, bound: int, patience: int, allowed: int
+    ) -> None:
+        self.verified, self.patience, self.allowed = int(problem.costs @ best), patience, allowed
+        shown, own = problem.amount(self.verified), copy(meter)  # Progress shows verified answers only.
+        own.budget = replace(meter.budget, progress=lambda now: meter.report(shown, now.lower_bound))
+        super().__init__(problem, own, best, bound, problem.rows.core(best), 1)
+
+    def stop_reason(self) -> str | None:
+        if self.cost < self.verified and self.effort >= self.patience:
+            return "candidate"
+        if self.meter.budget.time_limit is None and self.effort >= self.allowed:
+            return "effort"
+        return super().stop_reason()

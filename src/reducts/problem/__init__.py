@@ -1,0 +1,1 @@
+"""Which pairs of rows must be told apart, what counts as enough, and at what cost."""

@@ -1,0 +1,95 @@
+"""Groups and costs: from the user's names and prices to units that are bought whole, at whole prices."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from math import gcd, isfinite
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.schema.table import DecisionTable, locate
+from reducts.support.errors import InputError
+
+Units = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
+_DIGITS = 13  # of the highest price that count; sums then stay far inside 64 bits
+_MOST_ROUNDING = Decimal("1e-4")  # of any one price
+
+
+def units_of(table: DecisionTable, groups: Any) -> Units:
+    """Each group, then each column that is in no group."""
+    named = groups.items() if isinstance(groups, Mapping) else ((None, members) for members in groups)
+    units: Units = {}
+    for name, members in named:
+        if not (attributes := table.locate(members)):
+            raise InputError("a group needs at least one column")
+        units["+".join(table.names[a] for a in attributes) if name is None else str(name)] = attributes
+    grouped = {attribute for attributes in units.values() for attribute in attributes}
+    for attribute, name in enumerate(table.names):
+        if attribute not in grouped and units.setdefault(name, [attribute]) != [attribute]:
+            raise InputError(f"the group {name!r} has the name of a column that is not in it")
+    return units
+
+
+def price(table: DecisionTable, units: Units, costs: Any) -> tuple[NDArray[np.int64], Fraction]:
+    """The price of each unit as a whole number, and what 1 stands for."""
+    prices = _by_name(table, units, costs)
+    amounts = [_price_of(name, [table.names[a] for a in members], prices) for name, members in units.items()]
+    step = Decimal(1).scaleb(max(amounts, default=Decimal(0)).adjusted() - _DIGITS + 1)
+    whole = [round(amount / step) for amount in amounts]
+    for name, amount, steps in zip(units, amounts, whole, strict=True):
+        if abs(steps * step - amount) > amount * _MOST_ROUNDING:
+            raise InputError(
+                f"the cost of {name!r} is lost beside the highest, {max(amounts):g}; "
+                "to rule a column out, use ignore"
+            )
+    divisor = gcd(*whole) or 1
+    return np.array(whole, np.int64) // divisor, Fraction(step) * divisor
+
+
+def _by_name(table: DecisionTable, units: Units, costs: Any) -> dict[str, Decimal]:
+    """The costs under their exact names. They may well cover columns that are not in question."""
+    width = len(table.names) + len(table.set_aside)
+    if not isinstance(costs, Mapping):
+        if len(costs) != width:
+            raise InputError(
+                f"a list of costs needs one for each of the {width:,} columns, not {len(costs):,}"
+            )
+        costs = dict(enumerate(costs))
+    # An integer is a position in X, where columns that are set aside keep their places.
+    placed = {key for key in costs if isinstance(key, int | np.integer) and 0 <= key < width}
+    prices = {
+        name: _amount(name, costs[position])
+        for name, position in zip(table.names, table.positions, strict=True)
+        if position in placed
+    }
+    names = list(dict.fromkeys([*table.names, *units, *table.set_aside, *table.targets]))
+    keys = [key for key in costs if key not in placed]
+    for key, at in zip(keys, locate(map(str, keys), names), strict=True):
+        if names[at] not in table.set_aside or names[at] in units:
+            prices[names[at]] = _amount(key, costs[key])
+    return prices
+
+
+def _amount(name: object, value: Any) -> Decimal:
+    try:
+        if isfinite(number := float(value)) and number >= 0:
+            return Decimal(repr(number))
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"the cost of {name!r} must be a number from 0 up, not {value!r}")
+
+
+def _price_of(name: str, members: list[str], prices: dict[str, Decimal]) -> Decimal:
+    """A group without a price of its own has the one price that its columns share."""
+    candidates = (
+        {prices[name]} if name in prices else {prices[column] for column in members if column in prices}
+    )
+    if len(candidates) > 1:
+        raise InputError(f"the columns of group {name!r} differ in cost; give the group a cost of its own")
+    if not candidates:
+        raise InputError(
+            f"there is no cost for {name!r}; every column needs one, or leave it out with ignore"
+        )
+    return candidates.pop()

@@ -1,0 +1,73 @@
+"""What every method receives, and what it returns."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations.relation import Relation, Subset
+from reducts.schema.table import DecisionTable
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A table, and the rows of it that a valid subset must tell apart."""
+
+    table: DecisionTable
+    rows: Relation
+    costs: NDArray[np.int64]  # by attribute, in whole units
+    required: Subset
+    unit: Fraction | int = 1  # what a cost of 1 stands for
+
+    def next_limit(self, bound: int) -> int:
+        """The cost to rule out next: the bound, plus half an average price, which unit prices round to 0."""
+        return bound + self._half_price
+
+    @cached_property
+    def _half_price(self) -> int:
+        return int(self.costs.sum()) // (2 * len(self.costs))
+
+    def amount(self, cost: int) -> float:
+        """A cost in the user's terms. Without costs it is a length, and stays an integer."""
+        return cost if isinstance(self.unit, int) else float(cost * self.unit)
+
+
+@dataclass(frozen=True)
+class RawBest:
+    """A population method's own answer, before repair and pruning. It need not be valid."""
+
+    attributes: tuple[str, ...]
+    fitness: float
+    dependency: float
+    is_valid: bool
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """One entry of a population method's history."""
+
+    iteration: int  # from 1
+    best_fitness: float  # so far
+    mean_fitness: float  # of the subsets examined in this iteration
+    length: int  # of the fittest subset so far
+    evaluations: int  # so far, cache hits included
+    cache_hits: int
+    seconds: float
+    size: int | None = None  # the k being searched, by a method that takes one size at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A method's answer, on codes."""
+
+    subset: Subset
+    stop_reason: str
+    lower_bound: int = 0  # in the units of `Problem.costs`
+    optimal: bool | None = None  # where meeting the bound does not settle it
+    core: Subset | None = None  # where the method came by it
+    criterion: str | None = None  # where the method keeps one of its own
+    raw: RawBest | None = None
+    history: tuple[Iteration, ...] = ()
+    found: tuple[Subset, ...] = ()  # other valid subsets that the method keeps

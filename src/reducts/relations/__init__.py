@@ -1,0 +1,1 @@
+"""Which pairs of rows a subset confuses, on integer codes."""

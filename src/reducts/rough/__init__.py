@@ -1,1 +1,0 @@
-"""Rough-set theory on integer codes."""

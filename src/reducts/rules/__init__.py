@@ -1,0 +1,1 @@
+"""If-then rules: drawing, storing and applying them."""

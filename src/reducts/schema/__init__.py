@@ -1,0 +1,1 @@
+"""What columns mean: their cells, their kinds and their codes."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, words, options, budgets, kernels' compilation and threads."""

@@ -1,0 +1,103 @@
+"""Compiling kernels, and the processor instructions that Numba does not expose."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+from reducts.support import compiling
+
+_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Stopwatch(event.Listener):
+    def on_start(self, _: Any) -> None:
+        compiling.begin()
+
+    def on_end(self, _: Any) -> None:
+        compiling.end()
+
+
+event.register("numba:compile", _Stopwatch())
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, serial and free of the GIL: `parallel=True` hangs after a fork."""
+    try:
+        compiled: Any = njit(cache=True, **_SETTINGS)(function)
+    except RuntimeError:  # Neither the package nor the home directory is writable.
+        compiled = njit(**_SETTINGS)(function)
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        try:
+            return compiled(*arguments)
+        except SystemError as error:  # This is how Numba reports a Ctrl-C that arrives as a kernel returns.
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
+
+    call._numba_type_ = compiled._numba_type_  # type: ignore[attr-defined]  # Kernels call it directly.
+    return call
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper that only kernels call."""
+    settings: dict[str, Any] = {**_SETTINGS, "forceinline": True, "no_cpython_wrapper": True}
+    return njit(**settings)(function)
+
+
+@intrinsic
+def _count_bits(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def _lowest_bit(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.uint64), generate
+
+
+@intrinsic
+def _bit_plane(_: Any, array: Any, offset: Any, shift: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        view, wanted = context.make_array(array)(context, builder, args[0]), args[1]
+        last = builder.sub(view.nitems, wanted.type(64))
+        start = builder.select(builder.icmp_signed("<", wanted, last), wanted, last)
+        lanes = ir.VectorType(context.get_data_type(array.dtype), 64)
+        values = builder.load(builder.bitcast(builder.gep(view.data, [start]), lanes.as_pointer()), align=1)
+        bit = builder.trunc(builder.shl(wanted.type(1), args[2]), lanes.element)
+        spread = ir.VectorType(ir.IntType(32), 64)(None)
+        bits = builder.shuffle_vector(
+            builder.insert_element(lanes(None), bit, wanted.type(0)), lanes(None), spread
+        )
+        flags = builder.icmp_unsigned("!=", builder.and_(values, bits), lanes(None))
+        return builder.lshr(builder.bitcast(flags, wanted.type), builder.sub(wanted, start))
+
+    return types.uint64(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        pointer, word = cgutils.voidptr_t, ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [builder.bitcast(item, pointer), word(1), word(3), word(1)])
+
+    return types.void(array, types.uint64), generate
+
+
+count_bits: Callable[..., Any] = _count_bits
+lowest_bit: Callable[..., Any] = _lowest_bit
+# One bit of each of 64 values from an offset, in an array of 64 or more. Past its end they are zero.
+bit_plane: Callable[..., Any] = _bit_plane
+prefetch: Callable[..., Any] = _prefetch  # Starts loading an item that will be needed shortly.

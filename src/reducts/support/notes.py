@@ -1,0 +1,34 @@
+"""Remarks beside a result, and options as their reader would write them."""
+
+from contextvars import ContextVar
+from typing import Self
+
+on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+_FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "y": "--target"}  # unlike their keywords
+
+
+class Note(str):
+    """A sentence for the user. Code goes by its `kind`, such as "unlabelled", and never by its words."""
+
+    kind: str
+
+    def __new__(cls, kind: str, sentence: str) -> Self:
+        note = super().__new__(cls, sentence)
+        note.kind = kind
+        return note
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (self.kind, str(self))
+
+
+def flag_of(name: str) -> str:
+    return _FLAGS.get(name) or "--" + name.replace("_", "-")
+
+
+def keyword(name: str, value: object = None) -> str:
+    """An option in a note or an error: `as_is=True` for a Python caller, `--as-is` on the command line."""
+    if not on_command_line.get():
+        return name if value is None else f"{name}={value!r}"
+    if value is False:
+        return flag_of(f"no_{name}")
+    return flag_of(name) if value is None or value is True else f"{flag_of(name)} {value}"

@@ -1,0 +1,184 @@
+"""How an option is declared once, for the functions, the command and the estimators.
+
+A group of options is a frozen dataclass. A public function takes one dataclass that joins its arguments
+and its groups, and `takes` shows those fields to callers and to type checkers as plain parameters. The
+command turns the same fields into flags, and an estimator inherits them as its constructor's parameters.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, Field, dataclass, field, fields
+from functools import cache, wraps
+from numbers import Integral, Real
+from typing import Any, Concatenate, ParamSpec, TypeVar, dataclass_transform
+
+from reducts.support.errors import InputError, unknown
+from reducts.support.notes import keyword
+from reducts.support.threads import with_jobs
+
+P = ParamSpec("P")
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What is known of an option besides its name and default."""
+
+    help: str
+    typed_as: Any  # bool, int, float, str or list[str] on the command line; None keeps it off
+    metavar: str | None = None
+    parse: Callable[[Any], Any] | None = None  # from what was typed to the Python value
+    convert: Callable[[Any], Any] | None = None  # from any form that Python accepts to the one in use
+    choices: Sequence[str] = ()
+    minimum: float | None = None
+    maximum: float = float("inf")
+    takes_none: bool = False  # where None is not the default
+
+    def check(self, name: str, value: Any) -> None:
+        if self.choices and value not in self.choices:
+            raise unknown(name, value, self.choices)
+        if self.minimum is None or (value is None and self.takes_none):
+            return
+        kind, noun = (Integral, "a whole number") if self.typed_as is int else (Real, "a number")
+        if not (isinstance(value, kind) and self.minimum <= float(value) <= self.maximum):
+            upper = f"to {self.maximum:g}" if self.maximum < float("inf") else "up"
+            raise InputError(f"{keyword(name)} must be {noun} from {self.minimum:g} {upper}, not {value!r}")
+
+
+def option(default: Any, help: str, typed_as: Any, **details: Any) -> Any:
+    """Declare one field of a group; `details` are the other fields of `Declaration`."""
+    return field(default=default, metadata={"declaration": Declaration(help, typed_as, **details)})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
+def option_group(cls: type[T]) -> type[T]:
+    """Make a group of options. It only stores them, as scikit-learn demands of a constructor."""
+    return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+def arguments(cls: type[T]) -> type[T]:
+    """Make a group of the parameters that a public function takes by position too."""
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+@arguments
+class OnTable:
+    """The arguments of a question about a table."""
+
+    X: Any
+    y: Any = None
+
+
+@arguments
+class OnResult:
+    """The arguments of writing a file about a result, with the table that gave it."""
+
+    result: Any
+    path: Any
+    X: Any = None
+    y: Any = None
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
+def estimator(cls: type[T]) -> type[T]:
+    """Make an estimator whose parameters are its groups. `set_params` and `fit` may assign to it."""
+    group: Any = option_group(cls)
+    group.__setattr__, group.__delattr__ = object.__setattr__, object.__delattr__
+    return group
+
+
+def declared(group: Any) -> dict[str, Field[Any]]:
+    """The options of a group by name; nothing for any other class."""
+    if not hasattr(group, "__dataclass_fields__"):
+        return {}
+    return {item.name: item for item in fields(group) if "declaration" in item.metadata}
+
+
+def keywords(*groups: Any) -> dict[str, Any]:
+    """The values held by groups, to pass on to another public function."""
+    return {name: getattr(group, name) for group in groups for name in declared(group)}
+
+
+def comma_separated(typed: Sequence[str]) -> list[str]:
+    """Parse a flag that may be repeated, each time with one name or several."""
+    import csv
+
+    return [name.strip() for names in csv.reader(typed, skipinitialspace=True) for name in names]
+
+
+def part(group: type[T], whole: Any) -> T:
+    """One of the groups that `whole` joins, by itself: a result that keeps it then holds no table."""
+    return _filled(group, {name: value for name, value in vars(whole).items() if name in _options(group)})
+
+
+def checked(group: type[T], given: Mapping[str, Any]) -> T:
+    """A group with the given fields, its options checked and in the forms that are in use."""
+    options, values = _options(group), dict(given)
+    for name, value in given.items():
+        if (item := options.get(name)) and value is not item.default:
+            declaration = item.metadata["declaration"]
+            declaration.check(name, value)
+            values[name] = declaration.convert(value) if declaration.convert else value
+    return _filled(group, values)
+
+
+_options: Callable[[Any], dict[str, Field[Any]]] = cache(declared)
+
+
+def _filled(group: type[T], values: Mapping[str, Any]) -> T:
+    """Defaults stand on the class. Setting all of them would cost a small search a twentieth of its time."""
+    filled = object.__new__(group)
+    vars(filled).update(values)
+    return filled
+
+
+def takes(call: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:
+    """Turn a function of one dataclass into a function of that dataclass's fields."""
+    return lambda function: _spread(call, function)
+
+
+def method_takes(call: Callable[P, S]) -> Callable[[Callable[[Any, S], T]], Callable[Concatenate[Any, P], T]]:
+    """`takes` for a method."""
+    return lambda function: _spread(call, function)
+
+
+def _spread(call: Any, function: Callable[..., Any]) -> Any:
+    own = inspect.signature(function)
+    leading, parameters = list(own.parameters.values())[:-1], inspect.signature(call).parameters
+    signature = own.replace(parameters=[*leading, *parameters.values()])
+    positional = [item.name for item in fields(call) if not item.kw_only]
+    needed = {item.name for item in fields(call) if item.default is MISSING}
+
+    @wraps(function)
+    def public(*by_position: Any, **by_name: Any) -> Any:
+        values = by_position[len(leading) :]
+        given = dict(zip(positional, values, strict=False), **by_name)
+        if len(given) < len(values) + len(by_name) or not needed <= given.keys() <= parameters.keys():
+            _refuse(function.__name__, signature, by_position, by_name)
+        joined = checked(call, given)
+        if "n_jobs" in given:
+            return with_jobs(given["n_jobs"], function, *by_position[: len(leading)], joined)
+        return function(*by_position[: len(leading)], joined)
+
+    public.__signature__ = signature  # type: ignore[attr-defined]
+    public.__doc__ = f"{inspect.getdoc(function)}\n\n{documented(call)}"
+    return public
+
+
+def _refuse(name: str, signature: inspect.Signature, by_position: Any, by_name: Any) -> None:
+    try:
+        signature.bind(*by_position, **by_name)
+    except TypeError as error:
+        raise TypeError(f"{name}() {error}") from None
+
+
+def documented(group: Any) -> str:
+    """The section of a docstring that explains a group's options."""
+    lines = ["Other Parameters", "----------------"]
+    for name, item in declared(group).items():
+        declaration = item.metadata["declaration"]
+        choices = "{" + ", ".join(map(repr, declaration.choices)) + "}, " if declaration.choices else ""
+        lines += [f"{name} : {choices}default {item.default!r}", f"    {declaration.help}"]
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+"""The one thread pool. A call uses as many of its threads as the caller's `n_jobs` allows."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MOST_THREADS = 1024
+_WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
+_n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=-1)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MOST_THREADS, "reducts")  # A thread starts only when none is idle.
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # A child has none of its parent's threads.
+
+
+def workers_of(n_jobs: int | None) -> int:
+    """The number of threads, with scikit-learn's reading of None and of negative numbers."""
+    jobs = n_jobs or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return jobs if jobs > 0 else max(1, cores + 1 + jobs)
+
+
+def workers() -> int:
+    """The number of threads that the running call may use."""
+    return workers_of(_n_jobs.get())
+
+
+def with_jobs(n_jobs: int | None, function: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+    """Call a function, and hold all that it does to `n_jobs`."""
+    token = _n_jobs.set(n_jobs)
+    try:
+        return function(*arguments, **keywords)
+    finally:
+        _n_jobs.reset(token)
+
+
+def in_threads(job: Callable[[Any], T], tasks: Iterable[Any], threads: int | None = None) -> list[T]:
+    """Map a job that releases the GIL, in order. The caller is one of the threads, and tasks start none."""
+    waiting = deque(enumerate(tasks))
+    threads = min(workers() if threads is None else threads, len(waiting))
+    if threads < 2:
+        return [job(task) for _, task in waiting]
+    results: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        try:
+            while numbered := _next(waiting):
+                results[numbered[0]] = job(numbered[1])
+        finally:
+            waiting.clear()  # After a failure or Ctrl-C, no thread takes another task.
+
+    others = [_submit(with_jobs, 1, work) for _ in range(threads - 1)]
+    with_jobs(1, work)
+    for other in others:
+        if not other.cancel():
+            _result_of(other)
+    return results
+
+
+def in_background(function: Callable[..., T], *arguments: Any) -> T:
+    """Wait for a long call into a library, on another thread so that Ctrl-C still reaches this one."""
+    return _result_of(_submit(function, *arguments))
+
+
+def _next(waiting: deque[T]) -> T | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
+
+
+def _submit(function: Callable[..., T], *arguments: Any) -> Future[T]:
+    return _pool().submit(copy_context().run, function, *arguments)
+
+
+def _result_of(future: Future[T]) -> T:
+    while not wait([future], _WAKE_SECONDS).done:
+        pass
+    return future.result()
