@@ -1,7 +1,7 @@
 """Cells as they were found, before a decision is chosen or anything is encoded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -38,7 +38,8 @@ class Labels:
         return cls(ids.reshape(-1, width), list(numbering))
 
 
-Block = tuple[Sequence[int], NDArray[Any] | Labels]  # positions, and their cells; arrays hold no text
+Cells = NDArray[Any] | Labels  # rows by columns; arrays hold no text
+Block = tuple[Sequence[int], Cells]  # positions, and their cells
 
 
 @dataclass(eq=False)
@@ -53,6 +54,9 @@ class Source:
     decimal: str | None = None  # the decimal mark, where it is known
     named: bool = True  # whether the names are the input's own
     frame: Any = None  # the Polars frame that the blocks came from, if it has the original values
+    exact: frozenset[int] = frozenset()  # where missing cells are None already, so that `?` is a value
+    missing: str | None = None  # "wildcard" if the format means a missing cell to match anything
+    reread: Callable[[Sequence[int]], list[Block]] | None = None  # the text of columns parsed as numbers
 
     @property
     def height(self) -> int:
@@ -63,7 +67,28 @@ class Source:
             (positions, replace(cells, ids=cells.ids[rows]) if isinstance(cells, Labels) else cells[rows])
             for positions, cells in self.blocks
         ]
-        return replace(self, blocks=blocks, frame=None)
+        return replace(self, blocks=blocks, frame=None, reread=None)
+
+    def as_written(self, positions: Iterable[int]) -> "Source":
+        """With the text of these columns, where a reader has parsed it: 1.10 is then not 1.1."""
+        parsed = {p for held, cells in self.blocks if not isinstance(cells, Labels) for p in held}
+        wanted = parsed.intersection(positions)
+        if self.reread is None or not wanted:
+            return self
+        return replace(self, blocks=[*without(self.blocks, wanted), *self.reread(sorted(wanted))])
+
+
+def without(blocks: list[Block], unwanted: set[int]) -> list[Block]:
+    """The blocks but for the columns at some positions. The others keep theirs."""
+    rest: list[Block] = []
+    for positions, cells in blocks:
+        kept = [j for j, position in enumerate(positions) if position not in unwanted]
+        if len(kept) == len(positions):
+            rest.append((positions, cells))
+        elif kept:
+            fewer = replace(cells, ids=cells.ids[:, kept]) if isinstance(cells, Labels) else cells[:, kept]
+            rest.append(([positions[j] for j in kept], fewer))
+    return rest
 
 
 def check_size(rows: int, columns: int) -> None:
