@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from reducts.predict.coded import load_literal
 from reducts.predict.estimator import TableEstimator
-from reducts.rules.induction import choose_columns, draw_rules
+from reducts.rules.induction import binned_for, choose_columns, draw_rules
 from reducts.rules.options import Induction
 from reducts.rules.rule import Rule
 from reducts.rules.rule_set import Prediction
@@ -69,7 +69,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction):
         # Labels are compared exactly, so the treatment of text must not see them.
         table = treat(literal, self, ordered=True)
         table = replace(table, target=replace(target, values=self.classes_.tolist()))
-        attributes = choose_columns(literal, table, self, self, self)
+        attributes = choose_columns(table, binned_for(literal, self, self), self, self)
         self.selected_ = tuple(table.names[attribute] for attribute in attributes)
         self.rules_ = draw_rules(table, attributes, self.penalty, seed_of(self.random_state))
         return self

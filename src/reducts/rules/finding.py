@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from reducts.discretize.applying import with_bins
 from reducts.predict.coded import Counts, load_literal
 from reducts.predict.options import Validation
 from reducts.published.methods import name_of
-from reducts.rules.induction import MOST_ROWS, choose_columns, draw_rules
+from reducts.rules.induction import MOST_ROWS, binned_for, choose_columns, draw_rules
 from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.options import OnTable, option_group, takes
-from reducts.tables.options import Reading
+from reducts.tables.options import Reading, Treatment
 from reducts.tables.treatment import treat
 
 
@@ -58,19 +59,16 @@ def find_rules(call: RulesCall) -> RuleReport:
     budget = replace(call, random_state=meter.seed)
     literal = load_literal(call.X, call.y, call)
     table = treat(literal, call, ordered=True)
-    attributes = choose_columns(literal, table, call, call, budget)
+    binned = binned_for(literal, call, call)
+    attributes = choose_columns(table, binned, call, budget)
     rules = draw_rules(table, attributes, call.penalty, meter.seed)
 
     hits = []
     for training, held_out in _folds(table.decisions, call.folds, meter.seed):
-        part = some_rows(literal, training)
-        # The classes stay those of the whole table, even where they are bins.
-        treated = treat(part, call, ordered=True)
-        treated = replace(treated, decisions=table.decisions[training], target=table.target)
-        model = draw_rules(
-            treated, choose_columns(part, treated, call, call, budget), call.penalty, meter.seed
-        )
-        hits.append(hits_of(model, some_rows(literal, held_out), table, held_out))
+        part = training_part(table, training, call)
+        chosen = choose_columns(part, binned and training_part(binned, training, call), call, budget)
+        model = draw_rules(part, chosen, call.penalty, meter.seed)
+        hits.append(hits_of(model, some_rows(table.unbinned or table, held_out), table, held_out))
 
     return RuleReport(
         rules=rules,
@@ -78,7 +76,7 @@ def find_rules(call: RulesCall) -> RuleReport:
         method=name_of(call.method) if call.columns is None else "given",
         columns=table.codes.shape[1],
         rows=len(table.codes),
-        training_accuracy=float(hits_of(rules, literal, table, slice(None)).mean()),
+        training_accuracy=float(hits_of(rules, table, table, slice(None)).mean()),
         accuracy=float(np.concatenate(hits).mean()) if hits else None,
         fold_accuracies=tuple(float(fold.mean()) for fold in hits),
         baseline=max(rules.class_counts) / len(table.codes),
@@ -104,6 +102,18 @@ def _folds(decisions: Any, count: int, seed: int) -> list[tuple[Counts, Counts]]
 def some_rows(table: DecisionTable, rows: Counts) -> DecisionTable:
     numbers: Any = np.asarray(table.row_numbers)[rows]
     return replace(table, codes=table.codes[rows], decisions=table.decisions[rows], row_numbers=numbers)
+
+
+def training_part(table: DecisionTable, rows: Counts, options: Treatment) -> DecisionTable:
+    """Some rows of a treated table. What each column is stays settled, and only cuts are learnt anew."""
+    part = some_rows(table.unbinned or table, rows)
+    if not table.unbinned:
+        return part
+    continuous = {j: part.columns[j] for j, column in enumerate(table.columns) if column.cuts is not None}
+    cuts = options.cuts or {}
+    return with_bins(
+        part, continuous, dict(zip(table.spell(list(cuts)), cuts.values(), strict=True)), options
+    )
 
 
 def hits_of(rules: RuleSet, part: DecisionTable, whole: DecisionTable, rows: Any) -> Any:

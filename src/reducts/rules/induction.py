@@ -11,7 +11,7 @@ from reducts.predict.coded import Coded, Flags
 from reducts.predict.selection import FEW_ROWS, select
 from reducts.rules.covering import Test, induce
 from reducts.rules.matching import Matcher
-from reducts.rules.options import Induction
+from reducts.rules.options import OWN_METHODS, Induction
 from reducts.rules.rule import Condition, Rule
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.options import CellOptions
@@ -26,10 +26,15 @@ MOST_ROWS = 100_000  # from which rules are drawn; their figures count every row
 _MOST_LEVELS = 4096  # of an ordered column
 
 
+def binned_for(literal: DecisionTable, how: Induction, treatment: Treatment) -> DecisionTable | None:
+    """The table as `find_reduct` sees it, if one of its methods is to choose the columns."""
+    return None if how.method in OWN_METHODS else treat(literal, treatment)
+
+
 def choose_columns(
-    literal: DecisionTable, table: DecisionTable, how: Induction, treatment: Treatment, budget: Budget
+    table: DecisionTable, binned: DecisionTable | None, how: Induction, budget: Budget
 ) -> list[int]:
-    """The attributes of `table` that rules may test. `literal` is that table before its treatment."""
+    """The attributes of `table` that rules may test. `binned` has the same rows, and is from `binned_for`."""
     size = how.n_features_to_select
     if size is not None and (how.method != "predictive" or how.columns is not None):
         raise InputError("n_features_to_select applies only to the predictive selection")
@@ -45,7 +50,7 @@ def choose_columns(
     from reducts.api import find_reduct
 
     limits = {name: getattr(budget, name) for name in declared(Budget)}
-    reduct = find_reduct(treat(literal, treatment), method=how.method, **limits)
+    reduct = find_reduct(binned, method=how.method, **limits)
     return table.locate(reduct.attributes)
 
 
