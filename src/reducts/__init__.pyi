@@ -4,6 +4,7 @@ from .api.explain import discernibility_matrix as discernibility_matrix
 from .api.find import find_reduct as find_reduct
 from .api.listing import all_reducts as all_reducts
 from .api.listing import count_reducts as count_reducts
+from .api.reporting import write_report as write_report
 from .api.result import Reduct as Reduct
 from .api.tradeoff import tradeoff as tradeoff
 from .experiments.compare import compare as compare
@@ -11,7 +12,6 @@ from .experiments.reproduce import reproduce as reproduce
 from .predict.discretizer import Discretizer as Discretizer
 from .predict.selectors import MinimumReductSelector as MinimumReductSelector
 from .predict.selectors import PredictiveReductSelector as PredictiveReductSelector
-from .report.page import write_report as write_report
 from .rules.classifier import RuleClassifier as RuleClassifier
 from .rules.finding import find_rules as find_rules
 from .rules.model_file import load_rules as load_rules

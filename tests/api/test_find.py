@@ -187,7 +187,7 @@ def test_wildcards_reach_every_question():
         ({"require": [True, False, True]}, "not as a mask"),
         ({"require": ["a", "b"], "max_size": 1}, "2 columns are required"),
         ({"require": ["a"], "ignore": ["a"]}, "'a' is set aside"),
-        ({"epsilon": 0.1, "criterion": "distribution"}, "positive region only"),
+        ({"epsilon": 0.1, "criterion": "distribution"}, "cannot honour criterion"),
     ],
 )
 def test_bad_options_name_their_cause(options, message):
@@ -241,7 +241,7 @@ def test_required_and_grouped_columns_come_in_any_container(several):
 
 @pytest.mark.parametrize("method", ["dmtrs", "fsce"])
 def test_a_method_with_its_own_criterion_refuses_another(method):
-    with pytest.raises(InputError, match="criterion of its own"):
+    with pytest.raises(InputError, match="cannot honour criterion"):
         find_reduct(XOR, "y", method=method, criterion="distribution")
 
 

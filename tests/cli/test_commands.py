@@ -71,7 +71,10 @@ def test_bad_input_gets_one_line_and_status_2(run, tmp_path, content, options, m
 @pytest.mark.parametrize("text", ["column,cost\n{}", "{}"])
 def test_costs_file_and_groups(run, tmp_path, text):
     (tmp_path / "costs.csv").write_text(text.format("Muscle,1\nHeadache,2.5\nsnivel,4\n"))
-    assert "Cost 6.5. Proven: no cheaper set" in run("find", "flu", "--costs", tmp_path / "costs.csv").out
+    assert (
+        "Cost 6.5; all columns cost 7.5. Proven: no cheaper set"
+        in run("find", "flu", "--costs", tmp_path / "costs.csv").out
+    )
     assert (
         run("find", "flu", "--costs", tmp_path / "costs.csv", "--output", tmp_path / "costs.csv").status == 2
     )

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from reducts.api.explain import Role, RowNumbers, role_of
+from reducts.analysis.curve import Tradeoff, trace
+from reducts.analysis.roles import Role, RowNumbers, role_of
 from reducts.api.result import Reduct
-from reducts.api.tradeoff import Tradeoff, trace
 from reducts.exact import enumeration, greedy, solver, tasks
 from reducts.exact.curve import Curve
-from reducts.problem.question import Question, flags_of, names_of, rows_of
+from reducts.problem.goal import Goal
+from reducts.problem.posing import relation_of
+from reducts.problem.question import Question, flags_of, names_of
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows
@@ -84,7 +86,7 @@ def check_origin(table: DecisionTable, result: Reduct) -> None:
     """Refuse a table that cannot have given the result."""
     read = (len(table.codes), len(table.names), table.target.name, table.bins, table.set_aside)
     if read == (result.rows, result.columns, result.target, result.bins, result.set_aside):
-        rows = rows_of(table, result.goal)
+        rows = relation_of(table, result.goal)
         kept = rows.positive(flags_of(table, result.attributes)), rows.full_positive
         if [count / result.rows for count in kept] == [result.dependency, result.full_dependency]:
             return
@@ -94,7 +96,7 @@ def check_origin(table: DecisionTable, result: Reduct) -> None:
 def survey(table: DecisionTable, result: Reduct) -> Survey:
     """Analyse a result of `find_reduct` on the table that gave it."""
     goal = result.goal
-    question, answer = Question(table, goal, goal.costs), flags_of(table, result.attributes)
+    question, answer = Question(table, goal), flags_of(table, result.attributes)
     rows, kept = question.rows, question.rows.positive(answer)
     valid, wanted = rows.is_valid(answer), bool(answer.any() or kept < rows.full_positive)
     has_curve = wanted and goal.criterion == "positive" and goal.costs is None
@@ -105,7 +107,7 @@ def survey(table: DecisionTable, result: Reduct) -> Survey:
         _roles(question, answer, valid, kept, result.core),
         _curve(question, start, answer, kept, goal.max_size) if has_curve else None,
         _alternatives(question, start, answer, goal.max_size) if wanted and valid else None,
-        *_contradictions(question, answer),
+        *_contradictions(table.unbinned or table, goal, answer),
     )
 
 
@@ -192,9 +194,12 @@ def _repairs(problem: Problem, start: Subset) -> Iterator[Subset]:
         yield greedy.prune(problem, subset, (subset & ~problem.required).nonzero()[0])
 
 
-def _contradictions(question: Question, answer: Subset) -> tuple[RowNumbers, tuple[Contradiction, ...], int]:
-    table, rows = question.table, question.rows
-    if rows.full_positive == question.total:
+def _contradictions(
+    table: DecisionTable, goal: Goal, answer: Subset
+) -> tuple[RowNumbers, tuple[Contradiction, ...], int]:
+    """Of a table with every distinct value: rows that only share their bins do not contradict each other."""
+    rows = relation_of(table, goal)
+    if rows.full_positive == len(table.codes):
         return (), (), 0
     numbers, undecided = np.asarray(table.row_numbers), ~rows.positive_region(answer | True)
     contradicted = tuple(numbers[undecided].tolist())

@@ -8,36 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.api.posing import posed
-from reducts.engines.opening import opened
-from reducts.engines.options import Engine
-from reducts.problem.goal import Constraints, Preserving
-from reducts.problem.question import Question, decisions_of, flags_of, names_of
-from reducts.relations.conflicts import to_flags
-from reducts.relations.relation import Subset, subset_of, without
+from reducts.analysis.roles import Pair, Role, RowNumbers, role_of
+from reducts.api.posing import Anywhere, posed
+from reducts.problem.abilities import CHECK
+from reducts.problem.goal import Preserving
+from reducts.problem.posing import decisions_of
+from reducts.problem.question import ClassRows, Question, flags_of, names_of
+from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError
-from reducts.support.options import OnTable, arguments, option_group, part, takes
+from reducts.support.options import OnTable, arguments, option_group, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
-RowNumbers = tuple[int, ...]
-Pair = tuple[Any, ...]  # two row numbers; in an engine, where rows have none, each row's cells by name
 MOST_MATRIX_CELLS = 50_000_000  # pairs of rows times attributes
-
-
-@dataclass(frozen=True)
-class Role:
-    """What one column does for a valid subset."""
-
-    name: str
-    significance: float  # the dependency lost without it
-    core: bool | None  # None on an engine, unless asked for
-    separates: Pair | None  # two rows that no other column of the subset tells apart
-    substitutes: tuple[str, ...]  # columns that could each take its place
 
 
 @dataclass(frozen=True)
@@ -52,6 +39,8 @@ class Check(Displayed):
     redundant: tuple[str, ...]  # each could be dropped, though not necessarily all of them
     confused: Pair | None  # two rows that it fails to tell apart
     roles: tuple[Role, ...]
+    by_class: tuple[ClassRows, ...] = ()  # where the dependency is below 1
+    for_these_cuts: bool = False  # as in `Reduct`
     passes: int = 0  # scans by an engine outside memory
 
     def __bool__(self) -> bool:
@@ -84,7 +73,7 @@ class OnSubset(OnTable):
 
 
 @option_group
-class CheckCall(Engine, Reading, Preserving, OnSubset):
+class CheckCall(Anywhere, Preserving, OnSubset):
     """The parameters of `check_reduct`."""
 
 
@@ -98,8 +87,8 @@ def check_reduct(call: CheckCall) -> Check:
     y, attributes = _sorted_out(call.X, call.y, call.attributes)
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
-    goal, meter = part(Constraints, call), Meter(Budget())
-    with opened(call.X, call, call, meter.workers) as X, posed(X, y, call, goal, call, meter) as question:
+    meter = Meter(Budget())
+    with posed(call, y, CHECK, meter, may_sample=False) as question:
         return _verdict(question, flags_of(question.table, attributes), meter)
 
 
@@ -119,31 +108,21 @@ def _verdict(question: Question, subset: Subset, meter: Meter) -> Check:
             role_of(question, subset, m, None if core is None else bool(core[m]))
             for m in subset.nonzero()[0].tolist()
         ]
+    kept = rows.positive(subset)
     redundant = tuple(role.name for role in roles if role.separates is None)
     return Check(
         attributes=names_of(table, subset),
         is_reduct=confused is None and not redundant,
         is_valid=confused is None,
-        dependency=rows.positive(subset) / question.total,
+        dependency=kept / question.total,
         full_dependency=rows.full_positive / question.total,
         redundant=redundant,
         confused=confused,
         roles=tuple(roles),
+        by_class=question.by_class(subset, kept),
+        for_these_cuts=table.for_these_cuts,
         passes=meter.passes,
     )
-
-
-def role_of(question: Question, subset: Subset, member: int, core: bool | None) -> Role:
-    table, rows = question.table, question.rows
-    others = without(subset, member)
-    separates, substitutes = question.shown(rows.clash(others)), np.zeros(rows.width, np.bool_)
-    if separates and not core:
-        # A substitute lies in every conflict that the member leaves open.
-        substitutes = to_flags(rows.conflicts(others, 4096, 256), rows.width).all(axis=0) & ~subset
-        for candidate in substitutes.nonzero()[0].tolist():
-            substitutes[candidate] = rows.is_valid(others | subset_of([candidate], rows.width))
-    significance = (rows.full_positive - rows.positive(others)) / question.total
-    return Role(table.names[member], significance, core, separates, names_of(table, substitutes))
 
 
 @option_group

@@ -7,15 +7,15 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.api.posing import InMemory, posed_in_memory
 from reducts.exact import enumeration
+from reducts.problem.abilities import LISTING
 from reducts.problem.goal import Listing
 from reducts.problem.question import Question
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
-from reducts.support.options import OnTable, option_group, takes
-from reducts.tables.loading import load
-from reducts.tables.options import Reading
+from reducts.support.options import option_group, takes
 
 
 class ReductStream(Iterator[tuple[str, ...]]):
@@ -81,7 +81,7 @@ class ReductCount(Displayed):
 
 
 @option_group
-class ListCall(Budget, Reading, Listing, OnTable):
+class ListCall(Budget, InMemory, Listing):
     """The parameters of `all_reducts` and `count_reducts`."""
 
 
@@ -92,7 +92,7 @@ def all_reducts(call: ListCall) -> ReductStream:
     >>> list(all_reducts("flu"))
     [('Headache', 'Snivel')]
     """
-    return ReductStream(Question(load(call.X, call.y, call), call), call, call)
+    return ReductStream(posed_in_memory(call, LISTING), call, call)
 
 
 @takes(ListCall)
@@ -102,7 +102,7 @@ def count_reducts(call: ListCall) -> ReductCount:
     >>> count_reducts("tic-tac-toe").count
     9
     """
-    question = Question(load(call.X, call.y, call), call)
+    question = posed_in_memory(call, LISTING)
     stream, width = ReductStream(question, call, call), question.rows.width
     holding, lengths = np.zeros(width, np.int64), np.zeros(width + 1, np.int64)
     try:

@@ -1,34 +1,53 @@
 """From any input to a `Question`: on all its rows, or on a working set of them."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from reducts.engines.opening import Lazy
+from reducts.engines.opening import Lazy, opened
 from reducts.engines.options import Engine
-from reducts.problem.goal import Constraints
+from reducts.problem.abilities import ENGINE, TALL, Abilities
+from reducts.problem.goal import Goal
+from reducts.problem.posing import table_for
 from reducts.problem.question import Question
 from reducts.relations.tall import TallRows
 from reducts.support.budget import Meter
-from reducts.tables.loading import load
+from reducts.support.errors import InputError
+from reducts.support.options import OnTable, option_group, part
 from reducts.tables.options import Reading
 
 
-def posed(
-    X: Any,
-    y: Any,
-    reading: Reading,
-    goal: Constraints,
-    where: Engine,
-    meter: Meter,
-    costs: Any = None,
-    may_sample: bool = False,
-) -> AbstractContextManager[Question]:
-    """X is what `opened` gives. `may_sample` allows a working set for a table in memory too."""
-    if isinstance(X, Lazy):
-        from reducts.engines.lazy import posed_lazily
+@option_group
+class InMemory(Reading, OnTable):
+    """A table, and how to read it."""
 
-        return posed_lazily(X, y, reading, goal, costs, meter, where.core)
-    table, rows = load(X, y, reading), None
-    if may_sample and table.has_target and (goal.criterion, goal.missing) == ("positive", "category"):
-        rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)
-    return nullcontext(Question(table, goal, costs, rows))
+
+@option_group
+class Anywhere(Engine, InMemory):
+    """A table that may stay in an engine."""
+
+
+def posed_in_memory(call: InMemory, solver: Abilities) -> Question:
+    """The question of a call, whose options of a `Goal` the solver must support."""
+    solver.check(goal := part(Goal, call))
+    return Question(table_for(call.X, call.y, call, goal), goal)
+
+
+@contextmanager
+def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: bool) -> Iterator[Question]:
+    """The same, wherever the table is. `may_sample` allows a working set for a table in memory too."""
+    solver.check(goal := part(Goal, call))
+    with opened(call.X, call, call, meter.workers) as X:
+        if isinstance(X, Lazy):
+            from reducts.engines.lazy import posed_lazily
+
+            ENGINE.check(goal)
+            if solver.needs_all_rows:
+                raise InputError(f"{solver.name} needs the table in memory")
+            with posed_lazily(X, y, call, goal, goal.costs, meter, call.core) as question:
+                yield question
+            return
+        table, rows = table_for(X, y, call, goal), None
+        if may_sample and table.has_target and not solver.needs_all_rows and TALL.allows(goal):
+            rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)
+        yield Question(table, goal, rows=rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reducts.problem.goal import Goal
+from reducts.problem.question import ClassRows
 from reducts.problem.statement import Iteration, RawBest
 from reducts.support.display import Displayed
 
@@ -20,15 +21,20 @@ class Reduct(Displayed):
     criterion: str
     is_reduct: bool  # it keeps everything, and no attribute can be dropped
     cost: float  # without costs, the length with each group counted once
+    full_cost: float  # of all the columns
     dependency: float
     full_dependency: float
+    by_class: tuple[ClassRows, ...] = field(repr=False)  # where the dependency is below 1
     core: tuple[str, ...] | None
     rows: int
-    contradicted: int
+    contradicted: int  # rows that agree in every cell with a row of another decision
+    unseparated: int  # other rows that no column decides, since they share every bin with such a row
+    identical: int  # without a decision, the rows that repeat an earlier one
     columns: int  # attributes to choose from
     target: str
     set_aside: Mapping[str, str] = field(hash=False)
     bins: Mapping[str, Sequence[Any]] = field(hash=False)
+    for_these_cuts: bool  # a part of the table may get other cuts, and with them a better answer
     lost: Mapping[str, float] = field(hash=False)  # the dependency lost to "ignore" and to "binning"
     notes: tuple[str, ...]
     method: str

@@ -55,7 +55,7 @@ def check(
         if isinstance(X, Lazy):
             verdict = reducts.check_reduct(X, target, names, **keywords(preserving, reading, where))
         else:
-            table = read_and_note(X, target, reading)
+            table = read_and_note(X, target, reading, preserving)
             verdict = reducts.check_reduct(table, attributes=names, **keywords(preserving))
     print_json(verdict) if json else _show_verdict(verdict)
     raise typer.Exit(0 if verdict else 1)
@@ -70,10 +70,13 @@ def _with_text_keys(regions: "Approximations") -> "Approximations":
 
 def _show_verdict(verdict: "Check") -> None:
     say(sentences.verdict(verdict))
-    say(sentences.dependency(verdict))
+    for line in (sentences.dependency(verdict), *sentences.by_class(verdict.by_class)):
+        say(line)
     if verdict.roles:
         say()
-        print_table(sentences.ROLE_HEADERS, map(sentences.role, verdict.roles))
+        print_table(
+            sentences.ROLE_HEADERS, (sentences.role(each, verdict.for_these_cuts) for each in verdict.roles)
+        )
     say(f"Passes over the data: {verdict.passes:,}." if verdict.passes else sentences.ROW_NUMBERING)
 
 
@@ -88,7 +91,7 @@ def _show_regions(regions: "Approximations") -> None:
         ],
     )
     say()
-    say(f"{len(regions.boundary):,} rows agree with a row of another class.")
+    say(f"{len(regions.boundary):,} rows share their values, or their bins, with a row of another class.")
     for block in regions.contradicting[:_BLOCKS_SHOWN]:
         say(f"  rows {row_numbers(block)}")
     if len(regions.contradicting) > _BLOCKS_SHOWN:

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from reducts.problem.goal import Goal
 from reducts.report import sentences
 from reducts.report.terminal import note, status
 from reducts.support.errors import Interrupted
 from reducts.support.notes import flag_of
-from reducts.support.options import Declaration, checked, declared
+from reducts.support.options import Declaration, checked, declared, part
 from reducts.support.threads import with_jobs
 from reducts.tables.options import Reading
 
@@ -83,11 +84,11 @@ def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> in
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def read_and_note(source: str, target: str | None, reading: Reading) -> "DecisionTable":
-    """Read the table, and say on stderr what was made of its columns."""
-    from reducts.tables.loading import load
+def read_and_note(source: str, target: str | None, reading: Reading, wanted: Any = None) -> "DecisionTable":
+    """Read the table, and say on stderr what was made of its columns. `wanted` has the goal's options."""
+    from reducts.problem.posing import table_for
 
-    table = load(source, target, reading)
+    table = table_for(source, target, reading, part(Goal, wanted or Goal()))
     for line in (*sentences.reading(table.set_aside, table.bins), *table.notes):
         note(line)
     return table
@@ -103,10 +104,10 @@ def check_report(path: Path | None, inputs: Sequence[Any]) -> None:
 
 def write_report(path: Path | None, result: Any, source: Any = None, table: Any = None) -> None:
     if path:
-        from reducts.report.page import write_page
+        from reducts.api.reporting import write_analysed
 
         with status("Writing the report"):
-            write_page(result, path, source, table)
+            write_analysed(result, path, source, table)
         note(f"Wrote {path}.")
 
 

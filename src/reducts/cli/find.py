@@ -54,7 +54,7 @@ def find(
     from reducts.engines.opening import Lazy, opened
     from reducts.formats.paths import expand
     from reducts.formats.writing import check_output, write_columns
-    from reducts.tables.loading import load
+    from reducts.problem.posing import table_for
 
     how = Method(method=configure(str(how.method), settings or ()))
     if output:
@@ -71,10 +71,10 @@ def find(
                 table, options = None, keywords(how, goal, reading, budget, where)
                 result = until_interrupted(find_reduct, X, target, **options)
             else:
-                table = load(X, target, reading)
+                table = table_for(X, target, reading, goal)
                 result = until_interrupted(find_reduct, table, **keywords(how, goal, budget))
         interrupted = result.stop_reason == "interrupted"
-        if table and not (interrupted or reading.no_target):
+        if table and not interrupted:
             result = replace(result, notes=result.notes + caveats(table, result))
         if json:
             print_json(result)
@@ -93,9 +93,10 @@ def _show(result: "Reduct") -> None:
     say(sentences.answer(result))
     core, width = set(result.core or ()), max(map(len, result.attributes), default=0)
     for name in result.attributes:
-        say(f"  {name:{width}}  (core: in every reduct)" if name in core else f"  {name}")
+        say(f"  {name:{width}}  {sentences.core(result.for_these_cuts)}" if name in core else f"  {name}")
     say(sentences.proof(result))
-    say(sentences.rows(result))
+    for line in (sentences.rows(result), *sentences.by_class(result.by_class)):
+        say(line)
     if result.raw:
         say(sentences.raw(result.raw))
     if result.passes:

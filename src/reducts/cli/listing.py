@@ -38,7 +38,7 @@ def list_reducts(
     """List all reducts, one a line, or count them."""
     from reducts import all_reducts, count_reducts
 
-    table = read_and_note(source, target, reading)
+    table = read_and_note(source, target, reading, listing)
     noun = "minimal set" if listing.require or listing.groups else "reduct"
     if count:
         with status("Counting (Ctrl-C stops here)"):

@@ -32,16 +32,13 @@ def tradeoff(
 
     if plot:
         plots.check_picture(plot)
-    table = read_and_note(source, target, reading)
+    table = read_and_note(source, target, reading, bounded)
     with status("Searching (Ctrl-C stops here)"):
         curve = until_interrupted(reducts.tradeoff, table, **keywords(bounded, budget))
     if json:
         print_json(curve)
     else:
-        rows = [
-            _with_bar(sentences.point(point, curve.full_dependency), point.dependency)
-            for point in curve.points
-        ]
+        rows = [_with_bar(sentences.point(point, curve), point.dependency) for point in curve.points]
         print_table(_with_bar(sentences.POINT_HEADERS, 0), rows)
     if plot:
         plots.save(plots.draw_tradeoff(curve), plot)

@@ -1,36 +1,19 @@
 """A table and a goal, posed as a problem on codes, and the way back to the user's names."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reducts.problem.goal import Constraints, Preserving
+from reducts.problem.posing import decisions_of, relation_of
 from reducts.problem.pricing import price, units_of
-from reducts.problem.statement import Problem
+from reducts.problem.statement import Problem, Requirement
 from reducts.relations.grouped import GroupedRows
 from reducts.relations.relation import Relation, Subset, subset_of
-from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 
-
-def decisions_of(table: DecisionTable) -> NDArray[np.int32]:
-    """Without a decision, each distinct row is its own."""
-    return table.decisions if table.has_target else Rows(table.codes, table.decisions).merged
-
-
-def rows_of(
-    table: DecisionTable, preserving: Preserving, decisions: NDArray[np.int32] | None = None
-) -> Relation:
-    decisions = decisions_of(table) if decisions is None else decisions
-    if preserving.missing == "category":
-        return Rows(table.codes, decisions, preserving.criterion)
-    if preserving.criterion != "positive":
-        raise InputError(f"missing='wildcard' keeps the positive region only, not {preserving.criterion!r}")
-    from reducts.relations.wildcards import WildcardRows
-
-    return WildcardRows(table.codes, decisions, [column.missing for column in table.columns])
+MOST_CLASSES = 1000  # for which dependency is given by class
 
 
 def flags_of(table: DecisionTable, wanted: Any) -> Subset:
@@ -51,21 +34,31 @@ def _required_groups(rows: GroupedRows, required: Subset) -> Subset:
     return rows.holding(required)
 
 
+@dataclass(frozen=True)
+class ClassRows:
+    """How many rows of one class a subset decides."""
+
+    decision: Any
+    rows: int
+    decided: int
+    dependency: float
+
+
 class Question:
     """`rows` is over the table's attributes; `problem` is over groups, if there are any."""
 
     def __init__(
-        self, table: DecisionTable, goal: Constraints, costs: Any = None, rows: Relation | None = None
+        self, table: DecisionTable, goal: Any, costs: Any = None, rows: Relation | None = None
     ) -> None:
-        self.table, self.goal, self.rows = table, goal, rows or rows_of(table, goal)
-        rows, required = self.rows, flags_of(table, goal.require)
+        self.table, self.goal, self.rows = table, goal, rows or relation_of(table, goal)
+        rows, required, costs = self.rows, flags_of(table, goal.require), goal.costs
         self.constrained = bool(goal.groups or goal.require)
         units = units_of(table, goal.groups or ()) if goal.groups or costs is not None else {}
         if goal.groups:
             rows = GroupedRows(rows, list(units.values()))
             required = _required_groups(rows, required)
         prices, unit = (np.ones(rows.width, np.int64), 1) if costs is None else price(table, units, costs)
-        self.problem = Problem(table, rows, prices, required, unit)
+        self.problem = Problem(table, rows, prices, required, unit, Requirement(goal.epsilon, goal.max_size))
 
     @property
     def total(self) -> int:
@@ -78,6 +71,26 @@ class Question:
 
     def core(self, valid: Subset) -> Subset | None:
         return self.rows.whole_core(valid)
+
+    def by_class(self, attributes: Subset, kept: int) -> tuple[ClassRows, ...]:
+        """What attributes that decide `kept` rows do for each class; nothing if they decide every row."""
+        if kept == self.total or not self.table.has_target or len(self.table.target.values) > MOST_CLASSES:
+            return ()
+        if hasattr(self.rows, "held"):
+            return ()
+        counts = self._class_counts(attributes)
+        return tuple(ClassRows(decision, rows, decided, decided / rows) for decision, rows, decided in counts)
+
+    def _class_counts(self, attributes: Subset) -> list[tuple[Any, int, int]]:
+        """Each class that occurs, its rows, and those of them that the attributes decide."""
+        decisions, classes = self.table.decisions, self.table.target.values
+        rows = np.bincount(decisions).tolist()
+        decided = np.bincount(decisions[self.rows.positive_region(attributes)], minlength=len(rows)).tolist()
+        return [(classes[code], count, decided[code]) for code, count in enumerate(rows) if count]
+
+    def identical(self) -> int:
+        """The rows that repeat an earlier one in every column, where no decision sets rows apart."""
+        return 0 if self.table.has_target else self.total - self.rows.size
 
     def shown(self, pair: tuple[int, int] | None) -> Any:
         """Two rows that `clash` has just given, as the user knows them."""
@@ -101,8 +114,8 @@ class Question:
         for choice, fuller in (("ignore", table.unignored), ("binning", table.unbinned)):
             if fuller is not None:
                 if not table.has_target:
-                    kept = rows_of(table, self.goal, decisions_of(fuller)).full_positive
+                    kept = relation_of(table, self.goal, decisions_of(fuller)).full_positive
                 total = len(table.decisions)
-                before = kept if kept == total else rows_of(fuller, self.goal).full_positive
+                before = kept if kept == total else relation_of(fuller, self.goal).full_positive
                 lost[choice] = max(0, before - kept) / total
         return lost

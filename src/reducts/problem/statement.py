@@ -1,4 +1,4 @@
-"""What every method receives, and what it returns."""
+"""The one statement of a problem, which every solver receives, and the outcome that it returns."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,15 +11,28 @@ from reducts.relations.relation import Relation, Subset
 from reducts.schema.table import DecisionTable
 
 
+@dataclass(frozen=True)
+class Requirement:
+    """What counts as enough. By default a subset must tell apart all that the relation asks for."""
+
+    epsilon: float | None = None  # the share of the decided rows that may be lost
+    max_size: int | None = None  # if no subset this short is enough, the best one is wanted
+
+    @property
+    def may_lose(self) -> bool:
+        return self.epsilon is not None or self.max_size is not None
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A table, and the rows of it that a valid subset must tell apart."""
+    """Which pairs of a table's rows must be told apart, what counts as enough, and at what cost."""
 
     table: DecisionTable
     rows: Relation
     costs: NDArray[np.int64]  # by attribute, in whole units
     required: Subset
     unit: Fraction | int = 1  # what a cost of 1 stands for
+    requirement: Requirement = Requirement()
 
     def next_limit(self, bound: int) -> int:
         """The cost to rule out next: the bound, plus half an average price, which unit prices round to 0."""

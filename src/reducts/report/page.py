@@ -2,7 +2,7 @@
 
 import os
 from base64 import b64encode
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,28 +11,19 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from reducts.engines.options import Engine
-from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
+from reducts.formats.writing import write_text
 from reducts.report import columns, plots, rules, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
-from reducts.support.options import (
-    OnResult,
-    option_group,
-    takes,
-)
 from reducts.support.words import counted, listed
-from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from reducts.schema.table import DecisionTable
-
 _TEMPLATES = {
     "Reduct": "reduct.html",
     "Tradeoff": "tradeoff.html",
+    "Selection": "selection.html",
     "Check": "check.html",
     "ReductCount": "count.html",
     "Study": "study.html",
@@ -41,52 +32,17 @@ _TEMPLATES = {
 }
 
 
-@option_group
-class ReportCall(Reading, OnResult):
-    """The parameters of `write_report`."""
-
-
-@takes(ReportCall)
-def write_report(call: ReportCall) -> None:
-    """Write a result as one self-contained HTML page.
-
-    For a result of `find_reduct`, pass the X, y and reading options that gave it, and the page also
-    explains the answer: the part that each column plays, the trade-off, other reducts and contradictions.
-
-    >>> from reducts import find_reduct
-    >>> write_report(find_reduct("flu"), "flu.html", "flu")  # doctest: +SKIP
-    """
-    from reducts.analysis.caveats import caveats
-    from reducts.analysis.survey import check_origin
-    from reducts.api.result import Reduct
-    from reducts.engines.opening import Lazy, opened
-
-    result, path, X = call.result, call.path, call.X
-    check_output(path, [X], PAGE_SUFFIXES)
-    table = None
-    if isinstance(result, Reduct) and X is not None and not result.passes:
-        with opened(X, call, Engine(), threads=1) as rows:
-            table = None if isinstance(rows, Lazy) else load(rows, call.y, call)
-        if table:
-            check_origin(table, result)
-        if table and table.has_target:
-            result = replace(result, notes=result.notes + caveats(table, result))
-    write_page(result, path, X, table)
-
-
-def write_page(result: Any, path: Any, source: Any = None, table: "DecisionTable | None" = None) -> None:
-    """`source` only lends its name. `table` is that of a reduct."""
-    found = None
-    if table and result.stop_reason != "interrupted":
-        from reducts.analysis.survey import survey
-
-        found = survey(table, result)
-    write_text(path, _render("page.html", result, page=True, source=_name(source), table=table, survey=found))
+def write_page(
+    result: Any, path: Any, source: Any = None, survey: Any = None, readings: Sequence[Sequence[str]] = ()
+) -> None:
+    """`source` only lends its name. A reduct may come with its `survey`, and with its columns' `readings`."""
+    context = {"source": _name(source), "survey": survey, "readings": readings}
+    write_text(path, _render("page.html", result, page=True, **context))
 
 
 def fragment(result: Any) -> str:
     """What `_repr_html_` returns."""
-    return _render("fragment.html", result, page=False, source="", table=None, survey=None)
+    return _render("fragment.html", result, page=False, source="", survey=None, readings=())
 
 
 def _name(source: Any) -> str:

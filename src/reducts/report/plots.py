@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reducts.formats.writing import check_output, replacing
+from reducts.report.sentences import FOR_THESE_CUTS
 from reducts.report.terminal import plain
 from reducts.support.errors import import_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from reducts.api.tradeoff import Tradeoff
+    from reducts.analysis.curve import Tradeoff
     from reducts.experiments.study import Plot
 
 _VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # A $ in a user's name is no formula.
@@ -85,7 +86,10 @@ def draw_tradeoff(curve: "Tradeoff") -> "Figure":
     axes = figure.add_subplot(xlabel="columns", ylabel="dependency", ylim=(-0.03, 1.05))
     axes.axhline(curve.full_dependency, color="grey", linestyle=":", label="all columns")
     axes.plot([p.size for p in curve.points], [p.dependency for p in curve.points], color="C0")
-    for proven, label, fill in ((True, "proven best", "C0"), (False, "best found", "white")):
+    for proven, label, fill in (
+        (True, "proven best" + FOR_THESE_CUTS * curve.for_these_cuts, "C0"),
+        (False, "best found", "white"),
+    ):
         if points := [(p.size, p.dependency) for p in curve.points if p.proven == proven]:
             axes.plot(*zip(*points, strict=True), "o", color="C0", markerfacecolor=fill, label=label)
     _tidy(axes)

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
+    from reducts.analysis.curve import Point, Tradeoff
+    from reducts.analysis.roles import Role
     from reducts.analysis.survey import Contradiction
-    from reducts.api.explain import Check, Role
+    from reducts.api.explain import Check
     from reducts.api.result import Reduct
-    from reducts.api.tradeoff import Point
+    from reducts.problem.question import ClassRows
     from reducts.problem.statement import RawBest
 
 STOPS = {
@@ -19,6 +21,8 @@ STOPS = {
     "max_evaluations": "The limit on evaluations was reached.",
     "effort": "The search used its default effort; a time limit lets it run for longer.",
 }
+FOR_THESE_CUTS = " for these cuts"  # after a claim that a part of the table, cut anew, might belie
+_CLASSES_SHOWN = 8
 _KEPT = {"generalized": "each row's possible decisions", "distribution": "each row's shares of the decisions"}
 
 
@@ -35,8 +39,8 @@ def answer(result: "Reduct") -> str:
     length, whole = len(result.attributes), result.dependency == result.full_dependency
     these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
     if not length and whole:
-        if result.contradicted:
-            return f"No column is needed: even all of them together decide {result.target} for no row."
+        if not result.dependency:
+            return f"No set of columns decides {result.target} for any row, not even all of them."
         reason = f"{result.target} never varies" if result.has_target else "all rows are the same"
         return f"No column is needed: {reason}."
     if result.criterion not in ("positive", *_KEPT):
@@ -44,6 +48,9 @@ def answer(result: "Reduct") -> str:
     if not whole:
         share = percent(result.dependency / result.full_dependency)
         return f"{these} keep{s} {share} of the dependency: an approximate subset."
+    if length == result.columns and result.is_reduct:
+        needed = "the one column is" if length == 1 else f"all {length:,} columns are"
+        return f"Nothing can be dropped: {needed} needed."
     if not result.has_target:
         return f"{these} tell{s} the rows apart as well as all of them do."
     if result.criterion in _KEPT:
@@ -57,7 +64,8 @@ def proof(result: "Reduct") -> str:
     better = "cheaper" if goal.costs is not None else "shorter"
     scope = " with the required columns" if goal.require else ""
     scope += ", counting each group once" if goal.groups else ""
-    cost = f"Cost {result.cost:.12g}. " if goal.costs is not None else ""
+    scope += FOR_THESE_CUTS * result.for_these_cuts
+    cost = f"Cost {result.cost:.12g}; all columns cost {result.full_cost:.12g}. " * (goal.costs is not None)
     capped = (
         goal.max_size is not None and result.dependency < (1 - (goal.epsilon or 0)) * result.full_dependency
     )
@@ -72,7 +80,7 @@ def proof(result: "Reduct") -> str:
     least = (
         f"costs less than {result.lower_bound:.12g}" if cost else f"is shorter than {result.lower_bound:g}"
     )
-    floor = f", but none {least}" if result.lower_bound else ""
+    floor = f", but none {least}{FOR_THESE_CUTS * result.for_these_cuts}" if result.lower_bound else ""
     return f"{cost}Unproven: a {better} set may exist{floor}. {stop}"
 
 
@@ -85,13 +93,41 @@ def raw(best: "RawBest") -> str:
 def rows(result: "Reduct") -> str:
     decided = round(result.dependency * result.rows)
     text = f"Rows: {decided:,} of {result.rows:,} are decided (dependency {percent(result.dependency)})"
-    if not result.contradicted:
-        return f"{text}; none contradict each other."
-    return f"{text}; {result.contradicted:,} contradict each other, so no column can decide them."
+    clauses = [text]
+    if result.unseparated:
+        clauses.append(f"{result.unseparated:,} are not separated by the cuts")
+    if result.identical:
+        clauses.append(f"{_are(result.identical)} identical to an earlier row, and cannot be told from it")
+    if result.contradicted:
+        clauses.append(f"{result.contradicted:,} contradict each other, so no column can decide them")
+    elif result.has_target:
+        clauses.append("none contradict each other")
+    return "; ".join(clauses) + "."
+
+
+def _are(count: int) -> str:
+    return f"{count:,} {'is' if count == 1 else 'are'}"
+
+
+def class_shares(classes: Sequence["ClassRows"], counts: bool = True) -> str:
+    """The dependency of each class, the least decided first."""
+    shares = (
+        f"{each.decision} {percent(each.dependency)}" + f" ({each.decided:,} of {each.rows:,})" * counts
+        for each in sorted(classes, key=lambda each: each.dependency)
+    )
+    return listed(shares, _CLASSES_SHOWN)
+
+
+def by_class(classes: Sequence["ClassRows"]) -> list[str]:
+    return [f"Decided in each class: {class_shares(classes)}."] if classes else []
+
+
+def core(for_these_cuts: bool) -> str:
+    return f"(core{FOR_THESE_CUTS * for_these_cuts}: in every reduct)"
 
 
 def reading(
-    set_aside: Mapping[str, str], bins: Mapping[str, object], lost: Mapping[str, float] | None = None
+    set_aside: Mapping[str, str], bins: Mapping[str, Sequence[Any]], lost: Mapping[str, float] | None = None
 ) -> list[str]:
     """The choices made in reading the table, and what they cost."""
     lost, by_reason = lost or {}, defaultdict(list)
@@ -100,10 +136,10 @@ def reading(
     lines = [f"Set aside ({reason}): {listed(names)}." for reason, names in by_reason.items()]
     if lost.get("ignore"):
         lines.append(f"The ignored columns would decide another {percent(lost['ignore'])} of the rows.")
-    if bins:
-        cost = f"leaves {percent(lost['binning'])} more of the rows undecided" if lost.get("binning") else ""
-        cost = f" Binning {cost or 'lost no dependency'}." if "binning" in lost else ""
-        lines.append(f"Binned: {listed(bins)}.{cost} The answer and any proof refer to the binned table.")
+    if cut := [name for name in bins if bins[name]]:
+        lines.append(f"Binned: {listed(cut)}. Rows are compared by the intervals in which their values lie.")
+    if uncut := [name for name in bins if not bins[name]]:
+        lines.append(f"Left uncut, since no cut stands out from chance: {listed(uncut)}.")
     return lines
 
 
@@ -120,7 +156,7 @@ def verdict(check: "Check") -> str:
     if check.redundant:
         spare = "is redundant" if len(check.redundant) == 1 else "are redundant, each taken alone"
         return f"Not a reduct: it loses nothing, but {listed(check.redundant)} {spare}."
-    return "A reduct: it loses nothing, and no column can be dropped."
+    return f"A reduct{FOR_THESE_CUTS * check.for_these_cuts}: it loses nothing, and no column can be dropped."
 
 
 def dependency(check: "Check") -> str:
@@ -129,7 +165,7 @@ def dependency(check: "Check") -> str:
 
 ROW_NUMBERING = "Rows are counted from 1, without the header."
 ROLE_HEADERS = ("column", "significance", "only it separates rows", "could be replaced by")
-POINT_HEADERS = ("size", "dependency", "rows decided", "kind", "best of its size", "columns")
+POINT_HEADERS = ("size", "dependency", "rows decided", "kind", "best of its size", "by class", "columns")
 
 
 def row_numbers(numbers: Sequence[int]) -> str:
@@ -145,10 +181,10 @@ def pair(rows: Sequence[Any]) -> str:
     return "with " + listed((f"{k} = {one[k]} and {other[k]}" for k in one if one[k] != other[k]), most=3)
 
 
-def role(role: "Role") -> tuple[str, ...]:
+def role(role: "Role", for_these_cuts: bool) -> tuple[str, ...]:
     if role.separates is None:
         return role.name, percent(role.significance), "(redundant)", ""
-    substitutes = "(core: in every reduct)" if role.core else listed(role.substitutes) or "(no single column)"
+    substitutes = core(for_these_cuts) if role.core else listed(role.substitutes) or "(no single column)"
     return role.name, percent(role.significance), pair(role.separates), substitutes
 
 
@@ -160,8 +196,13 @@ def contradiction(group: "Contradiction") -> tuple[str, ...]:
     return row_numbers(group.rows), listed(decisions), listed(cells, most=6)
 
 
-def point(point: "Point", full_dependency: float) -> tuple[str, ...]:
-    kind = "reduct" if point.is_reduct else "valid" if point.dependency == full_dependency else "approximate"
-    proven = "proven" if point.proven else "unproven"
+def point_proof(point: "Point", curve: "Tradeoff") -> str:
+    return "proven" + FOR_THESE_CUTS * curve.for_these_cuts if point.proven else "unproven"
+
+
+def point(point: "Point", curve: "Tradeoff") -> tuple[str, ...]:
+    whole = point.dependency == curve.full_dependency
+    kind = "reduct" if point.is_reduct else "valid" if whole else "approximate"
+    classes = class_shares(point.by_class, counts=False)
     figures = str(point.size), percent(point.dependency), f"{point.positive_rows:,}"
-    return *figures, kind, proven, listed(point.attributes, most=20)
+    return *figures, kind, point_proof(point, curve), classes, listed(point.attributes, most=20)

@@ -113,6 +113,20 @@ def part(group: type[T], whole: Any) -> T:
     return _filled(group, {name: value for name, value in vars(whole).items() if name in _options(group)})
 
 
+def changed(group: Any) -> dict[str, Any]:
+    """The options of a group that are not at their defaults."""
+    options = _options(type(group))
+    return {
+        name: value
+        for name, value in vars(group).items()
+        if name in options and value is not None and not _is_default(value, options[name])
+    }
+
+
+def _is_default(value: Any, item: Field[Any]) -> bool:
+    return isinstance(value, str | Real) and value == item.default
+
+
 def checked(group: type[T], given: Mapping[str, Any]) -> T:
     """A group with the given fields, its options checked and in the forms that are in use."""
     options, values = _options(group), dict(given)
