@@ -18,8 +18,8 @@ from reducts.relations.relation import Conflicts, Subset
 
 _BATCH = 400  # conflicts added at a time
 _NEARLY_MISSED = 1.4  # A conflict that the relaxation covers less than this may matter to whole solutions.
-_HIGHEST_PRICE = 1e6  # Larger prices are scaled down, to suit the solver's tolerances.
-_TOLERANCE = 1e-6
+_HIGHEST_PRICE = 100_000  # HiGHS sees whole prices up to this, far above its tolerances.
+_TOLERANCE = 1e-6  # the widest of HiGHS's tolerances
 _EFFORT_AN_ENTRY = 60  # of the matrix, in each simplex iteration
 _ITERATIONS_AT_THE_ROOT, _ITERATIONS_A_NODE = 5000, 150  # of a search for whole solutions, roughly
 _SETTINGS = {
@@ -34,16 +34,19 @@ _SETTINGS = {
 class Programme:
     """One model, which grows from round to round."""
 
-    def __init__(self, problem: Problem, fixed: Subset, seconds_left: Callable[[], float]) -> None:
+    def __init__(self, problem: Problem, fixed: Subset, cost: int, seconds_left: Callable[[], float]) -> None:
         self._problem, self._width, self._seconds_left = problem, len(fixed), seconds_left
-        self._scale = max(1.0, problem.costs.max() / _HIGHEST_PRICE)
+        # Lowering a price keeps every bound true: prices are capped at the best cost, then rounded down.
+        self._fixed_cost = int(problem.costs @ fixed)
+        prices = np.where(fixed, 0, problem.costs).clip(max=cost - self._fixed_cost)
+        self._scale = max(1, -(-int(prices.max()) // _HIGHEST_PRICE))
         self._columns = np.arange(self._width, dtype=np.int32)
         self._highs, self._entries = highspy.Highs(), self._width
         for name, value in _SETTINGS.items():
-            self._highs.setOptionValue(name, value)
+            self._set(name, value)
         self._highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(not seconds_left()))
         self._highs.addVars(self._width, fixed.astype(np.float64), np.ones(self._width))
-        self._highs.changeColsCost(self._width, self._columns, problem.costs / self._scale)
+        self._highs.changeColsCost(self._width, self._columns, (prices // self._scale).astype(np.float64))
 
     def advance(self, pool: Conflicts, best: Subset, effort: int, quota: int) -> Report:
         """Tighten the relaxation with conflicts from the pool, then look for a whole solution."""
@@ -66,12 +69,16 @@ class Programme:
         if nodes < 1 or report.bound >= self._problem.costs @ best or not self._seconds_left():
             return report
         add_least_covered(_NEARLY_MISSED)
-        highs.setOptionValue("mip_max_nodes", min(quota, nodes))
+        self._set("mip_max_nodes", min(quota, nodes))
         self._run(report, whole=True, start=best)
         report.evaluations = max(1, min(highs.getInfo().mip_node_count, quota))
         for missed in check(self._problem.rows, self._solution() > 0.5, report).conflicts:
             self._add(missed)
         return report
+
+    def _set(self, option: str, value: float) -> None:
+        if self._highs.setOptionValue(option, value) != highspy.HighsStatus.kOk:
+            raise RuntimeError(f"HiGHS refused the option {option}={value!r}")
 
     def _solution(self) -> NDArray[np.float64]:
         return np.array(self._highs.getSolution().col_value)
@@ -93,14 +100,12 @@ class Programme:
         highs.changeColsIntegrality(self._width, self._columns, np.full(self._width, whole, np.uint8))
         if start is not None:
             highs.setSolution(self._width, self._columns, start.astype(np.float64))
-        highs.setOptionValue("time_limit", self._seconds_left() + (0 if whole else highs.getRunTime()))
+        self._set("time_limit", self._seconds_left() + (0 if whole else highs.getRunTime()))
         highs.run()
         info, solved = highs.getInfo(), highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
         report.effort += self._effort_of(max(0, info.simplex_iteration_count))
-        if whole and solved:
-            report.bound = int(self._problem.costs @ (self._solution() > 0.5))
-        elif isfinite(value := info.mip_dual_bound if whole else info.objective_function_value) and (
-            whole or solved
-        ):
-            report.bound = max(report.bound, ceil((value - _TOLERANCE * (1 + value)) * self._scale))
+        value = info.mip_dual_bound if whole else info.objective_function_value
+        if isfinite(value) and (whole or solved):
+            margin = _TOLERANCE * (value + self._width)  # Each attribute may be off by the tolerance.
+            report.bound = max(report.bound, self._fixed_cost + ceil(value - margin) * self._scale)
         return solved

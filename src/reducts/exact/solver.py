@@ -13,6 +13,7 @@ from operator import call
 import numpy as np
 
 from reducts.exact import branch, greedy, tasks
+from reducts.exact.effort import DEFAULT_EFFORT, next_limit
 from reducts.exact.simplify import Simplified
 from reducts.exact.tasks import Report
 from reducts.exact.walker import Walker
@@ -22,7 +23,6 @@ from reducts.relations.relation import Conflicts, Subset
 from reducts.support.budget import Meter
 from reducts.support.threads import in_background, in_threads
 
-DEFAULT_EFFORT = 60_000_000_000
 _BOLD = 1_000_000  # effort on the tree during which it goes straight for the proof
 _ALONE = 4_000_000  # effort on the tree before the search is shared out
 _TREE_TRIAL = 200_000_000  # effort on the tree before a deep one is given up for HiGHS
@@ -82,7 +82,9 @@ class Search:
         return reason
 
     def stop_reason(self) -> str | None:
-        if self.bound >= self.cost:
+        if self.bound > self.cost:
+            raise RuntimeError(f"internal error: the bound {self.bound} is above the cost {self.cost}")
+        if self.bound == self.cost:
             return "proven"
         if self.meter.budget.time_limit is None and self.effort >= DEFAULT_EFFORT * self.share:
             return "effort"
@@ -109,7 +111,7 @@ class Search:
         young_until = self.effort + 2 * rebuilding + tasks.scan_effort(self.rows)
         bold = self.branching < _BOLD
         nodes = branch.root(len(small.costs))
-        limit = self.cost if bold else self.problem.next_limit(self.bound)
+        limit = self.cost if bold else next_limit(self.problem.costs, self.bound)
         while not (self.stop_reason() or self.effort >= self.next_harvest or self.suits_a_programme(small)):
             if bold and self.branching >= _BOLD:
                 return
@@ -118,7 +120,7 @@ class Search:
             nodes = np.concatenate([report.nodes for report in reports if report.nodes is not None])
             if not len(nodes):
                 self.bound = limit + 1
-                nodes, limit = branch.root(len(small.costs)), self.problem.next_limit(self.bound)
+                nodes, limit = branch.root(len(small.costs)), next_limit(self.problem.costs, self.bound)
             if (fresh := self.merge(reports)) is not None:
                 # Only small conflicts are likely to force or drop attributes.
                 promising = self.effort < young_until and np.bitwise_count(fresh[0]).sum() <= 3
@@ -145,7 +147,7 @@ class Search:
     def solve_programme(self) -> None:
         from reducts.exact.programme import Programme
 
-        programme = Programme(self.problem, self.fixed, self.seconds_left)
+        programme = Programme(self.problem, self.fixed, self.cost, self.seconds_left)
         while not self.stop_reason() and self.meter.evaluations_left >= _WORTH_SHARING:
             if self.effort >= self.next_harvest:
                 self.harvest()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from reducts.exact import branch
+from reducts.exact.effort import scan_effort
 from reducts.exact.simplify import Simplified
 from reducts.exact.walker import Walker
 from reducts.relations.relation import Conflicts, Relation, Subset
@@ -23,10 +24,6 @@ class Report:
     valid: Subset | None = None
     conflicts: list[Conflicts] = field(default_factory=list)
     nodes: branch.Nodes | None = None
-
-
-def scan_effort(rows: Relation) -> int:
-    return 20_000 + rows.size * (rows.effort_a_row + rows.width // 64)
 
 
 def check(rows: Relation, subset: Subset, report: Report) -> Report:
