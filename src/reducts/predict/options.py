@@ -1,6 +1,22 @@
 """The options of the predictive selection and of held-out evidence."""
 
-from reducts.support.options import option, option_group
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reducts.support.errors import InputError
+from reducts.support.options import comma_separated, option, option_group
+
+MAX_LOSS = 0.01
+
+
+def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
+    items = comma_separated(typed)
+    if items == ["balanced"]:
+        return "balanced"
+    pairs = [item.rpartition("=") for item in items]
+    if not all(name for name, _, _ in pairs):
+        raise InputError("write --class-weight as balanced, or as CLASS=WEIGHT, for example sick=5")
+    return {name.strip(): weight for name, _, weight in pairs}
 
 
 @option_group
@@ -13,7 +29,51 @@ class Size:
 
 
 @option_group
-class Validation:
-    """How the accuracy is measured."""
+class Splitting:
+    """Which rows are held out together."""
+
+    split: str = option(
+        "auto",
+        "Hold out rows at random, in stretches of neighbours, or after all rows learnt from.",
+        str,
+        choices=("auto", "shuffled", "stretches", "forward"),
+    )
+    split_by: Any = option(
+        None, "Keep the rows that share this column's value in one fold.", str, metavar="COLUMN"
+    )
+
+
+@option_group
+class Validation(Splitting):
+    """Which rows the evidence comes from."""
 
     folds: int = option(5, "Folds of the cross-validation; 0 skips it.", int, minimum=0)
+    test: Any = option(None, "Score on the rows of this table, in place of folds.", str, metavar="FILE")
+    cv: Any = option(None, "A splitter of scikit-learn's, or pairs of training and held-out rows.", None)
+
+
+@option_group
+class ClassWeighting:
+    """How much each class counts."""
+
+    class_weight: str | Mapping[Any, Any] | None = option(
+        None,
+        "balanced, so that rare classes count as much as common ones; or weights, as in sick=5.",
+        list[str],
+        metavar="CLASS=WEIGHT",
+        parse=_parse_class_weight,
+    )
+
+
+@option_group
+class Weighting(ClassWeighting):
+    """How much each row counts."""
+
+    sample_weight: Any = option(None, "The column that holds the weight of each row.", str, metavar="COLUMN")
+
+
+def reserved(options: Any) -> dict[str, str]:
+    """The columns that the options give a role, and that are therefore no attributes, with the reasons."""
+    roles = {"split_by": "divides the folds", "sample_weight": "weights"}
+    given = {reason: getattr(options, name, None) for name, reason in roles.items()}
+    return {column: reason for reason, column in given.items() if isinstance(column, str)}

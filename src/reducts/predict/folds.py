@@ -1,0 +1,147 @@
+"""The one splitter: which rows to learn from, and which to score on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reducts.predict.options import Validation
+from reducts.predict.outcome import Outcome
+from reducts.predict.splitting import Counts, Split, split_of
+from reducts.schema.table import DecisionTable
+from reducts.support.errors import InputError
+from reducts.support.notes import keyword
+
+
+class Fold(NamedTuple):
+    """Rows of `Folds.table`, in its order."""
+
+    training: Counts
+    held_out: Counts
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """The folds of one table. There are none if the user wants none, or if there is but one row."""
+
+    table: DecisionTable  # the one that was given, followed by the rows of a test table
+    outcome: Outcome  # of those rows
+    split: Split  # of the table that was given
+    kind: str  # that of the split, or else test or cv
+    parts: tuple[Fold, ...]  # one repeat after another
+    repeats: int = 1
+
+    def __iter__(self) -> Iterator[Fold]:
+        return iter(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+
+def make_folds(
+    table: DecisionTable,
+    options: Validation,
+    seed: int,
+    *,
+    repeats: int = 1,
+    most_rows: int | None = None,
+    split: Split | None = None,
+) -> Folds:
+    """Folds that respect the rows of a treated table. Rows of no weight are in none.
+
+    The weights in `options` apply, and so do its options for reading, to a test table. `most_rows` caps
+    each side of a fold by a random sample. `split` spares the search for one that is already known.
+    """
+    outcome, rng = Outcome.of(table, options), np.random.default_rng([seed, 2])
+    split = split or split_of(table, outcome, options)
+    rows, height = np.flatnonzero(outcome.weights), len(table.codes)
+    count = int(options.cv) if isinstance(options.cv, Integral) else options.folds
+    if options.test is not None:
+        if options.cv is not None:
+            raise InputError(f"{keyword('test')} and {keyword('cv')} exclude each other")
+        table, outcome = _with_test_rows(table, outcome, options)
+        kind, repeats, parts = "test", 1, [Fold(rows, np.arange(height, len(table.codes)))]
+    elif options.cv is not None and not isinstance(options.cv, Integral):
+        kind, repeats, parts = "cv", 1, _given_folds(table, outcome, split, options.cv)
+    elif split.kind == "forward":
+        kind, repeats, parts = split.kind, 1, _forward_folds(rows, count)
+    else:
+        if most_rows:  # Dealing rows that no fold will use takes time.
+            rows = _sample(rows, most_rows * max(count, 1), rng)
+        kind = split.kind
+        parts = [fold for _ in range(repeats) for fold in deal(outcome, split, rows, count, rng)]
+    if most_rows:
+        parts = [Fold(*(_sample(side, most_rows, rng) for side in fold)) for fold in parts]
+    return Folds(table, outcome, split, kind, tuple(parts), repeats)
+
+
+def deal(outcome: Outcome, split: Split, rows: Counts, count: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal the blocks of some rows to `count` folds, so that each class is spread evenly."""
+    if split.blocks is None:
+        blocks, block_count = np.arange(len(rows)), len(rows)
+    else:
+        used, blocks = np.unique(split.blocks[rows], return_inverse=True)
+        block_count = len(used)
+    if (count := min(count, block_count)) < 2:
+        return []
+    order = rng.permutation(block_count)
+    if not outcome.numeric:
+        # A block goes by the rarest class in it, which has the most need of being spread.
+        labels = outcome.values[rows]
+        rarity = np.bincount(labels).argsort(kind="stable").argsort()
+        rarest = np.full(block_count, len(rarity))
+        np.minimum.at(rarest, blocks, rarity[labels])
+        order = order[rarest[order].argsort(kind="stable")]
+    fold_of_block = np.empty(block_count, np.int64)
+    fold_of_block[order] = np.arange(block_count) % count
+    dealt = fold_of_block[blocks]
+    return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
+
+
+def _forward_folds(rows: Counts, count: int) -> list[Fold]:
+    """The later half of the rows in `count` stretches, each learnt from all the rows before it."""
+    if count < 2 or len(rows) < 2:
+        return []
+    edges = np.unique(np.linspace(len(rows) // 2, len(rows), count + 1).astype(int))
+    return [Fold(rows[:begin], rows[begin:end]) for begin, end in zip(edges, edges[1:], strict=False)]
+
+
+def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) -> list[Fold]:
+    """The folds of a scikit-learn splitter, or of pairs of positions in the user's input."""
+    height = len(table.codes)
+    if hasattr(cv, "split") and not isinstance(cv, str):
+        groups = {"groups": split.blocks} if split.kind == "by" else {}
+        pairs, row_at = list(cv.split(table.codes, outcome.values, **groups)), np.arange(height)
+    else:
+        pairs, row_at = cv, np.full(height + table.unlabelled, -1)
+        row_at[np.asarray(table.row_numbers)] = np.arange(height)
+    row_at[(row_at >= 0) & (outcome.weights[row_at] == 0)] = -1
+    try:
+        sides = [(row_at[training], row_at[held_out]) for training, held_out in pairs]
+    except (TypeError, ValueError, IndexError) as error:
+        raise InputError(f"cv must be a splitter, a number or pairs of row positions ({error})") from error
+    folds = [Fold(np.unique(one[one >= 0]), np.unique(other[other >= 0])) for one, other in sides]
+    if not folds or not all(len(side) for fold in folds for side in fold):
+        raise InputError("each fold of cv needs rows to learn from and rows to score on")
+    if any(len(np.intersect1d(*fold, assume_unique=True)) for fold in folds):
+        raise InputError("a fold of cv scores on rows that it learns from")
+    return folds
+
+
+def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tuple[DecisionTable, Outcome]:
+    """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
+    from reducts.tables.new_rows import with_rows
+
+    X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
+    longer = with_rows(table, X, y, options)
+    joined = Outcome.of(longer)
+    joined.weights[: len(outcome.weights)] = outcome.weights
+    # A class that only the test rows have may have moved the codes of the others.
+    weight_of = dict(zip(outcome.classes, outcome.class_weights, strict=True))
+    return longer, replace(joined, class_weights=np.array([weight_of.get(c, 1.0) for c in joined.classes]))
+
+
+def _sample(rows: Counts, most: int, rng: np.random.Generator) -> Counts:
+    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False, shuffle=False))
