@@ -199,7 +199,9 @@ def _about_classes(
 
 def _rates(outcome: Outcome, confusion: Reals) -> dict[str, Any]:
     totals, right = confusion.sum(axis=1), confusion.diagonal()
-    recall = {_label(outcome.classes[code]): float(right[code] / totals[code]) for code in totals.nonzero()[0]}
+    recall = {
+        _label(outcome.classes[code]): float(right[code] / totals[code]) for code in totals.nonzero()[0]
+    }
     return {
         "recall": recall,
         "accuracy": float(right.sum() / totals.sum()),

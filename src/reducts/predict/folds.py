@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -105,7 +106,7 @@ def _forward_folds(rows: Counts, count: int) -> list[Fold]:
     if count < 2 or len(rows) < 2:
         return []
     edges = np.unique(np.linspace(len(rows) // 2, len(rows), count + 1).astype(int))
-    return [Fold(rows[:begin], rows[begin:end]) for begin, end in zip(edges, edges[1:], strict=False)]
+    return [Fold(rows[:begin], rows[begin:end]) for begin, end in pairwise(edges)]
 
 
 def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) -> list[Fold]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.table import DecisionTable
+from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import keyword
 
@@ -59,6 +59,11 @@ def by_row(table: DecisionTable, given: Any, name: str) -> NDArray[Any]:
     return values[np.asarray(table.row_numbers)] if table.unlabelled else values
 
 
+def cells_of(table: DecisionTable, name: str) -> tuple[NDArray[Any], Column]:
+    [attribute] = table.locate(name)
+    return table.codes[:, attribute], table.columns[attribute]
+
+
 def checked_weights(values: Any) -> Reals:
     """Weights as numbers, or an error that says what is wrong with them."""
     try:
@@ -79,7 +84,7 @@ def _row_weights(table: DecisionTable, given: Any) -> Reals:
         return np.ones(len(table.codes))
     if not isinstance(given, str):
         return checked_weights(by_row(table, given, "sample_weight"))
-    codes, column = table.cells(given)
+    codes, column = cells_of(table, given)
     if column.kind != "number":
         raise InputError(f"the weights in {column.name!r} must be numbers")
     return checked_weights(column.numbers[codes])

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.predict.options import Splitting
-from reducts.predict.outcome import Outcome, by_row
+from reducts.predict.outcome import Outcome, by_row, cells_of
 from reducts.schema.source import Labels
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError
@@ -25,6 +25,7 @@ _MANY_VALUES = 20  # Factorial designs list their few values in order, and are n
 _ALIKE = 0.9  # the rank correlation between neighbours from which rows count as ordered
 _SAMPLED_PAIRS, _SAMPLED_CELLS = 4000, 1_000_000
 _SELDOM = 0.05  # A clock changes less often than this share of what chance would give.
+_RESTARTS = 0.2  # at most this share of a sort key's steps go back; half of a signal's do
 _FEWEST_SUBJECTS = 5
 _REPEATING_SHARE = 0.05  # of the rows; a few repeats of an identifier are slips, and cannot flatter much
 
@@ -82,7 +83,7 @@ def _is_clock(codes: NDArray[Any], column: Column) -> bool:
 
 def _given_blocks(table: DecisionTable, given: Any) -> Split:
     if isinstance(given, str):
-        codes, column = table.cells(given)
+        codes, column = cells_of(table, given)
         split = Split("by", _blocks(codes, column.missing), column.name)
     else:
         values = by_row(table, given, "split_by").tolist()
@@ -104,8 +105,8 @@ def _blocks(codes: NDArray[Any], missing: int | None) -> Counts:
 def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
     """Blocks by the identifier with the fewest values, of those that repeat."""
     splits = {}
-    for name in table.identifiers:
-        codes, column = table.cells(name)
+    for name in getattr(table, "identifiers", ()):
+        codes, column = cells_of(table, name)
         blocks = _blocks(codes, column.missing)
         subjects = np.count_nonzero(np.bincount(blocks))
         repeats = len(blocks) - subjects
@@ -137,20 +138,32 @@ def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
     centres = np.repeat(means.astype(np.float32), sizes, axis=0)
     spread = np.square(these - centres).sum(axis=0) + np.square(following - centres).sum(axis=0)
     alike = np.square(these - following).sum(axis=0) < (1 - _ALIKE) * spread
-    columns = ((table.columns[j], table.codes[:, j]) for j in np.flatnonzero(alike))
+    if _class_runs(outcome) is not None:
+        # A list that was sorted by class and then by age has no neighbours in time.
+        rises, falls = (following > these).sum(axis=0), (following < these).sum(axis=0)
+        sort_keys = alike & (np.minimum(rises, falls) < _RESTARTS * (rises + falls))
+        alike[[j for j in np.flatnonzero(sort_keys) if table.columns[j].kind != "date"]] = False
     return any(
-        column.numeric and np.count_nonzero(np.bincount(codes)) > _MANY_VALUES for column, codes in columns
+        table.columns[j].numeric and np.count_nonzero(np.bincount(table.codes[:, j])) > _MANY_VALUES
+        for j in np.flatnonzero(alike)
     )
+
+
+def _class_runs(outcome: Outcome) -> Counts | None:
+    """Where each run of one class starts, if the classes come one after another."""
+    if outcome.numeric:
+        return None
+    labels = outcome.values
+    starts = np.append(0, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
+    return starts if 1 < len(starts) < 2 * np.count_nonzero(np.bincount(labels)) else None
 
 
 def _stretches(outcome: Outcome) -> Counts:
     """Runs of neighbouring rows. Where the classes come one after another, each is cut by itself."""
-    height, labels = len(outcome.values), outcome.values
-    if not outcome.numeric:
-        starts = np.append(0, np.flatnonzero(labels[1:] != labels[:-1]) + 1)
-        if 1 < len(starts) < 2 * np.count_nonzero(np.bincount(labels)):
-            sizes = np.diff(starts, append=height)
-            run = np.repeat(np.arange(len(starts)), sizes)
-            place = np.arange(height) - starts[run]
-            return run * _STRETCHES_OF_A_CLASS + place * _STRETCHES_OF_A_CLASS // sizes[run]
-    return np.arange(height) * _STRETCHES // height
+    height, starts = len(outcome.values), _class_runs(outcome)
+    if starts is None:
+        return np.arange(height) * _STRETCHES // height
+    sizes = np.diff(starts, append=height)
+    run = np.repeat(np.arange(len(starts)), sizes)
+    place = np.arange(height) - starts[run]
+    return run * _STRETCHES_OF_A_CLASS + place * _STRETCHES_OF_A_CLASS // sizes[run]
