@@ -190,3 +190,15 @@ def test_colliding_hashes_change_no_answer(lazy, hold, monkeypatch):
     found, every = find_reduct(lazy(frame_of(X, y)), "y"), brute.reducts(X, y)
     assert found.indices in every and found.lower_bound == len(every[0])
     assert found.contradicted == len(X) - brute.positive(X, y, range(6))
+
+
+@pytest.mark.parametrize("values", [1, 2, 4])
+def test_few_distinct_rows_with_one_contradicted_block(engine, lazy, hold, values):
+    if engine == "spark":
+        pytest.skip("the fault lay in the working set, which all engines share")
+    block = np.arange(6000) % values
+    y = block % 2
+    y[0] = 2
+    hold(50)
+    found = find_reduct(lazy(pl.DataFrame({"a": block, "y": y}).cast(pl.String)), "y")
+    assert (found.contradicted, found.optimal) == (6000 // values, True)

@@ -69,11 +69,19 @@ class RemoteRows(WorkingSet):
             self._blocks = blocks
             self._contradicted = mixed.undecided(queries.attributes) if queries.decision else 0
             if relabel := self._contradicted > 0 and self._share < 1:
-                self._parts = [queries.labelled(self._share)]
+                self._parts = [self._drawn_by_content()]
         if len(confused := mixed.confused(columns, self.most_fetched)) or relabel:
             self._parts.append(confused)
             self._encode()
         return len(confused) < self.most_fetched
+
+    def _drawn_by_content(self) -> pl.DataFrame:
+        """A working set whose rows come with all their copies, and so with the whole table's labels."""
+        # The table has at most about `size / share` distinct rows, so these fit.
+        share = self._share * capacity(self.width) / self.size
+        while (rows := self._queries.labelled(share)).is_empty():
+            share *= 2
+        return rows
 
     def _encode(self) -> None:
         frame, attributes = pl.concat(self._parts, how="vertical_relaxed"), self._queries.attributes
