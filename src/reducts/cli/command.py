@@ -1,7 +1,6 @@
 """From a function with option groups to a Typer command, and the parameters that commands share."""
 
 import inspect
-import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -12,7 +11,7 @@ import typer
 
 from reducts.problem.goal import Goal
 from reducts.report import sentences
-from reducts.report.terminal import note, status
+from reducts.report.terminal import abandon, note, status
 from reducts.support.errors import Interrupted
 from reducts.support.notes import flag_of
 from reducts.support.options import Declaration, checked, declared, part
@@ -63,8 +62,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         try:
             with_jobs(n_jobs, function, **typed)
         except BrokenPipeError:  # Typer would exit with 1, which means that `check` says no.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit(141) from None
+            abandon(sys.stdout)
 
     keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
     command.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]

@@ -2,14 +2,16 @@
 
 import sys
 from importlib import import_module
+from typing import NoReturn
 
 import typer
 
 from reducts.cli.command import as_command
-from reducts.report.terminal import note
+from reducts.report.terminal import abandon, abandoned, note
 from reducts.support.errors import InputError
 from reducts.support.notes import on_command_line
 
+_BAD_INPUT, _PIPE_CLOSED = 2, 141
 COMMANDS = {  # name: module:function
     "find": "find:find",
     "list": "listing:list_reducts",
@@ -49,9 +51,29 @@ def invoke() -> None:
     """Run the command line's command, and exit with its status."""
     speaking = on_command_line.set(True)
     try:
-        build()(prog_name="reducts")
+        # A pattern is for the reader of tables to expand, on Windows too.
+        build()(prog_name="reducts", windows_expand_args=False)
     except (InputError, OSError, MemoryError) as error:
-        note(f"error: {'the table does not fit in memory' if isinstance(error, MemoryError) else error}")
-        sys.exit(2)
+        _fail(error)
+    except SystemExit as ending:
+        if failure := _flush():
+            _fail(failure)
+        sys.exit(ending.code or (_PIPE_CLOSED if abandoned else 0))
     finally:
         on_command_line.reset(speaking)
+
+
+def _fail(error: Exception) -> NoReturn:
+    _flush()
+    note(f"error: {'the table does not fit in memory' if isinstance(error, MemoryError) else error}")
+    sys.exit(_BAD_INPUT)
+
+
+def _flush() -> OSError | None:
+    """Any failure but a closed pipe, such as a full disk. At exit, Python would print a traceback of it."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        abandon(sys.stdout)
+        return None if isinstance(error, BrokenPipeError) else error
+    return None

@@ -1,11 +1,13 @@
 """Printing. Users' text stays text: no markup is read in it, and its control characters are shown."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from math import isfinite, isnan
+from typing import TYPE_CHECKING, Any, TextIO
 
 from reducts.support.budget import Progress
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+abandoned: set[TextIO] = set()
 
 
 def plain(value: object) -> str:
@@ -21,27 +24,45 @@ def plain(value: object) -> str:
 
 def say(text: str = "") -> None:
     """A line of the result, on stdout."""
-    print(plain(text))
+    _write(sys.stdout, plain(text))
 
 
 def note(text: str) -> None:
     """A line beside the result, on stderr."""
-    sys.stdout.flush()
-    print(plain(text), file=sys.stderr)
+    _write(sys.stderr, plain(text))
+
+
+def _write(stream: TextIO, line: str) -> None:
+    """The command goes on when its reader has had enough, since it may have files to write."""
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        abandon(stream)
+
+
+def abandon(stream: TextIO) -> None:
+    """Discard what is left for a stream that takes no more."""
+    abandoned.add(stream)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(result: Any) -> None:
-    print(json.dumps(result, default=_jsonable))
+    _write(sys.stdout, json.dumps(_jsonable(result), allow_nan=False))
 
 
 def _jsonable(value: Any) -> Any:
+    """JSON has no infinity, and only text for keys."""
+    if isinstance(value, float):
+        return value if isfinite(value) else None if isnan(value) else str(value)
+    if isinstance(value, str | int | None):
+        return value
     if is_dataclass(value):
-        return {item.name: getattr(value, item.name) for item in fields(value)}
+        return {item.name: _jsonable(getattr(value, item.name)) for item in fields(value)}
     if isinstance(value, Mapping):
-        return dict(value)
+        return {key if isinstance(key, int) else str(key): _jsonable(item) for key, item in value.items()}
     if hasattr(value, "tolist"):
-        return value.tolist()
-    return list(value) if isinstance(value, Sequence) else str(value)
+        return _jsonable(value.tolist())
+    return list(map(_jsonable, value)) if isinstance(value, Sequence) else str(value)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -54,7 +75,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     console = _console(width=None if sys.stdout.isatty() else 100_000)
     with console.capture() as captured:
         console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    _write(sys.stdout, "\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def _console(**settings: Any) -> "Console":

@@ -6,7 +6,7 @@ command turns the same fields into flags, and an estimator inherits them as its 
 """
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache, wraps
 from numbers import Integral, Real
@@ -19,6 +19,7 @@ from reducts.support.threads import with_jobs
 P = ParamSpec("P")
 S = TypeVar("S")
 T = TypeVar("T")
+ColumnNames = str | int | Iterable[str | int]  # one column or several, by name or position
 
 
 @dataclass(frozen=True)
