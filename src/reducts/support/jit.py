@@ -1,6 +1,7 @@
 """Compiling kernels, and the processor instructions that Numba does not expose."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -10,8 +11,10 @@ from numba.core import cgutils, event
 from numba.extending import intrinsic
 
 from reducts.support import compiling
+from reducts.support.kernel_cache import KernelCache
 
 _SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {**_SETTINGS, "forceinline": True, "no_cpython_wrapper": True}
 
 
 class _Stopwatch(event.Listener):
@@ -27,10 +30,9 @@ event.register("numba:compile", _Stopwatch())
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, serial and free of the GIL: `parallel=True` hangs after a fork."""
-    try:
-        compiled: Any = njit(cache=True, **_SETTINGS)(function)
-    except RuntimeError:  # Neither the package nor the home directory is writable.
-        compiled = njit(**_SETTINGS)(function)
+    compiled: Any = njit(**_SETTINGS)(function)
+    with suppress(RuntimeError):  # Neither the package nor the home directory is writable.
+        compiled._cache = KernelCache(function)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -48,7 +50,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a helper that only kernels call."""
-    settings: dict[str, Any] = {**_SETTINGS, "forceinline": True, "no_cpython_wrapper": True}
+    return njit(**_INLINED)(function)
+
+
+def step(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`inlined` for a hot loop. It counts no references, so it may neither make nor return an array."""
+    settings: dict[str, Any] = {**_INLINED, "_nrt": False}
     return njit(**settings)(function)
 
 
@@ -85,6 +92,23 @@ def _bit_plane(_: Any, array: Any, offset: Any, shift: Any) -> Any:
 
 
 @intrinsic
+def _add_where(_: Any, array: Any, offset: Any, bits: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = ir.VectorType(context.get_data_type(array.dtype), 64)
+        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        place = builder.bitcast(first, lanes.as_pointer())
+        single = builder.insert_element(lanes(None), args[3], args[1].type(0))
+        amounts = builder.shuffle_vector(single, lanes(None), ir.VectorType(ir.IntType(32), 64)(None))
+        flags, values = (
+            builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 64)),
+            builder.load(place, align=1),
+        )
+        builder.store(builder.select(flags, builder.add(values, amounts), values), place, align=1)
+
+    return types.void(array, types.int64, types.uint64, array.dtype), generate
+
+
+@intrinsic
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         item = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
@@ -100,4 +124,5 @@ count_bits: Callable[..., Any] = _count_bits
 lowest_bit: Callable[..., Any] = _lowest_bit
 # One bit of each of 64 values from an offset, in an array of 64 or more. Past its end they are zero.
 bit_plane: Callable[..., Any] = _bit_plane
+add_where: Callable[..., Any] = _add_where  # Adds to those of 64 items from an offset whose bits are set.
 prefetch: Callable[..., Any] = _prefetch  # Starts loading an item that will be needed shortly.
