@@ -174,7 +174,7 @@ def test_a_read_only_install_compiles_without_a_cache(tmp_path):
     (tmp_path / "home").touch()
     environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}
     done = subprocess.run([*COMMAND, "find", "flu"], env=environment, capture_output=True, text=True)
-    assert "Proven" in done.stdout and "Compiling" in done.stderr and not list(tmp_path.rglob("*.nbi"))
+    assert "Proven" in done.stdout and "Compiling" in done.stderr and not list(tmp_path.rglob("*.nbc"))
 
 
 @pytest.mark.parametrize(("target", "first"), [("day", "2024-05-01"), ("b,c", "('p', 'u')")])

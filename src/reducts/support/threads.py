@@ -61,17 +61,17 @@ def in_threads(job: Callable[[Any], T], tasks: Iterable[Any], threads: int | Non
         finally:
             waiting.clear()  # After a failure or Ctrl-C, no thread takes another task.
 
-    others = [_submit(with_jobs, 1, work) for _ in range(threads - 1)]
+    others = [started(with_jobs, 1, work) for _ in range(threads - 1)]
     with_jobs(1, work)
     for other in others:
         if not other.cancel():
-            _result_of(other)
+            result_of(other)
     return results
 
 
 def in_background(function: Callable[..., T], *arguments: Any) -> T:
     """Wait for a long call into a library, on another thread so that Ctrl-C still reaches this one."""
-    return _result_of(_submit(function, *arguments))
+    return result_of(started(function, *arguments))
 
 
 def _next(waiting: deque[T]) -> T | None:
@@ -80,11 +80,12 @@ def _next(waiting: deque[T]) -> T | None:
     return None
 
 
-def _submit(function: Callable[..., T], *arguments: Any) -> Future[T]:
+def started(function: Callable[..., T], *arguments: Any) -> Future[T]:
+    """Begin a call on a thread of the pool. The interpreter will not exit until it has ended."""
     return _pool().submit(copy_context().run, function, *arguments)
 
 
-def _result_of(future: Future[T]) -> T:
+def result_of(future: Future[T]) -> T:
     while not wait([future], _WAKE_SECONDS).done:
         pass
     return future.result()
