@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from math import gcd, isfinite
 from typing import Any
 
@@ -19,14 +20,17 @@ _MOST_ROUNDING = Decimal("1e-4")  # of any one price
 
 def units_of(table: DecisionTable, groups: Any) -> Units:
     """Each group, then each column that is in no group."""
-    named = groups.items() if isinstance(groups, Mapping) else ((None, members) for members in groups)
+    named = list(groups.items()) if isinstance(groups, Mapping) else [(None, members) for members in groups]
+    # All at once, since each search by name goes through every column.
+    located = iter(table.locate([member for _, members in named for member in members]) if named else ())
     units: Units = {}
+    names = table.names
     for name, members in named:
-        if not (attributes := table.locate(members)):
+        if not (attributes := list(islice(located, len(members)))):
             raise InputError("a group needs at least one column")
-        units["+".join(table.names[a] for a in attributes) if name is None else str(name)] = attributes
+        units["+".join(names[a] for a in attributes) if name is None else str(name)] = attributes
     grouped = {attribute for attributes in units.values() for attribute in attributes}
-    for attribute, name in enumerate(table.names):
+    for attribute, name in enumerate(names):
         if attribute not in grouped and units.setdefault(name, [attribute]) != [attribute]:
             raise InputError(f"the group {name!r} has the name of a column that is not in it")
     return units
@@ -34,8 +38,8 @@ def units_of(table: DecisionTable, groups: Any) -> Units:
 
 def price(table: DecisionTable, units: Units, costs: Any) -> tuple[NDArray[np.int64], Fraction]:
     """The price of each unit as a whole number, and what 1 stands for."""
-    prices = _by_name(table, units, costs)
-    amounts = [_price_of(name, [table.names[a] for a in members], prices) for name, members in units.items()]
+    prices, names = _by_name(table, units, costs), table.names
+    amounts = [_price_of(name, [names[a] for a in members], prices) for name, members in units.items()]
     step = Decimal(1).scaleb(max(amounts, default=Decimal(0)).adjusted() - _DIGITS + 1)
     whole = [round(amount / step) for amount in amounts]
     for name, amount, steps in zip(units, amounts, whole, strict=True):

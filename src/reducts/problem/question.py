@@ -8,7 +8,7 @@ import numpy as np
 from reducts.problem.posing import decisions_of, relation_of
 from reducts.problem.pricing import price, units_of
 from reducts.problem.statement import Problem, Requirement
-from reducts.relations.grouped import GroupedRows
+from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
@@ -27,11 +27,10 @@ def names_of(table: DecisionTable, subset: Subset) -> tuple[str, ...]:
     return tuple([names[attribute] for attribute in subset.nonzero()[0].tolist()])
 
 
-def _required_groups(rows: GroupedRows, required: Subset) -> Subset:
-    for attribute in required.nonzero()[0].tolist():
-        if rows.holding(subset_of([attribute], len(required))).sum() > 1:
-            raise InputError("a required column cannot be in more than one group")
-    return rows.holding(required)
+def _required_groups(grouping: Grouping, required: Subset) -> Subset:
+    if (required & grouping.shared()).any():
+        raise InputError("a required column cannot be in more than one group")
+    return grouping.holding(required)
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,8 @@ class Question:
         self.constrained = bool(goal.groups or goal.require)
         units = units_of(table, goal.groups or ()) if goal.groups or costs is not None else {}
         if goal.groups:
-            rows = GroupedRows(rows, list(units.values()))
-            required = _required_groups(rows, required)
+            grouping = Grouping(list(units.values()), rows.width)
+            rows, required = GroupedRows(rows, grouping), _required_groups(grouping, required)
         prices, unit = (np.ones(rows.width, np.int64), 1) if costs is None else price(table, units, costs)
         self.problem = Problem(table, rows, prices, required, unit, Requirement(goal.epsilon, goal.max_size))
 
@@ -99,7 +98,7 @@ class Question:
     def attributes(self, subset: Subset) -> Subset:
         """The attributes behind a subset of the problem."""
         rows = self.problem.rows
-        return rows.attributes(subset) if isinstance(rows, GroupedRows) else subset
+        return rows.grouping.attributes(subset) if isinstance(rows, GroupedRows) else subset
 
     def is_reduct(self, attributes: Subset) -> bool:
         rows = self.rows

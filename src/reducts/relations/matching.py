@@ -1,4 +1,4 @@
-"""Which rows match when a missing cell matches anything, without comparing all pairs.
+"""Counting the rows that match when a missing cell matches anything, without comparing all pairs.
 
 Two lists of rows, the askers and the others, are split on one column after another. Askers with a value
 go on with the others that have it, askers with any value go on with the others that lack one, and
@@ -6,205 +6,188 @@ askers without one go on with everybody. Each matching pair therefore ends in ex
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.support.jit import inlined, kernel
+from reducts.relations.intervals import Positions
+from reducts.support.jit import kernel, step
 
-Positions = NDArray[np.int32]
+Numbers = NDArray[np.int64]
 
 _BATCH = 1 << 15  # members, after which groups are handed over
 _SLICE = 1 << 21  # rows moved, after which the kernel returns to Python
-_FEW = 4  # pairs for each row, up to which comparing them all beats splitting
+_MISSING, _UNASKED, _FIRST_VALUE = 0, 1, 2  # keys: no value, one that no asker has, the askers' values
 
 
 class Cells(NamedTuple):
-    """A table by column. A column without missing cells has `spare` as its missing code."""
+    """A table by column, of which the last is the decision."""
 
-    columns: NDArray[np.unsignedinteger[Any]]
-    missing: NDArray[np.int64]
-    decisions: NDArray[np.int32]
-    spare: int  # above every code and every block number
+    columns: NDArray[np.uint32]
+    missing: int  # the code of a missing cell, above every other code and every block number
 
 
 class Groups(NamedTuple):
     """In group g, each of `members[cuts[2g]:cuts[2g+1]]` matches each of `members[cuts[2g+1]:cuts[2g+2]]`."""
 
     members: Positions
-    cuts: NDArray[np.int64]
+    cuts: Numbers
 
 
-def matching_groups(
-    cells: Cells,
-    blocks: Positions,
-    order: NDArray[np.int64],
-    askers: Positions,
-    mixed_only: bool,
-    first_only: bool = False,
-) -> Iterator[Groups]:
+class _Splitting(NamedTuple):
+    """The state of the splitting, which lasts from one batch to the next."""
+
+    lists: Positions  # the askers, then the others
+    tasks: Numbers  # a stack of: a range of askers, a range of others, the columns that they match on
+    key_of: Positions  # by value; 0 between tasks
+    value_of: Positions  # by key
+    keys: Positions  # of the rows being sorted
+    moved: Positions
+    starts: Positions  # for askers and for others, where each key's rows begin
+
+
+def matching_groups(cells: Cells, blocks: Positions, order: Numbers, askers: Positions) -> Iterator[Groups]:
     """Batches of the rows that share a block with askers and match them on the columns of `order`.
 
-    `mixed_only` leaves out groups of one decision. Each batch overwrites the one before.
+    Each batch overwrites the one before.
     """
     size = len(blocks)
+    columns = np.concatenate((blocks[None].astype(np.uint32), cells.columns[order]))
     lists = np.concatenate((askers, np.arange(size, dtype=np.int32)))
-    stack = np.empty((size + 2 * len(order) + 4, 5), np.int64)
-    stack[0] = 0, len(askers), len(askers), len(lists), -1
-    slots = np.zeros(cells.spare + 1, np.int32)
-    scratch = np.empty((5, size + 3), np.int32)
-    batch = 1 if first_only else _BATCH
-    members = np.empty(batch + (_FEW + 1) * len(lists), np.int32)
-    cuts = np.empty(len(members) + 1, np.int64)
+    tasks = np.empty((size + 2 * len(columns) + 4, 5), np.int64)
+    tasks[0] = 0, len(askers), len(askers), len(lists), 0
+    scratch, key_of = np.empty((5, size + 3), np.int32), np.zeros(cells.missing + 1, np.int32)
+    state = _Splitting(lists, tasks, key_of, scratch[0], scratch[1], scratch[2], scratch[3:])
+    room = Groups(np.empty(_BATCH + len(lists), np.int32), np.zeros(_BATCH + 3, np.int64))
     top = int(len(askers) > 0)
     while top:
-        top, end = _split_until_full(
-            *cells, blocks, order, mixed_only, lists, stack, top, slots, scratch, batch, members, cuts
-        )
+        top, end = _split_until_full(Cells(columns, cells.missing), state, top, _BATCH, room)
         if end:
-            yield Groups(members[: cuts[end]], cuts[: end + 1])
+            yield Groups(room.members, room.cuts[: end + 1])
 
 
 @kernel
-def _split_until_full(
-    columns: Any,
-    missing: Any,
-    decisions: Any,
-    spare: int,
-    blocks: Any,
-    order: Any,
-    mixed_only: bool,
-    lists: Any,
-    stack: Any,
-    top: int,
-    slots: Any,
-    scratch: Any,
-    batch: int,
-    members: Any,
-    cuts: Any,
-) -> tuple[int, int]:
-    keys, values, moved = scratch[0], scratch[1], scratch[2]
-    used = end = work = cuts[0] = 0
-    while top and used < batch and work < _SLICE:
+def _split_until_full(cells: Cells, state: _Splitting, top: int, batch: int, room: Groups) -> tuple[int, int]:
+    """Work off tasks until a batch is full. Returns the height of the stack and the last cut written.
+
+    Each matching pair not yet handed over lies in exactly one task. Sorting a task's ranges disturbs no
+    other: a task lower in the stack either shares no row with it or spans the whole of its range.
+    """
+    end = work = 0
+    while top and room.cuts[end] < batch and work < _SLICE:
         top -= 1
-        a0, a1, b0, b1, depth = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3], stack[top, 4]
-        work += a1 - a0 + b1 - b0
-        if mixed_only and _one_decision(decisions, lists, a0, a1, b0, b1):
+        asker_begin, asker_end, begin, other_end, depth = state.tasks[top]
+        work += asker_end - asker_begin + other_end - begin
+        if depth == len(cells.columns):
+            _hand_over(state.lists, asker_begin, asker_end, room, end)
+            _hand_over(state.lists, begin, other_end, room, end + 1)
+            end += 2
             continue
-        if depth == len(order):
-            for side in range(2):
-                for i in range(b0 if side else a0, b1 if side else a1):
-                    members[used] = lists[i]
-                    used += 1
-                end += 1
-                cuts[end] = used
-            continue
-        if depth >= 0 and (a1 - a0) * (b1 - b0) <= _FEW * (a1 - a0 + b1 - b0):
-            for i in range(a0, a1):
-                asker, filled = lists[i], used + 1
-                for j in range(b0, b1):
-                    if not (mixed_only and decisions[lists[j]] == decisions[asker]):
-                        members[filled] = lists[j]
-                        filled += _match(columns, missing, order, depth, asker, lists[j])
-                if filled > used + 1:
-                    members[used], cuts[end + 1], cuts[end + 2] = asker, used + 1, filled
-                    used, end = filled, end + 2
-            continue
-
-        # Sort both lists by key: 0 is missing, 1 a value that no asker has, then the askers' values.
-        column = order[depth] if depth >= 0 else 0
-        blank = missing[column] if depth >= 0 else spare
-        count = 2
-        for side in range(2):
-            low, high, starts = (b0 if side else a0), (b1 if side else a1), scratch[3 + side]
-            for i in range(low, high):
-                value = np.int64(columns[column, lists[i]]) if depth >= 0 else np.int64(blocks[lists[i]])
-                if not side and value != blank and not slots[value]:
-                    slots[value], values[count] = count, value
-                    count += 1
-                keys[i - low] = 0 if value == blank else max(1, slots[value])
-            _sort_by_key(lists, low, high, keys, count, starts, moved)
-
-        # The two tasks that span other tasks' rows go in first, so that they reorder them last.
-        a, b = scratch[3], scratch[4]
-        top = _push(stack, top, a0, a[1], b0, b1, depth + 1)
-        top = _push(stack, top, a[1], a1, b0, b[1], depth + 1)
-        for key in range(2, count):
-            slots[values[key]] = 0
-            top = _push(stack, top, a[key], a[key + 1], b[key], b[key + 1], depth + 1)
+        count = _number_values(cells, depth, state, asker_begin, asker_end)
+        _sort_by_key(cells, depth, state, asker_begin, asker_end, count, 0)
+        _sort_by_key(cells, depth, state, begin, other_end, count, 1)
+        askers, others = state.starts[0], state.starts[1]
+        top = _push(state.tasks, top, asker_begin, askers[_UNASKED], begin, other_end, depth + 1)
+        top = _push(state.tasks, top, askers[_UNASKED], asker_end, begin, others[_UNASKED], depth + 1)
+        for key in range(_FIRST_VALUE, count):
+            state.key_of[state.value_of[key]] = 0
+            top = _push(
+                state.tasks, top, askers[key], askers[key + 1], others[key], others[key + 1], depth + 1
+            )
     return top, end
 
 
-@inlined
-def _one_decision(decisions: Any, lists: Any, a0: int, a1: int, b0: int, b1: int) -> bool:
-    decision = decisions[lists[a0]]
-    while b0 < b1 and decisions[lists[b0]] == decision:
-        b0 += 1
-    while b0 == b1 and a0 < a1 and decisions[lists[a0]] == decision:
-        a0 += 1
-    return a0 == a1
+@step
+def _hand_over(lists: Positions, begin: int, end: int, room: Groups, cut: int) -> None:
+    for position in range(begin, end):
+        room.members[room.cuts[cut] + position - begin] = lists[position]
+    room.cuts[cut + 1] = room.cuts[cut] + end - begin
 
 
-@inlined
-def _match(columns: Any, missing: Any, order: Any, depth: int, first: int, second: int) -> bool:
-    while depth < len(order):
-        one, other = columns[order[depth], first], columns[order[depth], second]
-        if one != other and one != missing[order[depth]] and other != missing[order[depth]]:
-            break
-        depth += 1
-    return depth == len(order)
+@step
+def _number_values(cells: Cells, column: int, state: _Splitting, begin: int, end: int) -> int:
+    """Give each value of these askers a key. Returns the number of keys."""
+    count = _FIRST_VALUE
+    for position in range(begin, end):
+        value = cells.columns[column, state.lists[position]]
+        if value != cells.missing and not state.key_of[value]:
+            state.key_of[value], state.value_of[count] = count, value
+            count += 1
+    return count
 
 
-@inlined
-def _sort_by_key(lists: Any, low: int, high: int, keys: Any, count: int, starts: Any, moved: Any) -> None:
-    """A counting sort, which leaves each key's first position in `starts`."""
+@step
+def _sort_by_key(
+    cells: Cells, column: int, state: _Splitting, begin: int, end: int, count: int, side: int
+) -> None:
+    """A counting sort, which leaves each key's first position in `starts[side]`."""
+    lists, keys, moved, starts = state.lists, state.keys, state.moved, state.starts
     for key in range(count + 1):
-        starts[key] = 0
-    for i in range(high - low):
-        starts[keys[i]] += 1
-        moved[i] = lists[low + i]
-    starts[0] += low
+        starts[side, key] = 0
+    for index in range(end - begin):
+        moved[index] = lists[begin + index]
+        value = cells.columns[column, moved[index]]
+        keys[index] = _MISSING if value == cells.missing else max(_UNASKED, state.key_of[value])
+        starts[side, keys[index]] += 1
+    starts[side, 0] += begin
     for key in range(count):
-        starts[key + 1] += starts[key]
-    for i in range(high - low):
-        starts[keys[i]] -= 1
-        lists[starts[keys[i]]] = moved[i]
+        starts[side, key + 1] += starts[side, key]
+    for index in range(end - begin):
+        starts[side, keys[index]] -= 1
+        lists[starts[side, keys[index]]] = moved[index]
 
 
-@inlined
-def _push(stack: Any, top: int, a0: int, a1: int, b0: int, b1: int, depth: int) -> int:
-    stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3], stack[top, 4] = a0, a1, b0, b1, depth
-    return top + (a0 < a1 and b0 < b1)
-
-
-@kernel
-def note_opponents(members: Any, cuts: Any, decisions: Any, opponents: Any) -> None:
-    """For each asker that matches a row of another decision, write one such row into `opponents`."""
-    for g in range(0, len(cuts) - 1, 2):
-        first = unlike = members[cuts[g + 1]]
-        for j in range(cuts[g + 1], cuts[g + 2]):
-            if decisions[members[j]] != decisions[first]:
-                unlike = members[j]
-                break
-        for i in range(cuts[g], cuts[g + 1]):
-            other = unlike if decisions[members[i]] == decisions[first] else first
-            if decisions[other] != decisions[members[i]]:
-                opponents[members[i]] = other
+@step
+def _push(
+    tasks: Numbers, top: int, asker_begin: int, asker_end: int, begin: int, end: int, depth: int
+) -> int:
+    """Add a task, unless either of its ranges is empty."""
+    tasks[top, 0], tasks[top, 1] = asker_begin, asker_end
+    tasks[top, 2], tasks[top, 3], tasks[top, 4] = begin, end, depth
+    return top + (asker_begin < asker_end and begin < end)
 
 
 @kernel
 def add_matches(
-    members: Any, cuts: Any, column: Any, blank: int, weights: Any, places: Any, tally: Any, sums: Any
+    groups: Groups,
+    cells: Cells,
+    candidate: int,
+    weights: Numbers,
+    places: Positions,
+    tally: Numbers,
+    sums: Numbers,
 ) -> None:
-    """Add to `sums[places[asker]]` the weight of its groups' rows that also match it on `column`."""
-    for g in range(0, len(cuts) - 1, 2):
+    """Add to `sums[places[asker]]` the weight of its groups' rows that also match it on the candidate."""
+    (members, cuts), column = groups, cells.columns[candidate]
+    for cut in range(0, len(cuts) - 1, 2):
         total = 0
-        for j in range(cuts[g + 1], cuts[g + 2]):
-            tally[column[members[j]]] += weights[members[j]]
-            total += weights[members[j]]
-        for i in range(cuts[g], cuts[g + 1]):
-            value = column[members[i]]
-            sums[places[members[i]]] += total if value == blank else tally[value] + tally[blank]
-        for j in range(cuts[g + 1], cuts[g + 2]):
-            tally[column[members[j]]] = 0
+        for position in range(cuts[cut + 1], cuts[cut + 2]):
+            tally[column[members[position]]] += weights[members[position]]
+            total += weights[members[position]]
+        for position in range(cuts[cut], cuts[cut + 1]):
+            value = column[members[position]]
+            matching = total if value == cells.missing else tally[value] + tally[cells.missing]
+            sums[places[members[position]]] += matching
+        for position in range(cuts[cut + 1], cuts[cut + 2]):
+            tally[column[members[position]]] = 0
+
+
+@kernel
+def add_pairs(
+    cells: Cells, pairs: Positions, candidates: Numbers, weights: Numbers, places: Positions, sizes: Numbers
+) -> None:
+    """The same for single pairs and all candidates: in `sizes[0]`, and in `sizes[1]` if the decisions agree."""
+    columns, missing, decision = cells.columns, cells.missing, len(cells.columns) - 1
+    for line in range(len(candidates)):
+        candidate, total, alike = np.uint64(candidates[line]), 0, 0
+        for index in range(len(pairs)):
+            asker, other = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
+            one, two = columns[candidate, asker], columns[candidate, other]
+            weight = weights[other] * ((one == two) | (one == missing) | (two == missing))
+            total += weight
+            alike += weight * (columns[decision, asker] == columns[decision, other])
+            if index + 1 == len(pairs) or pairs[index + 1, 0] != asker:
+                sizes[0, line, places[asker]] += total
+                sizes[1, line, places[asker]] += alike
+                total = alike = 0

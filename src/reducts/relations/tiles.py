@@ -1,0 +1,210 @@
+"""Comparing a row with a tile of a few thousand others at once.
+
+For each column, the tile's rows are tabulated as bit sets by where their intervals begin and end, so two
+look-ups give the rows that may be alike to a cell. Near codes share a bucket, which can only let too many
+rows through. So the tables never miss a close pair, and each pair that they suggest is then verified.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations.intervals import Codes, Intervals, Positions, differs
+from reducts.support.jit import inlined, kernel, lowest_bit, step
+
+Words = NDArray[np.uint64]
+Numbers = NDArray[np.int64]
+
+_BUCKETS = 64  # for a column, at most
+_WORK_A_SLICE = 1 << 25  # words read, after which the kernel returns to Python
+_WORK_A_PAIR = 64
+_ALL = np.uint64(2**64 - 1)
+
+
+class Closeness(NamedTuple):
+    """Two rows are close when fewer than `distance` units tell them apart. A unit is a column or a group."""
+
+    columns: Numbers  # of the units, one unit after another
+    units: Numbers  # for each of `columns`, its unit
+    distance: int
+    elsewhere: Numbers  # if there are any, one of these columns must tell the pair apart
+
+
+class Tile(NamedTuple):
+    rows: Positions  # ascending
+    scales: Numbers  # for each column: lowest code, highest code, shift to a bucket, first line of its tables
+    begun: Words  # line by line, the rows whose intervals begin in this bucket or before
+    unended: Words  # and those whose intervals end in this bucket or after
+    anchors: Words  # the rows that must be told from every opposed row
+
+
+@step
+def _line(scales: Numbers, place: int, code: int) -> np.uint64:
+    """The line of the tables for a code. It never falls as the code rises."""
+    lowest, highest = scales[place, 0], scales[place, 1]
+    return np.uint64(
+        scales[place, 3] + (min(max(np.int64(code), lowest), highest) - lowest >> scales[place, 2])
+    )
+
+
+@inlined
+def _scales(cells: Intervals, columns: Numbers, rows: Positions) -> Numbers:
+    """Buckets over the codes that the rows hold, and one code more on each side. A last line ends them."""
+    low, high, top = cells.low, cells.high, cells.top
+    scales = np.zeros((len(columns) + 1, 4), np.int64)
+    for place in range(len(columns)):
+        column, lowest, highest, shift = np.uint64(columns[place]), top, 0, 0
+        for row in rows:
+            end = np.int64(high[np.uint32(row), column])
+            lowest = min(lowest, top if end == top else np.int64(low[np.uint32(row), column]))
+            highest = max(highest, 0 if end == top else end)
+        lowest, highest = min(lowest, highest) - 1, highest + 1
+        while highest - lowest >> shift >= _BUCKETS:
+            shift += 1
+        scales[place, 0], scales[place, 1], scales[place, 2] = lowest, highest, shift
+        scales[place + 1, 3] = scales[place, 3] + (highest - lowest >> shift) + 1
+    return scales
+
+
+@kernel
+def tabulate(
+    cells: Intervals, columns: Numbers, rows: Positions, is_anchor: NDArray[np.bool_]
+) -> tuple[Numbers, Words, Words, Words]:
+    """The fields of a `Tile` after its rows."""
+    low, high, words = cells.low, cells.high, (len(rows) + 63) // 64
+    scales, anchors = _scales(cells, columns, rows), np.zeros(words, np.uint64)
+    begun, unended = np.zeros((scales[-1, 3], words), np.uint64), np.zeros((scales[-1, 3], words), np.uint64)
+    for position in range(len(rows)):
+        row, word = np.uint32(rows[position]), np.uint64(position >> 6)
+        bit = np.uint64(1) << np.uint64(position & 63)
+        anchors[word] |= bit * np.uint64(is_anchor[row])
+        for place in range(len(columns)):
+            begun[_line(scales, place, low[row, np.uint64(columns[place])]), word] |= bit
+            unended[_line(scales, place, high[row, np.uint64(columns[place])]), word] |= bit
+    for place in range(len(columns)):
+        first, last = scales[place, 3], scales[place + 1, 3] - 1
+        for offset in range(last - first):
+            for word in range(words):
+                begun[np.uint64(first + offset + 1), word] |= begun[np.uint64(first + offset), word]
+                unended[np.uint64(last - offset - 1), word] |= unended[np.uint64(last - offset), word]
+    return scales, begun, unended, anchors
+
+
+@inlined
+def _bits_below(position: int, word: int) -> np.uint64:
+    """The part of a word that stands for positions below the given one."""
+    count = position - 64 * word
+    return _ALL if count >= 64 else (np.uint64(1) << np.uint64(max(count, 0))) - np.uint64(1)
+
+
+@step
+def _narrow(
+    low: Codes, high: Codes, asker: int, close: Closeness, tile: Tile, first: int, within: Words
+) -> int:
+    """Leave in `within[d]` the rows that at most d units surely tell from the asker, from word `first` on.
+
+    The last line of `within` is scratch. Returns the columns read, negated once no row is close.
+    """
+    columns, units, scales, begun, unended = close.columns, close.units, tile.scales, tile.begun, tile.unended
+    start, end, scratch = np.uint64(first), np.uint64(within.shape[1]), np.uint64(close.distance)
+    for place in range(len(columns)):
+        upper = _line(scales, place, high[np.uint32(asker), np.uint64(columns[place])])
+        lower = _line(scales, place, low[np.uint32(asker), np.uint64(columns[place])])
+        left = np.uint64(0)
+        if close.distance == 1:
+            for word in range(start, end):
+                within[0, word] &= begun[upper, word] & unended[lower, word]
+                left |= within[0, word]
+        else:
+            opens_unit = _ALL if place == 0 or units[place - 1] != units[place] else np.uint64(0)
+            for word in range(start, end):
+                alike = begun[upper, word] & unended[lower, word]
+                within[scratch, word] = (within[scratch, word] | opens_unit) & alike
+            if place + 1 < len(columns) and units[place + 1] == units[place]:
+                continue
+            for level in range(close.distance - 1, 0, -1):
+                this, fewer = np.uint64(level), np.uint64(level - 1)
+                for word in range(start, end):
+                    within[this, word] = within[this, word] & within[scratch, word] | within[fewer, word]
+                    left |= within[this, word]
+            for word in range(start, end):
+                within[0, word] &= within[scratch, word]
+        if not left:
+            return -1 - place
+    return len(columns)
+
+
+@step
+def _is_close(low: Codes, high: Codes, close: Closeness, one: int, other: int) -> bool:
+    count, counted = 0, -1
+    for place in range(len(close.columns)):
+        if differs(low, high, one, other, close.columns[place]) and close.units[place] != counted:
+            count, counted = count + 1, close.units[place]
+            if count == close.distance:
+                return False
+    for column in close.elsewhere:
+        if differs(low, high, one, other, column):
+            return True
+    return len(close.elsewhere) == 0
+
+
+@kernel
+def compare(
+    cells: Intervals,
+    close: Closeness,
+    tile: Tile,
+    askers: Positions,
+    is_anchor: NDArray[np.bool_],
+    both_ways: bool,
+    most_each: int,
+    pairs: Positions,
+) -> tuple[int, int]:
+    """Write into `pairs` each asker with up to `most_each` close, opposed rows, if either is an anchor.
+
+    Rows and askers ascend by outcome, so the opposed rows are those before `below` and from `above` on.
+    Unless `both_ways`, only the latter count. Returns how many askers are done, and the number of pairs.
+    """
+    low, high, rows, words = cells.low, cells.high, tile.rows, len(tile.anchors)
+    within = np.zeros((close.distance + 1, words), np.uint64)
+    opposed = np.zeros(words, np.uint64)
+    below = above = count = work = 0
+    for done in range(len(askers)):
+        if work > _WORK_A_SLICE or count + most_each > len(pairs):
+            return done, count
+        asker, before = askers[done], below + above
+        while above < len(rows) and cells.outcome_low[rows[above]] <= cells.outcome_high[asker]:
+            above += 1
+        while both_ways and below < len(rows) and cells.outcome_high[rows[below]] < cells.outcome_low[asker]:
+            below += 1
+        if not below and above == len(rows):
+            continue
+        for word in range(words if not done or below + above != before else 0):
+            opposed[word] = _bits_below(below, word) | _bits_below(len(rows), word) & ~_bits_below(
+                above, word
+            )
+
+        first, any_row = 0 if below else above >> 6, _ALL * np.uint64(is_anchor[asker])
+        for level in range(close.distance):
+            for word in range(np.uint64(first), np.uint64(words)):
+                within[level, word] = opposed[word] & (tile.anchors[word] | any_row)
+        read = _narrow(low, high, asker, close, tile, first, within)
+        work += abs(read) * (8 + words - first) * close.distance
+        if read < 0:
+            continue
+
+        # Each asker starts at another row, so that a few pairs for each make a fair sample.
+        start, turn, full = first + done * 40503 % (words - first), done * 37 & 63, count + most_each
+        for offset in range(words - first):
+            word = start + offset if start + offset < words else start + offset - (words - first)
+            bits = within[close.distance - 1, word]
+            bits = bits >> np.uint64(turn) | bits << np.uint64(-turn & 63)
+            while bits and count < full:
+                other = rows[64 * word + (lowest_bit(bits) + turn & 63)]
+                bits &= bits - np.uint64(1)
+                pairs[count, 0], pairs[count, 1] = asker, other
+                count += _is_close(low, high, close, asker, other)
+                work += _WORK_A_PAIR
+            if count == full:
+                break
+    return len(askers), count

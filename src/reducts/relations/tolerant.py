@@ -1,0 +1,194 @@
+"""Rows under a tolerance: near values, or a wildcard and any value, tell nothing apart.
+
+Being alike is then not transitive, so there are no blocks and no shared label. A row is decided when some
+column tells it from each opposed row, and a conflict pairs a decided row with any opposed one.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.intervals import Codes, Likeness, Positions, differences
+from reducts.relations.neighbours import Flags, Neighbours
+from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
+from reducts.relations.rows import Rows
+from reducts.relations.tiles import Closeness
+from reducts.support.jit import count_bits, kernel, lowest_bit
+
+NO_COLUMNS = np.empty(0, np.int64)
+_GREEDY_PAIRS = 2048
+_THIN_SAMPLE = 32  # pairs; a sample that has shrunk to so few is drawn again
+_TIGHT_PAIRS = 1 << 14  # looked at for members that cannot be spared
+_LEAST_PILE = 1 << 14  # conflicts that are gathered before they are sifted
+_WORDS_A_SLICE = 1 << 17
+_MOST_PAIRS = 1 << 28  # that are compared for a list of all conflicts
+
+
+def alike_on(subset: Subset) -> Closeness:
+    columns = subset.nonzero()[0]
+    return Closeness(columns, columns, 1, NO_COLUMNS)
+
+
+def sizes_of(conflicts: Conflicts) -> NDArray[np.int64]:
+    return np.bitwise_count(conflicts).sum(axis=1, dtype=np.int64)
+
+
+class TolerantRows(Relation):
+    """With `every_pair`, any two opposed rows that some column tells apart must stay so, decided or not."""
+
+    distance = 1  # how many members must tell a pair apart, if so many can
+
+    def __init__(
+        self, codes: Codes, decisions: Positions, likeness: Likeness, every_pair: bool = False
+    ) -> None:
+        self.equal, self.every_pair = Rows(codes, decisions), every_pair
+        self.neighbours = Neighbours(codes, decisions.astype(np.int32), likeness, self.equal)
+        self.size, self.width = self.neighbours.size, self.neighbours.width
+        self.effort_a_row = 400 + 100 * self.size.bit_length() * (self.size > 4096)
+        if likeness.reaches or likeness.wildcards or likeness.outcome is not None:
+            everything = alike_on(np.ones(self.width, np.bool_))
+            self.decided = ~self.neighbours.opposed_closely(everything, self.neighbours.indices)
+        else:
+            self.decided = self.equal.weights[self.equal.merged[self.neighbours.first]] > 0
+        self.full_positive = int(self.neighbours.weights @ self.decided)
+        self.anchors = self.neighbours.everyone if every_pair else self.decided
+
+    def positive(self, subset: Subset) -> int:
+        return int(self.neighbours.weights @ self._decided_by(subset))
+
+    def positive_region(self, subset: Subset) -> Flags:
+        return self._decided_by(subset)[self.neighbours.merged]
+
+    def _decided_by(self, subset: Subset) -> Flags:
+        askers = self.neighbours.indices[self.decided]
+        return self.decided & ~self.neighbours.opposed_closely(alike_on(self.attributes(subset)), askers)
+
+    def attributes(self, subset: Subset) -> Subset:
+        """The table's attributes behind a subset."""
+        return subset
+
+    def closeness(self, subset: Subset, distance: int, elsewhere: Subset) -> Closeness:
+        """Pairs that fewer than `distance` members tell apart, though a member of `elsewhere` does."""
+        columns = subset.nonzero()[0]
+        return Closeness(columns, columns, distance, elsewhere.nonzero()[0])
+
+    def differences(self, pairs: Positions) -> Conflicts:
+        return differences(self.neighbours.cells, pairs)
+
+    def _confused(self, subset: Subset, most: int) -> Iterable[Positions]:
+        """About `most` of the pairs that the subset tells apart less well than it must."""
+        if subset.all():
+            return ()
+        return self.neighbours.some_pairs(self.closeness(subset, self.distance, ~subset), self.anchors, most)
+
+    def _missed(self, subset: Subset, most: int) -> Iterator[Conflicts]:
+        step = 1 + 64 * _WORDS_A_SLICE // self.width
+        for pairs in self._confused(subset, most):
+            for begin in range(0, len(pairs), step):
+                yield self.differences(pairs[begin : begin + step])
+
+    def clash(self, subset: Subset) -> tuple[int, int] | None:
+        for pairs in self._confused(subset, 1):
+            one, other = pairs[0] if self.anchors[pairs[0, 0]] else pairs[0, ::-1]
+            return int(self.neighbours.first[one]), int(self.neighbours.first[other])
+        return None
+
+    def conflicts(self, subset: Subset, pairs: int, keep: int) -> Conflicts:
+        return self._sift(self._missed(subset, pairs), keep)
+
+    def _sift(self, batches: Iterable[Conflicts], keep: int) -> Conflicts:
+        """The `keep` smallest conflicts, without those that contain another."""
+        pile, count, limit = [np.empty((0, (self.width + 63) // 64), np.uint64)], 0, None
+        for batch in batches:
+            pile.append(batch if limit is None else batch[sizes_of(batch) < limit])
+            count += len(pile[-1])
+            if count > max(_LEAST_PILE, 2 * keep):
+                pile, count = [smallest(np.concatenate(pile), keep)], 0
+                limit = sizes_of(pile[0][-1:])[0] if len(pile[0]) == keep else None
+        return smallest(np.concatenate(pile), keep)
+
+    def all_conflicts(self, subset: Subset, most: int) -> Conflicts | None:
+        if self.size**2 > _MOST_PAIRS:
+            return None
+        found = self._sift(self._missed(subset, self.size**2), most)
+        return found if len(found) < most else None
+
+    def grow(self, start: Subset, costs: NDArray[np.int64]) -> Attributes:
+        subset = start | self._surely_core[0]
+        added = (subset & ~start).nonzero()[0].tolist()
+        while missed := list(self._missed(subset, _GREEDY_PAIRS)):
+            sample = np.concatenate(missed)
+            leave = _THIN_SAMPLE if len(sample) > 8 * _THIN_SAMPLE else 0
+            more = _cover(sample, to_bits(subset), self.distance, costs, leave)
+            subset[more] = True
+            added += more.tolist()
+        return np.array(added, np.int64)
+
+    def _tight(self, subset: Subset) -> tuple[Subset, bool]:
+        """Members of a valid subset that some pair cannot spare, and whether those are all of them."""
+        needed, count = np.zeros((self.width + 63) // 64, np.uint64), 0
+        if subset.any():
+            close = self.closeness(subset, self.distance + 1, subset)
+            for pairs in self.neighbours.pairs(close, self.anchors):
+                needed |= np.bitwise_or.reduce(self.differences(pairs))
+                if (count := count + len(pairs)) > _TIGHT_PAIRS:
+                    break
+        return to_flags(needed, self.width) & subset, count <= _TIGHT_PAIRS
+
+    @cached_property
+    def _surely_core(self) -> tuple[Subset, bool]:
+        return self._tight(np.ones(self.width, np.bool_))
+
+    def prune(self, subset: Subset, order: Attributes) -> Subset:
+        if len(order) > 2:
+            order = order[~self._tight(subset)[0][order]]
+        return super().prune(subset, order)
+
+    def core(self, valid: Subset) -> Subset:
+        core, is_whole = self._surely_core
+        return core.copy() if is_whole else core | super().core(valid & ~core)
+
+
+@kernel
+def _cover(
+    conflicts: Conflicts, chosen: NDArray[np.uint64], distance: int, costs: NDArray[np.int64], leave: int
+) -> Attributes:
+    """Greedy additions, until at most `leave` conflicts lack hits. Small conflicts weigh more.
+
+    `gains[a]` is always the weight of the conflicts that hold attribute a and still lack a hit.
+    """
+    (total, words), one = conflicts.shape, np.uint64(1)
+    needs, weights = np.empty(total, np.int64), np.empty(total, np.int64)
+    gains, added = np.zeros(len(costs), np.int64), np.empty(len(costs), np.int64)
+    for index in range(total):
+        size = hits = 0
+        for word in range(words):
+            size += count_bits(conflicts[index, word])
+            hits += count_bits(conflicts[index, word] & chosen[word])
+        needs[index], weights[index] = min(distance, size) - hits, (1 << 30) // (size - hits)
+        for word in range(words):
+            members = conflicts[index, word] & ~chosen[word]
+            while members:
+                gains[64 * word + lowest_bit(members)] += weights[index]
+                members &= members - one
+
+    count, lacking = 0, total
+    while lacking > leave:
+        best = 0
+        for attribute in range(len(costs)):
+            if gains[attribute] * (costs[best] + 1e-3) > gains[best] * (costs[attribute] + 1e-3):
+                best = attribute
+        added[count], gains[best], count = best, 0, count + 1
+        for index in range(total):
+            if needs[index] and conflicts[index, best >> 6] >> np.uint64(best & 63) & one:
+                needs[index] -= 1
+                lacking -= needs[index] == 0
+                for word in range(0 if needs[index] else words):
+                    members = conflicts[index, word]
+                    while members:
+                        gains[64 * word + lowest_bit(members)] -= weights[index]
+                        members &= members - one
+    return added[:count]
