@@ -177,7 +177,7 @@ def add_matches(
 def add_pairs(
     cells: Cells, pairs: Positions, candidates: Numbers, weights: Numbers, places: Positions, sizes: Numbers
 ) -> None:
-    """The same for single pairs and all candidates: in `sizes[0]`, and in `sizes[1]` if the decisions agree."""
+    """The same for pairs and all candidates: in `sizes[0]`, and in `sizes[1]` if the decisions agree."""
     columns, missing, decision = cells.columns, cells.missing, len(cells.columns) - 1
     for line in range(len(candidates)):
         candidate, total, alike = np.uint64(candidates[line]), 0, 0
