@@ -1,13 +1,18 @@
 """Dates written as text."""
 
 import re
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
 
+import numpy as np
 from numpy.typing import NDArray
 
-_SHAPES = {
+Moments = NDArray[np.datetime64]
+
+_FORMATS = {  # by the shape of the text; two where day and month could be swapped
     r"\d{4}-\d\d?-\d\d?": ["%Y-%m-%d"],
     r"\d{4}/\d\d?/\d\d?": ["%Y/%m/%d"],
+    r"\d{8}T\d{4,6}Z?": ["%Y%m%d"],
     r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
     r"\d\d?/\d\d?/\d{4}": ["%m/%d/%Y", "%d/%m/%Y"],
     r"\d\d?-\d\d?-\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
@@ -17,31 +22,62 @@ _SHAPES = {
     r"\d\d?-[A-Za-z]{3}-\d\d": ["%d-%B-%y"],
     r"[A-Za-z]{3,9} \d\d?, \d{4}": ["%B %d, %Y"],
 }
+_SHAPE_OF = {day: shape for shape, formats in _FORMATS.items() for day in formats}
 _TIME = r"(?:[T ]\d\d?:\d\d.*)?"
-_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p", " %H:%M:%S%.f%#z", " %H:%M%#z")
-_ANY_DATE = re.compile(f"(?:{'|'.join(f'({shape})' for shape in _SHAPES)}){_TIME}")
+_TIMES = (
+    *("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"),
+    *(" %H:%M:%S%.f%#z", " %H:%M%#z", " %H%M", " %H%M%S"),
+)
+_ANY_DATE = re.compile(f"(?:{'|'.join(f'({shape})' for shape in _FORMATS)}){_TIME}")
+_VOTERS = 200  # texts enough to tell the usual shape by
 
 
-def parse_dates(texts: list[str], known_format: str | None) -> tuple[NDArray[Any], str, str | None] | None:
-    """The moments, their format and any doubt about it; None unless all the texts are dates."""
-    if not (match := _ANY_DATE.fullmatch(texts[0])):
-        return None
+def looks_like_date(text: str) -> bool:
+    return _ANY_DATE.fullmatch(text) is not None
+
+
+def likely_formats(texts: Sequence[str]) -> list[str]:
+    """The formats of the commonest shape of date among the texts, if any is a date."""
+    matches = map(_ANY_DATE.fullmatch, texts[:: 1 + len(texts) // _VOTERS])
+    shapes = Counter(match.lastindex or 1 for match in matches if match)
+    return list(_FORMATS.values())[shapes.most_common(1)[0][0] - 1] if shapes else []
+
+
+def find_format(texts: Sequence[str]) -> tuple[str, str | None] | None:
+    """The format that reads most of the texts, and a doubt if another reads as many."""
+    formats = likely_formats(texts)
+    if len(formats) < 2:
+        return (formats[0], None) if formats else None
+    readings = {day: parse_dates(texts, day) for day in formats}
+    readings = {day: moments[~np.isnat(moments)] for day, moments in readings.items()}
+    most = max(map(len, readings.values()))
+    best = [day for day in formats if len(readings[day]) == most]
+    if len(best) == 1 or not most:
+        return best[0], None
+    # Where no day is past the 12th, the dates lie closer together in the right reading.
+    chosen = min(best, key=lambda day: np.ptp(readings[day]))
+    return chosen, f"dates were read with the {'day' if chosen.startswith('%d') else 'month'} first"
+
+
+def parse_dates(texts: Sequence[str], day: str | None, *, lenient: bool = False) -> Moments:
+    """The moment of each text in the format `day`, or NaT. `lenient` adds the formats that leave no doubt."""
+    moments = np.full(len(texts), "NaT", "datetime64[us]")
+    others = [formats[0] for formats in _FORMATS.values() if len(formats) == 1 and formats != [day]]
+    for each in [day] * (day in _SHAPE_OF) + others * lenient:
+        shape = re.compile(_SHAPE_OF[str(each)] + _TIME)
+        if chosen := [i for i in np.flatnonzero(np.isnat(moments)).tolist() if shape.fullmatch(texts[i])]:
+            moments[chosen] = _in_format([texts[i] for i in chosen], str(each))
+    return moments
+
+
+def _in_format(texts: list[str], day: str) -> Moments:
     import polars as pl
 
-    formats = list(_SHAPES.values())[(match.lastindex or 1) - 1]
-    cells = pl.Series(texts).str.replace(r"(\d)T(\d)", "$1 $2").str.replace(" (UTC|GMT)$", "")
-    readings = {}
-    for day in [known_format] if known_format in formats else formats:
-        moments = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(texts))
-        for time in _TIMES:
-            parsed = cells.str.to_datetime(f"{day}{time}", time_unit="us", strict=False, cache=False)
-            moments = moments.fill_null(parsed.dt.replace_time_zone(None))
-            if not moments.has_nulls():
-                readings[str(day)] = moments.to_numpy()
-                break
-    if not readings:
-        return None
-    # Where no day is past the 12th, the dates lie closer together in the right reading.
-    chosen = min(readings, key=lambda day: readings[day].max() - readings[day].min())
-    doubt = f"dates were read with the {'day' if chosen.startswith('%d') else 'month'} first"
-    return readings[chosen], chosen, doubt if len(readings) > 1 else None
+    cells = pl.Series(texts).str.replace(r"(\d)T(\d)", "$1 $2").str.replace("( UTC| GMT|Z)$", "")
+    moments = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(texts))
+    for time in _TIMES:
+        parsed = cells.str.to_datetime(day + time, time_unit="us", strict=False, cache=False)
+        moments = moments.fill_null(parsed.dt.replace_time_zone(None))
+        if not moments.has_nulls():
+            break
+    return moments.to_numpy()

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.table import Codes, Column
-
-Part = tuple[Codes, Column]
+from reducts.schema.table import Column, Part
 
 
 def combine(parts: Sequence[Part], rows: int) -> tuple[NDArray[np.int32], Column]:

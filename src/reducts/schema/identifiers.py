@@ -4,10 +4,13 @@ import re
 
 import numpy as np
 
-from reducts.schema.table import Codes, Column
+from reducts.schema.table import Codes, Column, DecisionTable
 
 SMALL_SPAN = 10  # integers this close together are categories, however few the rows
+SMALL_CODES = 32  # Codes and grades lie below this.
 FEW_VALUES = 21  # as many as grades from 0 to 20
+TINY_TABLE = 30  # With fewer rows than this the values say little, and coming first counts as evidence.
+FEWEST_SUBJECTS = 5
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|#")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "postal"}
@@ -26,7 +29,33 @@ _QUANTITIES = {
     *("time", "timestamp", "datetime", "date", "year", "age", "duration", "price", "cost", "amount"),
     *("salary", "revenue", "sales", "balance", "population", "area", "size", "weight", "height", "length"),
     *("distance", "volume", "score", "temperature", "dose", "total", "bytes", "views", "income"),
+    *("budget", "gross", "profit", "fee", "wage", "wages", "spend", "debt", "turnover", "epoch", "seconds"),
 }
+_PERIODS = {"minute", "hour", "day", "week", "month", "quarter", "period", "step", "cycle", "round", "wave"}
+_SUBJECTS = {
+    *("patient", "subject", "participant", "respondent", "customer", "client", "employee", "student"),
+    *("user", "person", "animal", "donor", "worker", "speaker"),
+}
+_EPOCH_SECONDS = 9 * 10**8, 22 * 10**8  # from 1998 to 2039
+
+
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
+def subject_columns(table: DecisionTable) -> list[str]:
+    """The columns that say whom or what a row is about, set aside or not, and whether or not they repeat."""
+    named = [name for name in table.names if _names_a_subject(name)]
+    profiles = [Profile(column, codes) for codes, column in map(table.cells, [*table.aside_cells, *named])]
+    return [profile.column.name for profile in profiles if profile.tells_subjects_apart()]
+
+
+def _names_a_subject(name: str) -> bool:
+    words = _words_of(name)
+    rest = set(words) - _ID_WORDS - _ID_ENDINGS - {"name"}
+    if not rest:
+        return bool(_ID_WORDS.intersection(words))
+    return len(rest) == 1 and (rest <= _SUBJECTS or _RUN_TOGETHER.fullmatch(words[-1]) is not None)
 
 
 class Profile:
@@ -34,9 +63,10 @@ class Profile:
 
     def __init__(self, column: Column, codes: Codes) -> None:
         self.column = column
-        self.words = [word.lower() for word in _WORDS.findall(column.name)]
+        self.words = _words_of(column.name)
         self.codes = codes if column.missing is None else codes[codes != column.missing]
         self.rows = len(self.codes)
+        self.leads = column.position == 0 and len(codes) < TINY_TABLE
         known = column.known
         # Only integers that are close together have codes that go unused.
         spare = known.dtype.kind in "iu" and len(known) <= 256
@@ -47,19 +77,47 @@ class Profile:
 
     def identifies(self) -> str | None:
         """Why the column names rows and does not describe them, if it does."""
-        if self.distinct < 2 or not (self.whole or self.column.kind == "text"):
+        if self.distinct < 2:
             return None
         if self.column.kind == "text":
             return self._identifying_text()
-        by_values = not _QUANTITIES.intersection(self.words)
+        if self.column.declared == "nominal" and self._has_a_value_a_row():
+            return "identifier"
+        if not self.whole:
+            return None
+        by_values = not self._is_a_quantity()
         if by_values and self._counts_rows():
             return "row number"
         is_saved_index = self.column.declared == "index" and self.distinct > 2
-        if is_saved_index or self._is_named_so() or (by_values and self._are_serial_numbers()):
+        if is_saved_index or self.is_named_so() or (by_values and self._are_serial_numbers()):
             return "identifier"
         return None
 
-    def _is_named_so(self) -> bool:
+    def tells_subjects_apart(self) -> bool:
+        if self.identifies() in ("identifier", "row number"):
+            return True
+        is_label = self.whole or self.column.kind == "text"
+        return is_label and self.distinct >= FEWEST_SUBJECTS and _names_a_subject(self.column.name)
+
+    def may_identify(self) -> bool:
+        """Whether integers rise like the numbers of records, or like amounts by which the rows are sorted."""
+        if not self.whole or self.rows < 20 or self.distinct < 0.9 * self.rows or self._is_a_quantity():
+            return False
+        rising = np.mean(self.codes[1:] > self.codes[:-1])
+        long = self.values[self.distinct // 2] >= 100_000
+        return bool(rising == 1 or (long and rising > 0.7))
+
+    def _is_a_quantity(self) -> bool:
+        """Whether the name or the format says so, or the values are seconds, or finer, since 1970."""
+        low, high = _EPOCH_SECONDS
+        least, most = int(self.values[0]), int(self.values[-1])
+        are_moments = any(low * scale <= least and most <= high * scale for scale in (1, 10**3, 10**6, 10**9))
+        return are_moments or bool(self.column.unit or _QUANTITIES.intersection(self.words))
+
+    def _has_a_value_a_row(self) -> bool:
+        return self.distinct >= max(8, 0.9 * self.rows)
+
+    def is_named_so(self) -> bool:
         """Whether the name is that of an identifier, and the values do not belie it."""
         rows, distinct, words = self.rows, self.distinct, self.words
         if not (distinct > 20 or distinct == rows or (distinct >= 10 and 2 * distinct >= rows)):
@@ -70,20 +128,20 @@ class Profile:
             return False
         if len(words) == 1 and words[0] in _ID_NAMES | _VAGUE_NAMES:
             one_of_many = re.search(r"[a-z][-_ ]?\d", self.column.name, re.IGNORECASE)  # sample1, sample2
-            seldom_repeats = 10 * distinct >= rows and (rows > 4 or self.column.position == 0)
+            seldom_repeats = 10 * distinct >= rows and (rows > 4 or self.leads)
             return not one_of_many and (words[0] in _ID_NAMES or seldom_repeats)
         numbered = words[-1] in _ID_ENDINGS and words[0] in _NUMBERED
         return numbered or bool({words[0], words[-1]} & _ID_WORDS or _RUN_TOGETHER.fullmatch(words[-1]))
 
     def _identifying_text(self) -> str | None:
         rows, distinct = self.rows, self.distinct
-        if self._is_named_so():
+        if self.is_named_so():
             return "identifier"
         if distinct >= 5 and self._is_free_text():
             return "free text"
-        if distinct >= 8 and distinct >= 0.9 * rows:
+        if self._has_a_value_a_row():
             return "identifier"
-        if distinct == rows >= 3 and self.column.position == 0 and (rows >= 5 or self._are_numbered_labels()):
+        if distinct == rows >= 3 and self.leads and (rows >= 5 or self._are_numbered_labels()):
             return "identifier"
         if (distinct >= 20 and 2 * distinct >= rows) or (distinct > 100 and 10 * distinct >= rows):
             return f"text with {distinct:,} different values"
@@ -97,8 +155,8 @@ class Profile:
         return bool(np.count_nonzero(np.bincount(self.codes) == 1) >= 0.8 * self.distinct)
 
     def _counts_rows(self) -> bool:
-        from_one = self.column.position == 0 and self.values[0] in (0, 1)
-        fewest = 6 - int(self.values[0]) if from_one else 10  # a first column need only count to 5
+        from_one = self.values[0] in (0, 1)
+        fewest = 6 - int(self.values[0]) if from_one and self.leads else 10  # a first column may stop at 5
         if self.distinct < fewest or (self.distinct < self.rows and not from_one):
             return False
         if self.span % (self.distinct - 1):
@@ -106,7 +164,8 @@ class Profile:
         numbers = self.column.known[self.codes]
         steps = numbers[1:].astype(np.int64) - numbers[:-1].astype(np.int64)
         if self.distinct < self.rows:  # one number for several rows of the same subject
-            return self.distinct > FEW_VALUES and bool(((steps == 0) | (steps == 1)).all())
+            many = self.distinct > FEW_VALUES and not _PERIODS.intersection(self.words)
+            return many and bool(((steps == 0) | (steps == 1)).all())
         return bool((steps == steps[0]).all()) and (steps[0] == 1 or self.distinct >= 20)
 
     def _are_serial_numbers(self) -> bool:
@@ -114,18 +173,11 @@ class Profile:
             return False
         # Measurements that lie next to each other as often as these would also coincide.
         neighbours = np.count_nonzero(self.values[1:] - self.values[:-1] == 1)
-        margin = min(14, self.rows - 1) if self.column.position == 0 else min(28, max(14, self.rows - 1))
+        margin = min(14, self.rows - 1) if self.leads else min(28, max(14, self.rows - 1))
         if neighbours >= 6 * (self.rows - self.distinct) + margin:
             return True
-        if self.rows < 20 or self.distinct < 0.9 * self.rows:
-            return False
-        if self.values[0] >= 10**8 and len(str(self.values[0])) == len(str(self.values[-1])):
-            return True  # account and telephone numbers
-        if self.column.position != 0:
-            return False
-        rising = np.mean(self.codes[1:] > self.codes[:-1])
-        long = self.values[self.distinct // 2] >= 100_000
-        return bool(rising == 1 or (long and rising > 0.7))
+        nameless = self.words in ([], ["x"])  # A name that is no identifier's leaves a doubt.
+        return nameless and self.may_identify()
 
     def _are_numbered_labels(self) -> bool:
         """Like p1, p2, p3."""
@@ -134,16 +186,26 @@ class Profile:
 
     def is_continuous(self) -> bool:
         """Whether numbers or dates are too various to serve as categories."""
-        if not self.column.numeric or self.distinct <= 2 or (self.whole and self.span <= SMALL_SPAN):
+        if not self.column.numeric or self.distinct <= 2:
             return False
+        if self.whole and self.span <= SMALL_SPAN:
+            return self._are_close_readings()
         repeats = self.rows / self.distinct
-        if self.whole and self.values[0] >= -SMALL_SPAN and self.values[-1] < 32:
+        if self.whole and self.values[0] >= -SMALL_SPAN and self.values[-1] < SMALL_CODES:
             return repeats < (4 if self.span < FEW_VALUES else 20)
         return repeats < 4 or self.distinct > SMALL_SPAN
 
+    def _are_close_readings(self) -> bool:
+        """Readings such as 474 to 478 lie far from zero and, unlike codes, thin out at both ends."""
+        if self.distinct < 5 or self.values[0] < SMALL_CODES:
+            return False
+        counts = np.bincount(self.codes)
+        counts = counts[counts > 0]
+        return bool(counts.max() >= 5 * max(counts[0], counts[-1]))
+
     def are_classes(self) -> bool:
         """Whether a decision's numbers are labels, which may be many."""
-        if not self.is_continuous():
+        if not self.is_continuous() or (self.whole and self.span <= SMALL_SPAN):
             return True
         numbered = self.whole and self.values[0] in (0, 1) and self.span < 1.5 * self.distinct
         repeats = self.rows / self.distinct

@@ -1,23 +1,18 @@
-"""Second readings of a column of text: in any case, or as numbers."""
+"""Second readings of a column of text: in any case, or as quantities or dates."""
 
-import re
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from reducts.schema.spelling import TRUTH_WORDS, Marks, any_number, interpret, is_zero_padded
-from reducts.schema.table import Codes, Column, Values
+from reducts.schema.inference import STRAY_SHARE, infer_leniently
+from reducts.schema.spelling import folded
+from reducts.schema.table import Codes, Column, Values, listed
 from reducts.support.errors import InputError
+from reducts.support.notes import Note
 
-_BOUND, _UNIT = r"[<>≤≥]=? ?", r"(?:[^\W\d]|[°/])[^\d\s]{0,9}"
-_MEASUREMENT = re.compile(rf"(?:{_BOUND})?([-+]?\d[\d.,]*+) ?({_UNIT}|)")
-_DEBIT = re.compile(r"\((.+)\)")
 _MOST_COMPARED = 10_000  # beyond this a column is no category, and nobody wants a note on its spellings
-
-
-def folded(text: str, any_case: bool) -> str:
-    """What a text is compared by."""
-    return text.casefold() if any_case or text.casefold() in TRUTH_WORDS else text
+_MOST_REMEMBERED = 20  # stray words of one column
 
 
 def _likeness(text: str) -> str:
@@ -26,7 +21,7 @@ def _likeness(text: str) -> str:
 
 def merge_cases(codes: Codes, column: Column, any_case: bool) -> tuple[Codes, Column, list[str]]:
     """Give each word its commonest spelling. Also returns some that look alike and stay apart."""
-    column = replace(column, any_case=True) if any_case else column
+    column = replace(column, any_case=any_case, lenient=True)
     texts = column.known.tolist()
     if (len(texts) > _MOST_COMPARED and not any_case) or len(set(map(_likeness, texts))) == len(texts):
         return codes, column, []
@@ -39,53 +34,35 @@ def merge_cases(codes: Codes, column: Column, any_case: bool) -> tuple[Codes, Co
     for text in known:
         alike.setdefault(_likeness(text), []).append(text)
     apart = max(alike.values(), key=len)
-    missing = None if column.missing is None else len(known)
-    merged = replace(column, values=Values(known, missing is not None), missing=missing)
+    merged = column.holding(Values(known, column.missing is not None))
     return np.append(lookup, len(known))[codes].astype(codes.dtype), merged, apart if len(apart) > 1 else []
 
 
-def split_unit(text: str) -> tuple[str, str | None]:
-    """The number and the unit of `72 kg`, `<0.5` or an accountant's `(12.50)`. Other text has neither."""
-    if (debit := _DEBIT.fullmatch(text)) and any_number(debit[1]) is not None:
-        return "-" + debit[1], ""
-    match = _MEASUREMENT.fullmatch(text)
-    return (match[1], match[2]) if match else (text, None)
-
-
-def _bare(texts: list[str]) -> list[str]:
-    """The numbers alone, unless their units differ."""
-    numbers, units = zip(*map(split_unit, texts), strict=True)
-    return list(numbers) if len(set(units) - {None}) == 1 else texts
-
-
-def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, Column, list[str]] | None:
-    """The column as numbers, if a few stray texts are all that stands in the way; and those texts."""
-    texts, marks = column.known.tolist(), Marks()
-
-    def is_stray(text: str) -> bool:
-        return not marks.covers(text) and any_number(text) is None
-
-    if not texts:
+def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, Column, list[Note]] | None:
+    """The column as numbers or dates, if only units, bounds or a few stray texts stand in the way."""
+    texts, name = column.known.tolist(), column.name
+    meaning = infer_leniently(texts, column, demanded=demanded) if texts else None
+    if meaning is None:
         return None
-    spread = _bare(texts[:: 1 + len(texts) // 100])
-    if not demanded and (sum(map(is_stray, spread)) > len(spread) // 5 or is_zero_padded(texts)):
-        return None
-    texts = _bare(texts)
-    strays = [code for code, text in enumerate(texts) if is_stray(text)]
+    strays = list(compress(texts, meaning.unreadable))
     if strays and demanded:
-        raise InputError(f"column {column.name!r} cannot be binned: {texts[strays[0]]!r} is not a number")
-    # One word may be frequent, as "refused" is. Several frequent ones would lose their meanings.
-    if len(strays) > 0.1 * len(texts) or (len(strays) > 1 and np.isin(codes, strays).mean() > 0.1):
+        raise InputError(f"column {name!r} cannot be binned: {strays[0]!r} is not a {meaning.type.kind}")
+    if strays and not _are_few(strays, len(texts), np.append(meaning.unreadable, False)[codes].mean()):
         return None
-    cells = [text.lstrip("0") or "0" if text.isdecimal() else text for text in texts]
-    for code in strays:
-        cells[code] = ""
-    meaning = interpret(cells + [""] * (column.missing is not None), marks)
-    if meaning.kind != "number":
-        if demanded:
-            raise InputError(f"column {column.name!r} cannot be binned: it holds no numbers of one notation")
-        return None
-    missing = len(meaning.known) if meaning.lookup.max() == len(meaning.known) else None
-    values = Values(meaning.known, missing is not None)
-    numbers = replace(column, values=values, missing=missing, kind="number", notation=meaning.notation)
-    return meaning.lookup[codes].astype(codes.dtype), numbers, [texts[code] for code in strays]
+    notes = [Note("notation", f"In {name!r}, {meaning.doubt}.")] if meaning.doubt else []
+    if strays:
+        otherwise = "is otherwise numeric" if meaning.type.kind == "number" else "otherwise holds dates"
+        notes.append(
+            Note("strays", f"In {name!r}, which {otherwise}, text counts as missing: {listed(strays)}.")
+        )
+    read_as = replace(meaning.type, also_missing=(*column.also_missing, *strays[:_MOST_REMEMBERED]))
+    values = Values(meaning.known, meaning.has_missing or column.missing is not None)
+    lookup = np.append(meaning.lookup, len(meaning.known)).astype(codes.dtype)
+    return lookup[codes], replace(column.holding(values), **vars(read_as)), notes
+
+
+def _are_few(strays: list[str], values: int, share_of_rows: float) -> bool:
+    """One word may be frequent, as "refused" is. Several frequent ones would lose their meanings."""
+    if len(strays) > STRAY_SHARE * values or (len(strays) > 1 and share_of_rows > STRAY_SHARE):
+        return False
+    return not any(text.lstrip("-").isdecimal() for text in strays)  # too long to read, and not missing

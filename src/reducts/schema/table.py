@@ -1,12 +1,13 @@
 """The one form in which a table travels through the package."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.schema.column_type import ColumnType
 from reducts.support.errors import InputError, unknown
 
 Codes = NDArray[np.unsignedinteger[Any]]
@@ -36,19 +37,20 @@ class Values(Sequence[Any]):
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Column(ColumnType):
     """What the codes of one column stand for. Codes follow the order of the values; missing comes last."""
 
     name: str
     position: int  # 0-based, among the input's attributes
     values: Sequence[Any]  # by code; some codes may be unused. Of a binned column, the intervals as text
     missing: int | None = None  # the code of a missing cell
-    kind: str = "text"  # of the input's cells: text, number, date or boolean
-    declared: str | None = None  # nominal, numeric or index, where the input or the user says so
-    notation: str | None = None  # the date format or decimal mark in which the cells were written
+    continuous: bool = False  # whether it is a measurement, with too many values to serve as categories
     cuts: tuple[Any, ...] | None = None  # of a binned column; a value on a cut lies in the bin above
     centres: tuple[float, ...] = ()  # of a binned column, the middle value of each bin
-    any_case: bool = False  # whether text matches in any case
+
+    def holding(self, values: Values) -> "Column":
+        """The same column with other values."""
+        return replace(self, values=values, missing=len(values.known) if values.missing else None)
 
     @property
     def known(self) -> NDArray[Any]:
@@ -58,15 +60,13 @@ class Column:
         return np.asarray(self.values[: self.missing])
 
     @property
-    def numeric(self) -> bool:
-        """Whether the values are quantities, not names."""
-        return self.kind in ("number", "date") and self.declared != "nominal"
-
-    @property
     def numbers(self) -> NDArray[np.float64]:
         """The real value of each code of a numeric column, and NaN for the missing code."""
         known = np.array(self.centres) if self.cuts is not None else self.known.astype(np.float64)
         return known if self.missing is None else np.append(known, np.nan)
+
+
+Part = tuple[Codes, Column]  # one column, and its code in each row
 
 
 class Columns(Sequence[Column]):
@@ -79,7 +79,7 @@ class Columns(Sequence[Column]):
         make: Callable[[int], Column],
         stepwise: Any = False,
     ) -> None:
-        self.stepwise = stepwise  # for all or for each: whether the codes stand for consecutive integers
+        self.stepwise = stepwise  # for all or for each: whether the values are consecutive small integers
         self.names = names
         self.positions = positions
         self._make = make
@@ -130,12 +130,19 @@ class DecisionTable:
     bins: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # name -> cuts
     for_these_cuts: bool = False  # whether a part of the table could get cuts that the whole lacks
     notes: tuple[str, ...] = ()  # the other choices made in reading, a sentence each
-    parts: tuple[tuple[Codes, Column], ...] = ()  # the columns of a decision that combines several
+    parts: tuple[Part, ...] = ()  # the columns of a decision that combines several
     header: Sequence[str] = ()  # the names of all the input's columns, where some are no attributes
     has_target: bool = True  # if not, each row is its own decision
-    missing_values: Sequence[Any] | None = None  # the option with which the cells were read
+    target_chosen: bool = True  # by the user or the file, and not for being the last column
+    tells_apart: bool = False  # whether the decision is an identifier, so that its values name the rows
+    missing: str | None = None  # "wildcard" if the format means a missing cell to match anything
+    missing_values: Any = None  # the option with which the cells were read
     unlabelled: int = 0  # rows left out for want of a decision
+    nominal: Sequence[str] = ()  # the columns that `read_table` was told to keep as categories
     treated: bool = False  # whether the options for columns have been applied
+    measurements: Sequence[str] = ()  # the names of the continuous attributes
+    aside_cells: Mapping[str, Part] = field(default_factory=dict)  # of `set_aside`, but for meta columns
+    cutting: Any = None  # how the cuts were chosen, for discretize/ alone
     # To measure what a choice cost. Each has this table's rows and decisions, and is None where equal to it.
     unbinned: "DecisionTable | None" = None  # the same attributes with every distinct value
     unignored: "DecisionTable | None" = None  # with the columns of `ignore` too
@@ -175,6 +182,57 @@ class DecisionTable:
             attributes[locate(one, attributes)[0]] if isinstance(one, int | np.integer) else header[position]
             for one, position in zip(one_or_several(wanted), locate(wanted, header), strict=True)
         ]
+
+    def spell_labels(self, wanted: Any) -> list[str]:
+        """`spell`, but as in pandas a column labelled 1 wins over the column at position 1."""
+        if not (given := one_or_several(wanted)):
+            return []
+        names = set(self.names)
+        return self.spell([str(one) if str(one) in names else one for one in given])
+
+    def cells(self, wanted: Any) -> Part:
+        """One column with every distinct value, whether it is an attribute or set aside."""
+        (name,) = self.spell([wanted])
+        if name in self.aside_cells:
+            return self.aside_cells[name]
+        table = self.unbinned or self
+        (j,) = table.locate([name])
+        return table.codes[:, j], table.columns[j]
+
+    def only_rows(self, rows: Any) -> "DecisionTable":
+        """Some rows, such as a fold. The columns and their codes stay, so some codes go unused."""
+        return replace(
+            self,
+            codes=self.codes[rows],
+            decisions=self.decisions[rows],
+            row_numbers=np.asarray(self.row_numbers)[rows],
+            parts=tuple((codes[rows], column) for codes, column in self.parts),
+            aside_cells={name: (codes[rows], column) for name, (codes, column) in self.aside_cells.items()},
+            unbinned=self.unbinned and self.unbinned.only_rows(rows),
+            unignored=None,
+        )
+
+    def without(self, reasons: Mapping[str, str]) -> "DecisionTable":
+        """The table with some attributes set aside, each by its exact name and with the reason."""
+        if not reasons:
+            return self
+        whole, names = self.unbinned or self, self.names
+        kept = [j for j, name in enumerate(names) if name not in reasons]
+        gone = [j for j, name in enumerate(names) if name in reasons]
+        cells = zip(whole.codes.T[gone], (whole.columns[j] for j in gone), strict=True)
+        codes = self.codes.take(kept, axis=1)
+        return replace(
+            self,
+            codes=codes if codes.itemsize == 1 else codes.astype(np.min_scalar_type(codes.max(initial=0))),
+            columns=chosen_columns(self, kept, self.columns.__getitem__),
+            header=self.header or names,
+            set_aside={**self.set_aside, **reasons},
+            aside_cells={**self.aside_cells, **{column.name: (line, column) for line, column in cells}},
+            bins={name: cuts for name, cuts in self.bins.items() if name not in reasons},
+            measurements=[name for name in self.measurements if name not in reasons],
+            unbinned=self.unbinned and self.unbinned.without(reasons),
+            unignored=None,
+        )
 
     def __repr__(self) -> str:
         rows, width = self.codes.shape

@@ -1,84 +1,143 @@
 """New rows in the codes of columns that were learnt from other rows."""
 
+from collections import Counter
 from collections.abc import Sequence
-from datetime import date
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.intervals import bins_of
-from reducts.schema.coding import encode_columns
+from reducts.schema import numbers
+from reducts.schema.dates import find_format, likely_formats
+from reducts.schema.declarations import marks_by_position
+from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.options import CellOptions
-from reducts.schema.respelling import folded, split_unit
-from reducts.schema.spelling import Marks, parse_number
-from reducts.schema.table import Column, locate
+from reducts.schema.reading import Flags
+from reducts.schema.source import Source
+from reducts.schema.spelling import general_marks, tidied
+from reducts.schema.table import Column, listed, locate
 from reducts.support.errors import InputError
+from reducts.support.notes import Note
+from reducts.support.words import counted
 from reducts.tables.loading import as_source
+from reducts.tables.lookup import look_up
+
+__all__ = ["NewRows", "encode_rows", "look_up", "read_rows", "translation"]
+
+_MOST_HEADER_ROWS = 2  # of units or remarks, below the names
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Rows by columns. A value that a column never held has the code `len(column.values)`."""
+
+    codes: NDArray[np.uint32]  # An unreadable cell has the code of a missing one.
+    unreadable: Flags
+    is_data: Flags  # for each row: false for a row of units
+    notes: tuple[Note, ...]
 
 
 def encode_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NDArray[np.uint32]:
-    """The codes of the rows of a file, a frame or an array: rows by `columns`.
+    """The codes alone of `read_rows`."""
+    return read_rows(X, columns, options).codes
 
-    Columns are found by name where X has names, and else by position. A value that a column never held
-    gets the code `len(column.values)`, and so does a missing cell where there was none. `options` is any
-    group with `missing_values`, and with the options for files where those matter.
+
+def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NewRows:
+    """The rows of a file, a frame or an array. Columns are found by name if X has names, else by position.
+
+    `options` is any group with `missing_values`, and with the options for files where those matter.
     """
     options = options or CellOptions()
-    source = as_source(X, options)
+    source, positions, readers = prepared(as_source(X, options), columns, options)
+    codes = np.empty((source.height, len(columns)), np.uint32, order="F")
+    missing, unreadable = (np.zeros(codes.shape, bool, order="F") for _ in range(2))
+    faults, notes = {}, []
+    for j, (cells, ids) in enumerate(distinct_cells(source, positions)):
+        reader, doubts = in_their_date_format(cells, readers[j])
+        found = look_up(cells, reader)
+        codes[:, j] = np.minimum(found.codes, len(reader.values))[ids]
+        missing[:, j] = found.missing[ids]
+        notes += doubts
+        if found.unreadable.any():
+            unreadable[:, j] = found.unreadable[ids]
+            faults[j] = tidied([cells[i] for i in np.flatnonzero(found.unreadable)])
+    is_data = ~_rows_of_units(columns, missing, unreadable)
+    absent = missing if is_data.all() else missing[is_data]
+    for j in np.flatnonzero(absent.all(axis=0) & is_data.any()).tolist():
+        notes.append(Note("empty_column", f"Column {columns[j].name!r} is empty."))
+    for j, texts in faults.items():
+        if count := int(unreadable[is_data, j].sum()):
+            notes.append(report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
+    return NewRows(codes, unreadable, is_data, tuple(dict.fromkeys(notes)))
+
+
+def translation(new: Column, learnt: Column, marks: Any = None) -> NDArray[np.uint32]:
+    """For each code of a column with every distinct value, the code of that value in a learnt column."""
+    cells = new.known if new.missing is None or new.kind != "text" else list(new.values)
+    codes = np.minimum(look_up(cells, replace(learnt, lenient=True)).codes, len(learnt.values))
+    missing = len(learnt.values) if learnt.missing is None else learnt.missing
+    return np.append(codes, [missing] * (len(new.values) - len(codes))).astype(np.uint32)
+
+
+def prepared(
+    source: Source, columns: Sequence[Column], options: CellOptions
+) -> tuple[Source, list[int], list[Column]]:
+    """The source, where each learnt column stands in it, and that column as it applies to this source."""
     if not source.height:
         raise InputError("the table is empty")
-    names = [column.name for column in columns]
     positions = [column.position for column in columns]
     if source.named:
-        positions = locate(names, source.names)
+        positions = locate([column.name for column in columns], source.names)
     elif max(positions, default=0) >= len(source.names):
         raise InputError(f"the table has {len(source.names):,} columns, and needs {max(positions) + 1:,}")
-    notations = {
-        p: "text" if c.kind == "text" else c.notation or source.decimal
-        for p, c in zip(positions, columns, strict=True)
-    }
-    marks = Marks(options.missing_values)
-    found, new_columns, _ = encode_columns(source, list(notations), marks, notations)
-    place = {position: i for i, position in enumerate(notations)}  # Two columns may read the same cells.
-    codes = np.empty((len(found), len(columns)), np.uint32, order="F")
-    for j, (column, position) in enumerate(zip(columns, positions, strict=True)):
-        codes[:, j] = translation(new_columns[place[position]], column, marks)[found[:, place[position]]]
-    return codes
+    general = general_marks(options.missing_values)
+    own = marks_by_position(options.missing_values, source.names, skip_absent=True)
+    readers = []
+    for position, column in zip(positions, columns, strict=True):
+        marks = own.get(position, column.marks if general is None else general)
+        if marks == () and general is None and position not in source.exact and position not in own:
+            marks = None  # The learnt file's format had marked its missing cells, and this one has not.
+        reader = replace(column, marks=marks, lenient=column.lenient or column.kind != "text")
+        if source.decimal and column.kind == "number":  # The new file's decimal mark is the one that counts.
+            reader = replace(reader, notation=source.decimal, grouped=True)
+        readers.append(reader)
+    spelt = [p for p, c in zip(positions, readers, strict=True) if c.kind == "text" or c.marks is not None]
+    return source.as_written(spelt), positions, readers
 
 
-def translation(new: Column, learnt: Column, marks: Marks) -> NDArray[np.uint32]:
-    """For each code of a column with every distinct value, the code of that value in a learnt column."""
-    unseen = len(learnt.values)
-    missing = unseen if learnt.missing is None else learnt.missing
-    lookup = np.full(len(new.values), missing, np.uint32)
-    if learnt.cuts is not None and new.kind == learnt.kind:
-        lookup[: len(new.known)] = bins_of(new.known, learnt.cuts)
-        return lookup
-    known = [] if learnt.cuts is not None else list(learnt.values[: learnt.missing])
-    exact = {value: code for code, value in enumerate(known)}
-    loose: dict[Any, int] = {}
-    for code, value in enumerate(new.known.tolist()):
-        if value in exact:
-            lookup[code] = exact[value]
-        elif isinstance(value, str) and learnt.kind != "text" and marks.covers(value):
-            continue
-        elif learnt.cuts is not None:
-            number = _key(value, learnt, new.kind)
-            if learnt.kind == "number" and isinstance(number, int | float):
-                lookup[code] = bins_of(np.array([number]), learnt.cuts)[0]
-        else:
-            loose = loose or {_key(value, learnt, new.kind): code for code, value in enumerate(known)}
-            lookup[code] = loose.get(_key(value, learnt, new.kind), unseen)
-    return lookup
+def in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]]:
+    """The learnt format of dates stays, unless most of the new ones have another shape altogether."""
+    if column.kind != "date" or isinstance(cells, np.ndarray):
+        return column, []
+    texts = tidied(cells)
+    if column.notation in likely_formats(texts) or not (found := find_format(texts)):
+        return column, []
+    doubts = [Note("notation", f"In {column.name!r}, {found[1]}.")] if found[1] else []
+    return replace(column, notation=found[0]), doubts
 
 
-def _key(value: Any, learnt: Column, kind: str) -> Any:
-    """What a value is compared by where its type or its case differs from that of the learnt ones."""
-    if isinstance(value, date):
-        return str(value).removesuffix(" 00:00:00")
-    if not isinstance(value, str | bool):
-        return value
-    digits = split_unit(str(value))[0] if learnt.kind == "number" else str(value)
-    number = parse_number(digits, "," if learnt.notation == "," else ".")
-    return folded(str(value), learnt.any_case) if number is None or kind == learnt.kind else number
+def _rows_of_units(columns: Sequence[Column], missing: Flags, unreadable: Flags) -> Flags:
+    """The first rows, as long as they have words and no value where quantities belong."""
+    quantities = [j for j, column in enumerate(columns) if column.kind != "text"]
+    words, gaps = unreadable[:_MOST_HEADER_ROWS, quantities], missing[:_MOST_HEADER_ROWS, quantities]
+    found = np.zeros(len(missing), bool)
+    found[: len(words)] = np.logical_and.accumulate(words.any(axis=1) & (words | gaps).all(axis=1))
+    return found & ~found.all()
+
+
+def report_unreadable(column: Column, texts: list[str], count: int, filled: int) -> Note:
+    """A note on `count` unreadable cells among `filled`, or an error if they are no accident."""
+    parts = map(numbers.split_quantity, texts if column.kind == "number" else ())
+    units = Counter(part.unit for part in parts if part.unit and numbers.any_number(part.digits) is not None)
+    if units.keys() - {column.unit} and column.unit is not None:
+        learnt = f"in {column.unit!r}" if column.unit else "without a unit"
+        found = units.most_common(1)[0][0]
+        raise InputError(f"column {column.name!r} has values in {found!r}, but was learnt {learnt}")
+    if 2 * count > filled and len(texts) > 1:
+        raise InputError(f"column {column.name!r} should hold {column.kind}s, but has {listed(texts, 3)}")
+    cells = counted(count, "cell")
+    return Note(
+        "unreadable",
+        f"In {column.name!r}, {cells} held no {column.kind} and counted as missing: {listed(texts, 3)}.",
+    )

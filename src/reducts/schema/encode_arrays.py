@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.spelling import Marks, simplest
+from reducts.schema.identifiers import SMALL_CODES
+from reducts.schema.inference import Meaning
+from reducts.schema.numbers import simplest
+from reducts.schema.reading import are_marked
+from reducts.schema.spelling import Marks
 from reducts.schema.table import Codes, Column, Columns, Values
 from reducts.support.bands import PIECE, by_rows, column_extremes, take_columns
 
@@ -23,9 +27,9 @@ class Encoded:
 
     places: NDArray[np.intp]  # among the wanted columns
     codes: Codes
-    describe: Callable[[int], tuple[Values, str, str | None]]  # values, kind and notation
-    stepwise: bool = False
-    doubt: str | None = None
+    describe: Callable[[int], tuple[Values, str]]  # the values and the kind of each
+    stepwise: Any = False  # as in `Columns`
+    meaning: Meaning | None = None  # of a column that was no array
 
 
 def highest_unsigned(integers: NDArray[Any]) -> int:
@@ -62,14 +66,12 @@ def own_columns(codes: Codes, names: Sequence[str]) -> Columns:
     def make(i: int) -> Column:
         if not highest:
             highest[:] = column_extremes(codes, np.maximum).tolist()
-        return Column(names[i], i, range(highest[i] + 1), kind="number")
+        return Column(names[i], i, range(highest[i] + 1), kind="number", unit="")
 
     return Columns(names, range(codes.shape[1]), make, stepwise=True)
 
 
 def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> list[Any]:
-    if block.dtype.kind == "M":
-        block = block.astype("datetime64[us]")
     step = 1 if len(block) > PIECE // 16 else PIECE // len(block)
     return [
         partial(_numeric, places[i : i + step], block[:, i : i + step], marks)
@@ -79,7 +81,7 @@ def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -
 
 def _numeric(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> Iterator[Encoded]:
     block = np.asfortranarray(block)
-    if marks.numbers and block.dtype.kind in "iuf" and (marked := np.isin(block, marks.numbers)).any():
+    if marks.numbers and block.dtype.kind in "iuf" and (marked := are_marked(block, marks)).any():
         block = np.where(marked, np.nan, block)
     small = np.zeros(len(places), bool)
     if block.dtype.kind in "iuf":
@@ -109,14 +111,10 @@ def _by_subtraction(places: NDArray[np.intp], block: NDArray[Any], low: Any, spa
         missing = np.isnan(steps).any(axis=0)
         np.fmin(steps, span + 1, out=steps, casting="unsafe")
 
-    def describe(j: int) -> tuple[Values, str, None]:
-        return (
-            Values(np.arange(int(low[j]), int(low[j]) + int(span[j]) + 1), bool(missing[j])),
-            "number",
-            None,
-        )
+    def describe(j: int) -> tuple[Values, str]:
+        return Values(np.arange(int(low[j]), int(low[j]) + int(span[j]) + 1), bool(missing[j])), "number"
 
-    return Encoded(places, steps.astype(np.uint8), describe, stepwise=True)
+    return Encoded(places, steps.astype(np.uint8), describe, stepwise=low < SMALL_CODES)
 
 
 def _by_counting(places: NDArray[np.intp], cells: NDArray[Any], low: Any, span: float) -> Encoded | None:
@@ -144,7 +142,7 @@ def _by_counting(places: NDArray[np.intp], cells: NDArray[Any], low: Any, span: 
     values = Values(known if scale == 1 else known / scale, missing)
     lookup = (np.cumsum(seen) - 1).astype(np.min_scalar_type(len(values) - 1))
     codes = np.concatenate([lookup.take(step, mode="clip") for step in steps])
-    return Encoded(places, codes[:, None], lambda _: (values, "number", None))
+    return Encoded(places, codes[:, None], lambda _: (values, "number"))
 
 
 def _by_sorting(places: NDArray[np.intp], block: NDArray[Any]) -> Encoded:
@@ -173,9 +171,14 @@ def _by_sorting(places: NDArray[np.intp], block: NDArray[Any]) -> Encoded:
     codes[order.ravel()] = ranks.ravel()
     ends = np.cumsum(ranks[:, -1] + 1).tolist()
 
-    def describe(j: int) -> tuple[Values, str, None]:
+    def describe(j: int) -> tuple[Values, str]:
         known = distinct[ends[j - 1] if j else 0 : ends[j] - missing[j]]
-        return Values(simplest(known), missing[j]), kind, None
+        if kind == "date":
+            moments = known.astype("datetime64[us]")
+            if (moments[1:] == moments[:-1]).any():  # Python's dates cannot tell nanoseconds apart.
+                return Values(known.astype(np.int64), missing[j]), "number"
+            known = moments
+        return Values(simplest(known), missing[j]), kind
 
     return Encoded(places, codes.reshape(cells.shape).T, describe)
 

@@ -1,0 +1,155 @@
+"""The type of a column, from its distinct cells.
+
+`infer` is strict: a column holds numbers or dates only if every cell is one, so no two values merge.
+`infer_leniently` is the default treatment's second look at a column of text.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.schema import numbers
+from reducts.schema.column_type import ColumnType
+from reducts.schema.dates import find_format, looks_like_date
+from reducts.schema.reading import Cells, read_cells
+from reducts.schema.spelling import Marks, as_text, tidied
+from reducts.support.notes import keyword
+
+STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
+
+_SPREAD = 100  # cells enough to see that a column is text
+_MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # 5k beside 300 is no 5
+_KINDS_OF_VALUES = {"boolean": bool | np.bool_, "number": Real | Decimal, "date": date | np.datetime64}
+
+Candidate = tuple[ColumnType, str | None]  # a type, and the doubt that it leaves
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """What the distinct cells of a column stand for."""
+
+    type: ColumnType
+    known: NDArray[Any]  # the values, sorted
+    lookup: NDArray[np.intp]  # the code of each cell; len(known) if it is missing or unreadable
+    unreadable: NDArray[np.bool_]
+    doubt: str | None = None  # how the cells were read, where they could be read in two ways
+
+    @property
+    def has_missing(self) -> bool:
+        return bool(self.lookup.max() == len(self.known))
+
+
+def infer(cells: Sequence[Any], given: ColumnType, *, keep_text: bool = False) -> Meaning:
+    """`given` holds what is known beforehand: the marks, a declaration and the file's decimal mark."""
+    for candidate, doubt in _strict_candidates(cells, given, keep_text):
+        if len(cells) > 10 * _SPREAD and read_cells(_spread(cells), candidate).unreadable.any():
+            continue
+        read = read_cells(cells, candidate)
+        if not read.unreadable.any():
+            return _meaning(read, candidate, doubt)
+    as_words = replace(given, kind="text")
+    return _meaning(read_cells(cells, as_words), as_words)
+
+
+def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) -> Meaning | None:
+    """The texts as quantities or dates. None if they are plainly neither, unless that is `demanded`."""
+    given, marks = replace(given.type, lenient=True), Marks()
+    spread = [text for text in _spread(texts) if not marks.covers(text)]
+    quantities, dates = sum(map(numbers.looks_numeric, spread)), sum(map(looks_like_date, spread))
+    if not demanded and max(quantities, dates) <= (1 - 2 * STRAY_SHARE) * len(spread):
+        return None
+    if dates > quantities:
+        candidate, doubt = next(_date_candidates(texts, given), (given, None))
+    else:
+        parts = [part for part in map(numbers.split_quantity, texts) if _is_number(part.digits)]
+        if not demanded and numbers.is_zero_padded(texts):
+            return None
+        given = replace(given, unit=_usual_unit(parts))
+        candidate, doubt = _best_notation([part.digits for part in parts], given)
+    return _meaning(read_cells(texts, candidate), candidate, doubt)
+
+
+def _spread(cells: Sequence[Any]) -> Sequence[Any]:
+    return cells[:: 1 + len(cells) // _SPREAD]
+
+
+def _is_number(text: str) -> bool:
+    return numbers.any_number(text) is not None
+
+
+def _strict_candidates(cells: Sequence[Any], given: ColumnType, keep_text: bool) -> Iterator[Candidate]:
+    marks = Marks(given.marks)
+    if set(map(type, cells)) - {str, type(None)}:
+        values = [cell for cell in cells if as_text(cell).strip() not in marks.anywhere]
+        if _merge_as_floats(values):
+            return
+        for kind, types in _KINDS_OF_VALUES.items():
+            if values and all(isinstance(value, types) for value in values):
+                yield replace(given, kind=kind, notation=None, unit=""), None
+    if keep_text:
+        return
+    first = next((text for cell in cells if not marks.covers(text := tidied([cell])[0])), "")
+    if _is_number(first):
+        texts = tidied(cells)
+        given = replace(given, unit=numbers.sign_in("".join(texts)))
+        yield _best_notation([text for text in texts if not marks.covers(text)], given)
+    elif looks_like_date(first) and given.declared != "nominal":
+        yield from _date_candidates(tidied(cells), given)
+
+
+def _merge_as_floats(values: list[Any]) -> bool:
+    """Whether some decimals differ only in digits that a float cannot hold."""
+    fractions = {v for v in values if isinstance(v, Decimal) and v != v.to_integral_value()}
+    return len(set(map(float, fractions))) < len(fractions)
+
+
+def _date_candidates(texts: Sequence[str], given: ColumnType) -> Iterator[Candidate]:
+    if found := find_format(texts):
+        yield replace(given, kind="date", notation=found[0]), found[1]
+
+
+def _best_notation(texts: list[str], given: ColumnType) -> Candidate:
+    """Numbers with the decimal mark that reads most texts: on a tie the file's, or else the point."""
+    point, doubt = given.notation or ".", None
+    other, joined = numbers.other_mark(point), "".join(texts)
+    if other in joined:
+        marked = [text for text in texts if "," in text or "." in text]
+        usual, unusual = (
+            sum(numbers.parse_number(t, mark) is not None for t in marked) for mark in point + other
+        )
+        if unusual > usual:
+            point, other = other, point
+        elif unusual == usual and not given.notation:
+            doubt = f"commas were read as marking thousands ({keyword('decimal', ',')} overrides)"
+    return replace(given, kind="number", notation=point, grouped=other in joined), doubt
+
+
+def _usual_unit(parts: list[numbers.Quantity]) -> str:
+    """The unit of most quantities. A few bare numbers may stand beside it, and any number beside a sign."""
+    counts = Counter(part.unit for part in parts if part.unit)
+    if not counts:
+        return ""
+    unit = counts.most_common(1)[0][0]
+    bare = sum(not part.unit and numbers.any_number(part.digits) != 0 for part in parts)
+    allowed = 0 if unit.lower() in _MULTIPLIERS else STRAY_SHARE * len(parts)
+    return unit if bare <= allowed or unit in numbers.UNITS else ""
+
+
+def _meaning(cells: Cells, type: ColumnType, doubt: str | None = None) -> Meaning:
+    if type.kind == "text":  # Python sorts its own strings several times faster than NumPy does.
+        texts = cells.values.tolist()
+        ordered = sorted(set(texts))
+        code_of = dict(zip(ordered, range(len(ordered)), strict=True))
+        known, codes = np.array(ordered, object), np.fromiter(map(code_of.__getitem__, texts), np.intp)
+    else:
+        known, codes = np.unique(cells.values, return_inverse=True)
+    lookup = np.full(len(cells.readable), len(known))
+    lookup[cells.readable] = codes
+    return Meaning(type, numbers.simplest(known), lookup, cells.unreadable, doubt)

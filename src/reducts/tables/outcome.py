@@ -1,0 +1,108 @@
+"""The decision as it is read: which columns hold it, and which of its cells are missing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reducts.schema.declarations import Declared
+from reducts.schema.encode_cells import encode_columns, used_labels
+from reducts.schema.identifiers import SMALL_SPAN
+from reducts.schema.source import Labels, Source
+from reducts.schema.spelling import Marks, tidied
+from reducts.schema.table import Column, Part, Values, listed, locate
+from reducts.support.errors import InputError
+from reducts.support.notes import keyword
+
+_NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
+_NAMES_OF_ZERO = {"none", "-"}  # as in the stages None, 1, 2, 3
+_LONGEST_CODE = 4  # letters of a class such as EU or APAC
+
+
+def find_targets(source: Source, y: Any, from_file: bool) -> list[int]:
+    """The positions of the decision's columns; none if `y` holds the decisions themselves."""
+    names = source.names
+    if y is None:
+        if not from_file:
+            raise InputError("pass the decision as y, its values or a column's name, or else no_target=True")
+        usable = [position for position in range(len(names)) if source.declared.get(position) != "meta"]
+        return list(source.targets) or usable[-1:]
+    if isinstance(y, str):
+        y = y.split(",") if "," in y and y.casefold() not in map(str.casefold, names) else [y]
+    elif isinstance(y, int | np.integer):
+        # Columns with names count from 1, as a file's do, unless a name is that very number.
+        y = [len(names) + y if -len(names) <= y < 0 else str(y) if from_file or source.named else y]
+    elif isinstance(y, tuple) and len(y) != source.height and str(y) in names:
+        y = [str(y)]  # a label of several levels
+    elif _are_names(y, source, from_file):
+        y = list(map(str, y))
+    else:
+        return []
+    return list(dict.fromkeys(locate(y, names)))
+
+
+def _are_names(y: Any, source: Source, from_file: bool) -> bool:
+    """Whether a list names columns, and is not one label for each row."""
+    if not isinstance(y, list | tuple) or not 0 < len(y) < len(source.names):
+        return False
+    if len(y) == source.height:
+        return all(isinstance(name, str) and name in source.names and y.count(name) == 1 for name in y)
+    return from_file or (source.named and all(isinstance(name, str) for name in y))
+
+
+def read_outcome(source: Source, position: int, declared: Declared, keep_text: bool) -> Part:
+    """One column of the decision. With `keep_text`, the label "1" does not come back as 1."""
+    codes, column = _encoded(source, position, declared, keep_text)
+    if column.marks is not None:
+        return codes, column
+    if _has_few_grades(column) and column.missing is not None:
+        written = source.as_written([position])
+        texts = _distinct_texts(written, position)
+        if _NAMES_OF_ZERO.intersection(map(str.lower, texts)):
+            codes, column = _encoded(written, position, declared, keep_text=True)
+            gaps = [text for text in texts if Marks().covers(text) and text.lower() not in _NAMES_OF_ZERO]
+            return _with_missing(codes, column, set(gaps))
+    if column.kind != "text" or not (gaps := list(_NO_OUTCOME.intersection(column.known))):
+        return codes, column
+    classes = [text for text in column.known if text not in gaps]
+    if "NA" in gaps and classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes):
+        raise InputError(
+            f"'NA' in the decision {column.name!r} could be a class like {listed(classes, 2)}, or missing; "
+            f"say which with {keyword('missing_values', 'NA')} or {keyword('missing_values', '?')}"
+        )
+    return _with_missing(codes, column, set(gaps))
+
+
+def without_unused(codes: Any, column: Column) -> Part:
+    """The column with only the values that occur, where none is missing."""
+    used, codes = np.unique(codes, return_inverse=True)
+    return codes.astype(np.min_scalar_type(len(used))), column.holding(Values(column.known[used]))
+
+
+def _encoded(source: Source, position: int, declared: Declared, keep_text: bool) -> Part:
+    codes, columns, _ = encode_columns(source, [position], declared, keep_text=keep_text)
+    return codes[:, 0], replace(columns[0], position=-1)
+
+
+def _has_few_grades(column: Column) -> bool:
+    known = column.known
+    return known.dtype.kind in "iu" and len(known) > 0 and max(-int(known[0]), known[-1]) <= SMALL_SPAN
+
+
+def _distinct_texts(source: Source, position: int) -> Sequence[str]:
+    for positions, cells in source.blocks:
+        if position in positions and isinstance(cells, Labels):
+            return tidied([cells.distinct[i] for i in used_labels(cells, positions.index(position))[0]])
+    return ()
+
+
+def _with_missing(codes: Any, column: Column, words: set[str]) -> Part:
+    """The column of text with these words as missing cells."""
+    is_class = np.array([text not in words for text in column.known], bool)
+    if is_class.all():
+        return codes, column
+    lookup = np.full(len(column.values), is_class.sum(), codes.dtype)
+    lookup[np.flatnonzero(is_class)] = np.arange(is_class.sum())
+    column = replace(column, also_missing=tuple(column.known[~is_class]))
+    return lookup[codes], column.holding(Values(column.known[is_class], missing=True))

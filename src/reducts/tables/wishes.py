@@ -1,0 +1,83 @@
+"""The user's options for columns, by the columns' exact names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reducts.schema.identifiers import FEW_VALUES
+from reducts.schema.respelling import as_quantities, merge_cases
+from reducts.schema.table import Codes, Column, DecisionTable, Part, listed
+from reducts.support.errors import InputError
+from reducts.support.notes import Note, keyword
+from reducts.tables.options import Treatment
+
+_MOST_EXAMPLES = 3
+
+
+def cuts_by_name(table: DecisionTable, options: Treatment) -> dict[str, Any]:
+    if not options.cuts:
+        return {}
+    if not isinstance(options.cuts, Mapping):
+        raise InputError(f"{keyword('cuts')} must map the names of columns to their cuts")
+    return dict(zip(table.spell_labels(options.cuts), options.cuts.values(), strict=True))
+
+
+@dataclass
+class Wishes:
+    """The options, and the notes that applying them gives."""
+
+    options: Treatment
+    automatic: bool  # whether the defaults apply to the columns that no option names
+    ignore: set[str]
+    nominal: set[str]
+    numeric: set[str]  # those with cuts too
+    cuts: dict[str, Any]
+    notes: list[Note] = field(default_factory=list)
+    _alike: list[str] = field(default_factory=list)  # values that look alike and stay apart
+
+    @classmethod
+    def of(cls, table: DecisionTable, options: Treatment) -> "Wishes":
+        cuts, ignore = cuts_by_name(table, options), set(table.spell_labels(options.ignore))
+        nominal = {*table.spell_labels(options.nominal), *table.nominal}
+        numeric = {*table.spell_labels(options.numeric), *cuts}
+        if both := nominal & numeric:
+            raise InputError(f"column {min(both)!r} cannot be both nominal and binned")
+        if both := ignore.intersection(table.targets):
+            raise InputError(
+                f"column {min(both)!r} is the decision and cannot be ignored; see {keyword('y')}"
+            )
+        if unread := (nominal | numeric).intersection(table.set_aside):
+            table.locate(min(unread))  # says why it is set aside
+        return cls(options, table.has_target and not options.as_is, ignore, nominal, numeric, cuts)
+
+    def names(self, column: Column) -> bool:
+        """Whether an option says what the column is."""
+        return column.name in self.nominal or column.name in self.numeric
+
+    def respell(self, codes: Codes, column: Column) -> Part:
+        """The column with its text read as the options say."""
+        name, demanded = column.name, column.name in self.numeric
+        if demanded and column.kind == "boolean":
+            raise InputError(f"column {name!r} holds only true and false, and cannot be binned")
+        if self.names(column):
+            column = replace(column, declared="numeric" if demanded else "nominal")
+        if column.kind != "text":
+            return codes, column
+        doubtful = self.automatic and column.declared != "nominal" and len(column.values) > FEW_VALUES
+        if (demanded or doubtful) and (found := as_quantities(codes, column, demanded)):
+            codes, column, notes = found
+            self.notes += notes
+        elif self.automatic or self.options.ignore_case:
+            codes, column, alike = merge_cases(codes, column, self.options.ignore_case)
+            if alike:
+                self._alike.append(f"{listed(alike, _MOST_EXAMPLES)} in {name!r}")
+        return codes, column
+
+    def all_notes(self) -> list[Note]:
+        if not self._alike:
+            return self.notes
+        examples, more = "; ".join(self._alike[:_MOST_EXAMPLES]), len(self._alike) - _MOST_EXAMPLES
+        if more > 0:
+            examples += f", and others in {more:,} more columns"
+        remedy = f"{keyword('ignore_case', True)} merges those that differ by case"
+        return [*self.notes, Note("spelling", f"These look alike but stay apart: {examples}. {remedy}.")]
