@@ -33,6 +33,7 @@ class NewRows:
     """Rows by columns. A value that a column never held has the code `len(column.values)`."""
 
     codes: NDArray[np.uint32]  # An unreadable cell has the code of a missing one.
+    missing: Flags
     unreadable: Flags
     is_data: Flags  # for each row: false for a row of units
     notes: tuple[Note, ...]
@@ -69,7 +70,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
     for j, texts in faults.items():
         if count := int(unreadable[is_data, j].sum()):
             notes.append(report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
-    return NewRows(codes, unreadable, is_data, tuple(dict.fromkeys(notes)))
+    return NewRows(codes, missing, unreadable, is_data, tuple(dict.fromkeys(notes)))
 
 
 def translation(new: Column, learnt: Column, marks: Any = None) -> NDArray[np.uint32]:

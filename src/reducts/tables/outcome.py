@@ -15,7 +15,7 @@ from reducts.schema.table import Column, Part, Values, listed, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
-_NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
+NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
 _NAMES_OF_ZERO = {"none", "-"}  # as in the stages None, 1, 2, 3
 _LONGEST_CODE = 4  # letters of a class such as EU or APAC
 
@@ -63,7 +63,7 @@ def read_outcome(source: Source, position: int, declared: Declared, keep_text: b
             codes, column = _encoded(written, position, declared, keep_text=True)
             gaps = [text for text in texts if Marks().covers(text) and text.lower() not in _NAMES_OF_ZERO]
             return _with_missing(codes, column, set(gaps))
-    if column.kind != "text" or not (gaps := list(_NO_OUTCOME.intersection(column.known))):
+    if column.kind != "text" or not (gaps := list(NO_OUTCOME.intersection(column.known))):
         return codes, column
     classes = [text for text in column.known if text not in gaps]
     if "NA" in gaps and classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes):
