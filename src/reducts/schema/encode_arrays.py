@@ -160,13 +160,7 @@ def _by_sorting(places: NDArray[np.intp], block: NDArray[Any]) -> Encoded:
     np.not_equal(ordered[:, 1:], ordered[:, :-1], out=starts[:, 1:])
     if any(missing):
         starts[:, 1:] &= ordered[:, :-1] == ordered[:, :-1]
-    if starts.all():
-        distinct, ranks = (
-            ordered.ravel(),
-            np.broadcast_to(np.arange(len(block), dtype=np.uint32), cells.shape),
-        )
-    else:
-        distinct, ranks = ordered[starts], np.cumsum(starts, axis=1, dtype=np.uint32) - 1
+    distinct, ranks = ordered[starts], np.cumsum(starts, axis=1, dtype=np.uint32) - 1
     codes = np.empty(cells.size, np.min_scalar_type(ranks[:, -1].max()))
     codes[order.ravel()] = ranks.ravel()
     ends = np.cumsum(ranks[:, -1] + 1).tolist()

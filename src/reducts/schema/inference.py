@@ -24,6 +24,7 @@ from reducts.support.notes import keyword
 
 STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
 
+_MANY = 100_000  # texts that Polars sorts sooner than Python, its import included
 _SPREAD = 100  # cells enough to see that a column is text
 _MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # 5k beside 300 is no 5
 _KINDS_OF_VALUES = {"boolean": bool | np.bool_, "number": Real | Decimal, "date": date | np.datetime64}
@@ -71,8 +72,7 @@ def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) 
         parts = [part for part in map(numbers.split_quantity, texts) if _is_number(part.digits)]
         if not demanded and numbers.is_zero_padded(texts):
             return None
-        given = replace(given, unit=_usual_unit(parts))
-        candidate, doubt = _best_notation([part.digits for part in parts], given)
+        candidate, doubt = _best_notation([part.digits for part in parts], given, _usual_unit(parts))
     return _meaning(read_cells(texts, candidate), candidate, doubt)
 
 
@@ -97,9 +97,7 @@ def _strict_candidates(cells: Sequence[Any], given: ColumnType, keep_text: bool)
         return
     first = next((text for cell in cells if not marks.covers(text := tidied([cell])[0])), "")
     if _is_number(first):
-        texts = tidied(cells)
-        given = replace(given, unit=numbers.sign_in("".join(texts)))
-        yield _best_notation([text for text in texts if not marks.covers(text)], given)
+        yield _best_notation(texts := tidied(cells), given, unit=numbers.sign_in("".join(texts)))
     elif looks_like_date(first) and given.declared != "nominal":
         yield from _date_candidates(tidied(cells), given)
 
@@ -115,12 +113,12 @@ def _date_candidates(texts: Sequence[str], given: ColumnType) -> Iterator[Candid
         yield replace(given, kind="date", notation=found[0]), found[1]
 
 
-def _best_notation(texts: list[str], given: ColumnType) -> Candidate:
+def _best_notation(texts: list[str], given: ColumnType, unit: str) -> Candidate:
     """Numbers with the decimal mark that reads most texts: on a tie the file's, or else the point."""
     point, doubt = given.notation or ".", None
     other, joined = numbers.other_mark(point), "".join(texts)
-    if other in joined:
-        marked = [text for text in texts if "," in text or "." in text]
+    marked = [t for t in texts if ("," in t or "." in t) and _is_number(t)] if other in joined else []
+    if marked:
         usual, unusual = (
             sum(numbers.parse_number(t, mark) is not None for t in marked) for mark in point + other
         )
@@ -128,7 +126,7 @@ def _best_notation(texts: list[str], given: ColumnType) -> Candidate:
             point, other = other, point
         elif unusual == usual and not given.notation:
             doubt = f"commas were read as marking thousands ({keyword('decimal', ',')} overrides)"
-    return replace(given, kind="number", notation=point, grouped=other in joined), doubt
+    return replace(given, kind="number", notation=point, grouped=other in "".join(marked), unit=unit), doubt
 
 
 def _usual_unit(parts: list[numbers.Quantity]) -> str:
@@ -142,14 +140,25 @@ def _usual_unit(parts: list[numbers.Quantity]) -> str:
     return unit if bare <= allowed or unit in numbers.UNITS else ""
 
 
-def _meaning(cells: Cells, type: ColumnType, doubt: str | None = None) -> Meaning:
-    if type.kind == "text":  # Python sorts its own strings several times faster than NumPy does.
-        texts = cells.values.tolist()
-        ordered = sorted(set(texts))
-        code_of = dict(zip(ordered, range(len(ordered)), strict=True))
-        known, codes = np.array(ordered, object), np.fromiter(map(code_of.__getitem__, texts), np.intp)
+def _meaning(cells: Cells, column: ColumnType, doubt: str | None = None) -> Meaning:
+    if column.kind == "text":
+        known, codes = _unique_texts(cells.values)
     else:
         known, codes = np.unique(cells.values, return_inverse=True)
     lookup = np.full(len(cells.readable), len(known))
     lookup[cells.readable] = codes
-    return Meaning(type, numbers.simplest(known), lookup, cells.unreadable, doubt)
+    return Meaning(column, numbers.simplest(known), lookup, cells.unreadable, doubt)
+
+
+def _unique_texts(texts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`np.unique` with the inverse. Python, and Polars for many, sort strings several times faster."""
+    if len(texts) > _MANY:
+        import polars as pl
+
+        codes = pl.Series(texts.tolist()).rank("dense").to_numpy() - 1
+    else:
+        code_of = {text: code for code, text in enumerate(sorted(dict.fromkeys(texts)))}
+        codes = np.fromiter(map(code_of.__getitem__, texts), np.intp)
+    known = np.empty(codes.max() + 1 if len(codes) else 0, object)
+    known[codes] = texts
+    return known, codes
