@@ -28,7 +28,8 @@ TABLES = [
     "adult",
 ]
 BINNINGS = {
-    "discernibility": {},
+    "supported": {},
+    "discernibility": {"binning": "discernibility"},
     "mdlp": {"binning": "mdlp"},
     "frequency, 3": {"binning": "frequency"},
     "frequency, 5": {"bins": 5},

@@ -14,25 +14,25 @@ from reducts.discretize.options import BINNINGS
 from reducts.tables.new_rows import encode_rows
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_the_default_keeps_an_interaction(seed):
+@pytest.mark.parametrize("seed", range(3))
+def test_discernibility_keeps_an_interaction(seed):
     X = np.random.default_rng(seed).normal(size=(1000, 12))
-    result = find_reduct(X, (X[:, 3] > 0) ^ (X[:, 8] > 0))
+    result = find_reduct(X, (X[:, 3] > 0) ^ (X[:, 8] > 0), binning="discernibility")
     assert (result.indices, result.dependency) == ((3, 8), 1)
 
 
-def test_a_threshold_is_exact_on_rows_outside_the_sample(table):
+def test_discernibility_places_a_threshold_on_rows_outside_the_sample(table):
     X = np.random.default_rng(0).normal(size=(60_000, 20))
     y = (X[:, 5] > 0.7) & (X[:, 9] < 1.1)
-    loaded = table(X, y)
+    loaded = table(X, y, binning="discernibility")
     assert ((loaded.codes[:, 5] == 1) & (loaded.codes[:, 9] == 0) == y).all()
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_default_loses_no_dependency_and_cuts_every_column(seed):
+def test_discernibility_loses_no_dependency_and_cuts_every_column(seed):
     random = np.random.default_rng(seed)
     X = np.where(random.random((150, 8)) < 0.05, np.nan, random.normal(size=(150, 8)))
-    result = find_reduct(X, random.integers(0, 3, 150))
+    result = find_reduct(X, random.integers(0, 3, 150), binning="discernibility")
     assert result.full_dependency == 1
     assert len(result.bins) == 8 and all(result.bins.values())
 

@@ -1,7 +1,5 @@
-"""Where to cut continuous columns."""
+"""The methods that cut one column at a time, and cuts applied to codes."""
 
-import math
-from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,39 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.intervals import cut_below, round_within
-from reducts.discretize.options import Binning
+from reducts.discretize.options import MOST_BINS, USUAL_BINS, Binning
+from reducts.discretize.rows import sample_rows
 from reducts.schema.table import Codes, Column
 from reducts.support.bands import by_rows
 
-USUAL_BINS = 3  # of equal frequency or width
+_SAMPLE_ROWS = 50_000
+_FEW_CUTS = 6  # Up to so many, comparing whole rows with each cut beats looking up a column's codes.
 
-_SAMPLE_CELLS = 2_000_000
 
-
-def sample_rows(rows: int, width: int, cells: int = _SAMPLE_CELLS) -> NDArray[np.intp]:
-    """All rows, or as many as a budget of cells allows. The seed is fixed: one table has one binning."""
-    size = max(2000, cells // width)
-    return (
-        np.arange(rows)
-        if rows <= size
-        else np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
-    )
+def method_of(options: Binning) -> str:
+    return options.binning or ("frequency" if options.bins else "supported")
 
 
 def choose_cuts(
     codes: Codes, decisions: NDArray[np.int32], continuous: Mapping[int, Column], options: Binning
 ) -> dict[int, list[Any]]:
-    """The cuts of some columns of `codes`. The other columns are categories."""
-    method = options.binning or ("frequency" if options.bins else "discernibility")
+    """The cuts of some columns of `codes`, by any method but the supported. The others are categories."""
+    method = method_of(options)
     known = {j: column.known for j, column in continuous.items()}
     if method == "width":
-        return {j: _equal_width(values, options.bins or USUAL_BINS) for j, values in known.items()}
+        return {j: _equal_width(codes[:, j], known[j], options.bins or USUAL_BINS) for j in known}
+    if method == "mdlp":
+        return _mdlp(codes, decisions, known, options.bins or MOST_BINS)
     sizes = {j: len(values) for j, values in known.items()}
     if method == "frequency":
         starts = equal_frequency(codes, sizes, options.bins or USUAL_BINS)
-    elif method == "mdlp":
-        rows = sample_rows(len(codes), max(len(known), int(decisions.max())))
-        starts = {j: _mdlp(codes[rows, j], decisions[rows], sizes[j], options.bins or 250) for j in known}
     else:
         from reducts.discretize.discernibility import discerning_cuts
 
@@ -55,7 +46,7 @@ def equal_frequency(codes: Codes, sizes: Mapping[int, int], bins: int) -> dict[i
     """The first code of each bin but the first. `sizes` has each column's number of known values."""
     if not sizes:
         return {}
-    rows = sample_rows(len(codes), len(sizes))
+    rows = sample_rows(len(codes), _SAMPLE_ROWS)
     ordered = np.sort(codes[rows].T[list(sizes)].astype(np.uint32), axis=1)
     size = np.array(list(sizes.values()))
     present = (ordered < size[:, None]).sum(axis=1)
@@ -73,8 +64,9 @@ def equal_frequency(codes: Codes, sizes: Mapping[int, int], bins: int) -> dict[i
     }
 
 
-def _equal_width(known: NDArray[Any], bins: int) -> list[Any]:
-    known = known[np.isfinite(known)]
+def _equal_width(codes: Codes, known: NDArray[Any], bins: int) -> list[Any]:
+    occurs = np.bincount(codes, minlength=len(known))[: len(known)] > 0  # A fold lacks some values.
+    known = known[occurs & np.isfinite(known)]
     if len(known) < 2:
         return []
     low, high = known[[0, -1]].astype(np.float64).tolist()
@@ -91,50 +83,47 @@ def _equal_width(known: NDArray[Any], bins: int) -> list[Any]:
     )
 
 
-def _information(counts: NDArray[Any]) -> NDArray[np.float64]:
-    """Entropy in bits times the number of rows, for class counts along the last axis."""
-    total = counts.sum(axis=-1)
-    return total * np.log2(np.maximum(total, 1)) - (counts * np.log2(np.maximum(counts, 1))).sum(axis=-1)
-
-
-def _mdlp(codes: Codes, decisions: NDArray[np.int32], size: int, bins: int) -> list[int]:
+def _mdlp(
+    codes: Codes, decisions: NDArray[np.int32], known: Mapping[int, NDArray[Any]], bins: int
+) -> dict[int, list[Any]]:
     """Fayyad and Irani's rule: split by entropy while the split pays for its own description."""
-    present = codes < size
-    used, ranks = np.unique(codes[present], return_inverse=True)
-    classes = int(decisions.max()) + 1
-    counts = np.bincount((ranks + 1) * classes + decisions[present], minlength=(len(used) + 1) * classes)
-    before = counts.reshape(-1, classes).cumsum(axis=0)
-    starts: list[int] = []
-    pending = deque([(0, len(used))])
-    while pending and len(starts) < bins - 1:
-        begin, end = pending.popleft()
-        if end - begin < 2:
-            continue
-        left, right = before[begin + 1 : end] - before[begin], before[end] - before[begin + 1 : end]
-        best = int((_information(left) + _information(right)).argmin())
-        sides = np.array([left[best] + right[best], left[best], right[best]])
-        bits, rows, kinds = _information(sides), sides.sum(axis=1), np.count_nonzero(sides, axis=1)
-        signs = np.array([1, -1, -1])
-        price = math.log2(int(rows[0] - 1) * (3 ** int(kinds[0]) - 2)) - signs @ (kinds * bits / rows)
-        if signs @ bits > price:
-            starts.append(int(used[begin + best + 1]))
-            pending += [(begin, begin + best + 1), (begin + best + 1, end)]
-    return starts
+    from reducts.discretize.splitting import Groups, Measurement, places_of, ungrouped
+
+    rows = sample_rows(len(codes), _SAMPLE_ROWS)
+    classes, everyone = (
+        Groups(decisions[rows].astype(np.intp), int(decisions.max()) + 1),
+        ungrouped(len(rows)),
+    )
+    cuts = {}
+    for j, values in known.items():
+        column = Measurement.of(codes[rows, j], values, classes)
+        first = column.best_split(everyone)
+        splits = column.splits(first, everyone, column.pays, bins - 1) if column.pays(first) else []
+        cuts[j] = [column.cut(place) for place in places_of(splits)]
+    return cuts
 
 
 def apply_cuts(codes: Codes, starts: Mapping[int, list[int]]) -> Codes:
     """Replace each code of some columns by the number of that column's `starts` that it reaches."""
-    bounds = np.zeros((max(map(len, starts.values())), codes.shape[1]), codes.dtype)
+    few = {j: firsts for j, firsts in starts.items() if len(firsts) <= _FEW_CUTS}
+    bounds = np.zeros((max(map(len, few.values()), default=0), codes.shape[1]), codes.dtype)
     counted = np.zeros(bounds.shape, bool)
-    for j, firsts in starts.items():
+    for j, firsts in few.items():
         reachable = [first for first in firsts if first <= np.iinfo(codes.dtype).max]
         bounds[: len(reachable), j], counted[: len(reachable), j] = reachable, True
     kept = np.setdiff1d(np.arange(codes.shape[1]), list(starts))
-    result = np.zeros(codes.shape, np.min_scalar_type(max(len(bounds), int(codes[:, kept].max(initial=0)))))
+    highest = max(*map(len, starts.values()), int(codes[:, kept].max(initial=0)))
+    result = np.zeros(codes.shape, np.min_scalar_type(highest))
+    # A lookup ends with its last start. Higher codes are clipped to that.
+    lookups = {
+        j: np.bincount(firsts).cumsum(dtype=result.dtype) for j, firsts in starts.items() if j not in few
+    }
 
     def fill(rows: slice) -> None:
         for bound, counts in zip(bounds, counted, strict=True):
             result[rows] += (codes[rows] >= bound) & counts
+        for j, lookup in lookups.items():
+            result[rows, j] = lookup.take(codes[rows, j], mode="clip")
         result[rows, kept] = codes[rows, kept]
 
     by_rows(fill, codes.shape)

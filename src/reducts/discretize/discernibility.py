@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.binning import sample_rows
+from reducts.discretize.rows import sample_rows
 from reducts.schema.table import Codes
 from reducts.support.bands import by_rows
 from reducts.support.jit import kernel
@@ -60,6 +60,10 @@ def _best_cuts(
                 gain += sizes[block] - cell_sizes[cell] - 2 * (left - alike)
 
 
+def _rows_a_step(width: int) -> int:
+    return max(2000, _CELLS_A_STEP // width)
+
+
 def _renumbered(keys: NDArray[Any]) -> tuple[Indexes, Indexes]:
     """Keys as numbers from 0, and how often each occurs."""
     if len(keys) and keys.max() < 4 * len(keys) + 4096:
@@ -100,7 +104,7 @@ class _Blocks:
         block_share = min(1.0, max(share, 64 / len(self.sizes)))
         chosen = np.flatnonzero((generator.random(len(self.sizes)) < block_share)[self.block_of])
         if share < block_share:
-            chosen = chosen[sample_rows(len(chosen), 1, size)]
+            chosen = chosen[sample_rows(len(chosen), size)]
         return self.of(self.rows[chosen], self.block_of[chosen], self.cell_of[chosen])
 
     def squares(self) -> NDArray[Any]:
@@ -153,7 +157,7 @@ def discerning_cuts(
 ) -> dict[int, list[int]]:
     """The first code of each bin but the first, for the columns whose numbers of known values are given."""
     everyone = np.arange(len(codes))
-    sample = _Sorted(codes, sample_rows(len(codes), codes.shape[1], _CELLS_A_STEP), range(codes.shape[1]))
+    sample = _Sorted(codes, sample_rows(len(codes), _rows_a_step(codes.shape[1])), range(codes.shape[1]))
     clear = _clear_cuts(codes, decisions, sample)
     if len(sample.rows) < len(codes):
         columns = sorted({j for j, _ in clear})
@@ -193,7 +197,7 @@ def _categories(codes: Codes, sizes: Mapping[int, int]) -> Indexes:
 def _discern(codes: Codes, blocks: _Blocks, starts: dict[int, list[int]], most: int) -> _Blocks:
     """Add cuts until no pair of rows is left that a cut could part."""
     generator = np.random.default_rng(0)
-    size = max(2000, _CELLS_A_STEP // len(starts))
+    size = _rows_a_step(len(starts))
     view = None
     while len(blocks.rows) and (columns := [j for j, found in starts.items() if len(found) < most]):
         judges = blocks.sample(size, generator) if len(blocks.rows) > 2 * size else blocks

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.spelling import Marks, interpret, simplest
+from reducts.schema.column_type import ColumnType
+from reducts.schema.inference import infer
+from reducts.schema.numbers import simplest
 from reducts.schema.table import Column, one_or_several
 from reducts.support.errors import InputError
 
@@ -47,8 +49,8 @@ def _moment_between(low: np.datetime64, high: np.datetime64) -> Any:
 
 def given_cuts(column: Column, given: Any) -> list[Any]:
     """A user's cuts as values of the column's kind."""
-    cuts = interpret(one_or_several(given), Marks([]), ".")
-    if cuts.kind != column.kind or (cuts.lookup == len(cuts.known)).any() or np.isinf(cuts.known).any():
+    cuts = infer(one_or_several(given), ColumnType(marks=(), notation="."))
+    if cuts.type.kind != column.kind or (cuts.lookup == len(cuts.known)).any() or np.isinf(cuts.known).any():
         raise InputError(f"the cuts of {column.name!r} must be {column.kind}s, not {given!r}")
     return [simplest(cuts.known[i : i + 1]).item() for i in range(len(cuts.known))]
 

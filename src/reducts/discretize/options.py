@@ -7,7 +7,9 @@ from typing import Any
 from reducts.support.errors import InputError
 from reducts.support.options import option, option_group
 
-BINNINGS = ("discernibility", "frequency", "width", "mdlp")
+BINNINGS = ("supported", "discernibility", "frequency", "width", "mdlp")
+USUAL_BINS = 3  # of equal frequency or width
+MOST_BINS = 250
 
 
 def _parse_cuts(typed: Sequence[str]) -> dict[str, list[str]]:
@@ -22,10 +24,10 @@ class Binning:
     """How continuous columns become intervals."""
 
     binning: str | None = option(
-        None, "How to place cuts. By default discernibility, or frequency with --bins.", str, choices=BINNINGS
+        None, "How to place cuts. By default supported, or frequency with --bins.", str, choices=BINNINGS
     )
     bins: int | None = option(
-        None, "The most intervals for a continuous column.", int, minimum=2, maximum=250
+        None, "The most intervals for a continuous column.", int, minimum=2, maximum=MOST_BINS
     )
     cuts: Mapping[str, Sequence[Any]] | None = option(
         None, "Your own cuts, as in age=18,65.", list[str], metavar="COLUMN=CUTS", parse=_parse_cuts

@@ -22,12 +22,12 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Replace each continuous column by its bins, as `find_reduct` does. Other columns pass unchanged.
 
     The bins cover the whole line, a value on a cut lies in the bin above, and a missing cell stays missing.
-    A frame comes back as a frame.
+    A measurement that earns no cut has a single bin. A frame comes back as a frame.
 
     Parameters
     ----------
-    binning : {"discernibility", "frequency", "width", "mdlp"}, optional
-        By default "discernibility"; "frequency" with `bins`, or without y.
+    binning : {"supported", "discernibility", "frequency", "width", "mdlp"}, optional
+        By default "supported"; "frequency" with `bins`, or without y.
     bins, cuts, ignore, nominal, numeric, missing_values, ...
         As for `find_reduct`.
     encode : {"ordinal", "interval"}, default "ordinal"
@@ -50,7 +50,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = self.binning in ("discernibility", "mdlp")
+        tags.target_tags.required = self.binning in ("supported", "discernibility", "mdlp")
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:

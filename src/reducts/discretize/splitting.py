@@ -1,0 +1,181 @@
+"""Splitting one measurement where that lowers the entropy of the decision most.
+
+Entropies and gains are totals over rows, in nats. Twice a gain is the likelihood-ratio statistic.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.discretize.intervals import cut_below
+from reducts.support.jit import kernel
+
+Indexes = NDArray[np.intp]
+
+_ROUNDING = 1e-7  # Gains closer than this are equal, and the first of them wins.
+
+
+@lru_cache(maxsize=2)
+def n_log_n(rows: int) -> NDArray[np.float64]:
+    """n log n for each count up to a number of rows."""
+    counts = np.arange(rows + 1.0)
+    return counts * np.log(np.maximum(counts, 1))
+
+
+def entropy(counts: NDArray[Any], axis: int = -1) -> Any:
+    """The entropy of the class counts along an axis."""
+    total = counts.sum(axis)
+    return total * np.log(np.maximum(total, 1)) - (counts * np.log(np.maximum(counts, 1))).sum(axis)
+
+
+@kernel
+def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts: Any) -> tuple[float, int]:
+    """The greatest gain of a cut through rows in rising order, and the number of rows below that cut.
+
+    `counts` starts as zeros, by side, group and class; the last class stands for a group's total. Rows
+    move from above the cut to below it, and `gain` is always the entropy that a cut at that point saves.
+    """
+    below, above, total = 0, 1, counts.shape[2] - 1
+    for i in range(len(order)):
+        counts[above, groups[order[i]], classes[order[i]]] += 1
+        counts[above, groups[order[i]], total] += 1
+    gain, best_gain, best_place = 0.0, 0.0, 0
+    for i in range(len(order) - 1):
+        group, label = groups[order[i]], classes[order[i]]
+        alike, size = counts[below, group, label], counts[below, group, total]
+        counts[below, group, label], counts[below, group, total] = alike + 1, size + 1
+        gain += table[alike + 1] - table[alike] - table[size + 1] + table[size]
+        alike, size = counts[above, group, label], counts[above, group, total]
+        counts[above, group, label], counts[above, group, total] = alike - 1, size - 1
+        gain += table[alike - 1] - table[alike] - table[size - 1] + table[size]
+        if gain > best_gain + _ROUNDING and codes[order[i + 1]] > codes[order[i]]:
+            best_gain, best_place = gain, i + 1
+    return best_gain, best_place
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """A number for each row, from 0 to below `count`: its class, or its level in another column."""
+
+    of: Indexes
+    count: int
+
+
+class Split(NamedTuple):
+    """The best cut of the rows from `begin` to `end`, in a measurement's order."""
+
+    begin: int
+    place: int  # of the first row above the cut
+    end: int
+    gain: float
+    counts: Indexes  # of those rows, by group and class
+
+
+@dataclass(eq=False)
+class Measurement:
+    """A continuous column on the sampled rows. A cut is a place in the order of its known values."""
+
+    codes: NDArray[np.uint32]
+    known: NDArray[Any]  # the value of each code; the next code is that of a missing cell
+    order: Indexes  # the rows that have a value, by rising value
+    classes: Groups
+
+    @classmethod
+    def of(cls, codes: NDArray[Any], known: NDArray[Any], classes: Groups) -> "Measurement":
+        order = codes.argsort(kind="stable")[: np.count_nonzero(codes < len(known))]
+        return cls(codes.astype(np.uint32), known, order, classes)
+
+    def code_at(self, place: int) -> int:
+        return int(self.codes[self.order[place]])
+
+    def cut(self, place: int) -> Any:
+        """A round value in the gap at a place."""
+        return cut_below(self.known[self.codes[self.order[place - 1 : place + 1]]], 1)
+
+    def intervals(self, places: Sequence[int]) -> Groups:
+        """The interval of each row under some cuts. Missing cells come last."""
+        groups = (self.codes >= len(self.known)).astype(np.intp)
+        for place in places:
+            groups += self.codes >= self.code_at(place)
+        return Groups(groups, len(places) + 2)
+
+    def with_neighbours(self, places: Sequence[int]) -> list[tuple[int, int, int]]:
+        """Each of some rising places, between the one before it and the one after it."""
+        edges = [0, *places, len(self.order)]
+        return list(zip(edges, edges[1:], edges[2:], strict=False))
+
+    def counts(self, groups: Groups, begin: int, end: int) -> Indexes:
+        """The rows between two places, by group and class."""
+        rows, classes = self.order[begin:end], self.classes
+        cells = groups.of[rows] * classes.count + classes.of[rows]
+        return np.bincount(cells, minlength=groups.count * classes.count).reshape(groups.count, -1)
+
+    def best_split(self, groups: Groups, begin: int = 0, end: int | None = None) -> Split:
+        """The cut that gains most within the groups. Its gain is 0 if there is none."""
+        end = len(self.order) if end is None else end
+        counts = np.zeros((2, groups.count, self.classes.count + 1), np.intp)
+        table = n_log_n(len(self.codes))
+        gain, below = _sweep(self.order[begin:end], self.codes, groups.of, self.classes.of, table, counts)
+        return Split(begin, begin + below, end, gain, (counts[0] + counts[1])[:, :-1])
+
+    def splits(
+        self, first: Split, groups: Groups, accepts: Callable[[Split], bool], most: int
+    ) -> list[Split]:
+        """A split, and then those within its parts that are accepted, coarse before fine."""
+        taken = [first]
+        parts = deque([(first.begin, first.place), (first.place, first.end)])
+        while parts and len(taken) < most:
+            split = self.best_split(groups, *parts.popleft())
+            if split.gain and accepts(split):
+                taken.append(split)
+                parts += [(split.begin, split.place), (split.place, split.end)]
+        return taken
+
+    def description(self, split: Split) -> float:
+        """What a split of ungrouped rows must gain to pay for its own description, by Fayyad and Irani."""
+        whole = split.counts[0]
+        below = np.bincount(self.classes.of[self.order[split.begin : split.place]], minlength=len(whole))
+        parts = np.array([whole, below, whole - below])
+        rows, kinds = parts.sum(axis=1), np.count_nonzero(parts, axis=1)
+        before, lower, upper = (kinds * entropy(parts) / rows).tolist()
+        return math.log(int(rows[0] - 1) * (3 ** int(kinds[0]) - 2)) - before + lower + upper
+
+    def pays(self, split: Split) -> bool:
+        return split.gain > 0 and split.gain > self.description(split)
+
+
+def places_of(splits: Sequence[Split]) -> list[int]:
+    return sorted(split.place for split in splits)
+
+
+def commonest(codes: NDArray[Any], most: int) -> Indexes:
+    """For each code its rank by frequency. The rarest share the last of `most` ranks."""
+    counts = np.bincount(codes)
+    ranks = np.argsort(-counts, kind="stable").argsort()
+    return np.minimum(ranks, min(most, int(np.count_nonzero(counts))) - 1)
+
+
+def ungrouped(rows: int) -> Groups:
+    return Groups(np.zeros(rows, np.intp), 1)
+
+
+def chance(freedom: int, odds: float) -> float:
+    """The gain that a meaningless cut, fixed in advance, exceeds less than once in exp(odds) times.
+
+    That is half a quantile of chi-square with so many degrees of freedom, after Wilson and Hilferty.
+    """
+    freedom = max(freedom, 1)
+    variance = 2 / (9 * freedom)
+    deviations = math.sqrt(2 * odds - math.log(4 * math.pi * odds))
+    return freedom / 2 * (1 - variance + deviations * math.sqrt(variance)) ** 3
+
+
+def freedom_of(counts: Indexes) -> int:
+    """The degrees of freedom of a cut through rows with these counts by group and class."""
+    return int(np.count_nonzero(counts) - np.count_nonzero(counts.any(axis=1)))

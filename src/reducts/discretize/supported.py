@@ -1,0 +1,79 @@
+"""Cuts that the decision supports: those that a measurement earns alone, and with each partner.
+
+What a column earns alone depends only on it and the decision, and what it earns with a partner only on
+the two and the decision. Its cuts are the union. So taking columns away never adds or moves a cut, and
+what is proven of a table's cuts holds for every part of that table. Any threshold, sample or cap that
+looked at the other columns would break this.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from reducts.discretize.alone import FEWEST_ROWS
+from reducts.discretize.cutting import MOST_PAIRED, Cutting, Earned
+from reducts.discretize.pairs import Interaction, with_category, with_measurement
+from reducts.discretize.placing import Doubt, RowsWithin, rows_in_memory
+from reducts.discretize.sample import Sample
+from reducts.discretize.screening import Screen
+from reducts.discretize.splitting import places_of
+from reducts.schema.table import Codes, DecisionTable
+from reducts.support.bands import threads_for
+from reducts.support.threads import in_threads
+
+SAMPLE_ROWS = 10_000
+
+
+def supported_cuts(
+    table: DecisionTable, codes: Codes, cutting: Cutting, rows_within: RowsWithin | None = None
+) -> Cutting:
+    """Cut the columns in `cutting.chosen`. In `codes` the table's other columns are categories.
+
+    `rows_within` reaches the rows of a larger table, if this one is its sample.
+    """
+    sample = Sample(table, codes, cutting, SAMPLE_ROWS)
+    if rows_within is None and len(codes) > SAMPLE_ROWS:
+        rows_within = partial(rows_in_memory, table, {*cutting.given, *cutting.chosen})
+    screen = Screen(sample) if len(codes) >= FEWEST_ROWS and len(cutting.chosen) <= MOST_PAIRED else None
+
+    def cuts_of(j: int) -> list[tuple[Earned, Doubt | None]]:
+        column, names, cuts = sample.candidates[j].column, sample.names, []
+        for partner, found in _interactions(sample, screen, j):
+            for places in column.with_neighbours(found.places):
+                cut = Earned(
+                    names[j], None if partner is None else names[partner], column.cut(places[1]), found.gain
+                )
+                cuts.append((cut, sample.doubt(j, partner, found, places) if rows_within else None))
+        return cuts
+
+    by_column = in_threads(cuts_of, sample.candidates, threads_for(sample.cells.size))
+    earned, all_placed = _placed([cut for cuts in by_column for cut in cuts], rows_within)
+    cutting = cutting.having_earned(earned, cutting.chosen)
+    return cutting if all_placed else replace(cutting, for_these_cuts=True)
+
+
+def _interactions(sample: Sample, screen: Screen | None, j: int) -> Iterator[tuple[int | None, Interaction]]:
+    """What a measurement earns with no partner, and then with each."""
+    candidate = sample.candidates[j]
+    yield None, Interaction(places_of(candidate.own), sample.everyone, math.inf)
+    for partner, place in screen.promising(j) if screen else ():
+        if other := sample.candidates.get(partner):
+            found = with_measurement(candidate, other.column, place)
+        else:
+            found = with_category(candidate, sample.levels(partner))
+        if found:
+            yield partner, found
+
+
+def _placed(
+    cuts: Sequence[tuple[Earned, Doubt | None]], rows_within: RowsWithin | None
+) -> tuple[list[Earned], bool]:
+    """The cuts with their doubts settled, and whether all rows could be had for that."""
+    windows = list(dict.fromkeys(doubt.window for _, doubt in cuts if doubt))
+    nearby = dict(zip(windows, rows_within(windows) if rows_within and windows else (), strict=True))
+    earned = []
+    for cut, doubt in cuts:
+        rows = nearby[doubt.window] if doubt else None
+        earned.append(cut._replace(value=doubt.settled(rows)) if doubt and rows else cut)
+    return earned, all(nearby.values())
