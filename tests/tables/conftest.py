@@ -30,11 +30,3 @@ def cells():
         return [[column.values[code] for column, code in zip(columns, row, strict=True)] for row in rows]
 
     return decode
-
-
-@pytest.fixture(params=["csv module", "polars"])
-def either_reader(request, monkeypatch):
-    """Send a small file down the path of small files, and then down that of the largest."""
-    if request.param == "polars":
-        monkeypatch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
-        monkeypatch.setattr("reducts.formats.mapped._WORTH_MAPPING", 1)

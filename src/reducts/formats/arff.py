@@ -6,25 +6,30 @@ SciPy's reader takes neither sparse rows nor strings, and liac-arff takes neithe
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import chain
 
 import numpy as np
 
-from reducts.formats.delimited import read_body
-from reducts.formats.layout import Layout
-from reducts.schema.source import Block, Labels, Source, check_size, distinct_names
+from reducts.formats.typed_headers import read_declared
+from reducts.schema.source import Block, Labels, Source, check_size, distinct_names, without
 from reducts.schema.spelling import Marks
 from reducts.schema.table import locate
 from reducts.support.errors import InputError
 
-ARFF_START = re.compile(rb"(?:\s|%[^\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
-
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*+({_QUOTED}|[^,'\"%][^,%]*+|)\s*+(,|%.*|$)")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*+({_QUOTED}|[^,'\"%][^,%\t]*+|)(\s*+(?:,|%.*|$)| *\t)")
 _SPARSE_CELL = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}'\"]++)\s*+(,|\}}\s*(?:%.*)?$)")
+_MISSING = {"?", "<null>"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _TYPES = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": None, "date": None}
+# From the letters of Java's SimpleDateFormat to those of strptime. Other runs go by their letter.
+_DATE_FIELDS = {
+    "yy": "%y", "y": "%Y", "MMM": "%b", "MMMM": "%B", "M": "%m", "d": "%d", "D": "%j", "H": "%H", "h": "%I",
+    "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z",
+}  # fmt: skip
 
 
 def read_arff(data: bytes, marks: Marks | None) -> Source:
@@ -33,20 +38,22 @@ def read_arff(data: bytes, marks: Marks | None) -> Source:
         (n, text) for n, line in enumerate(stream, 1) if (text := line.decode().strip()) and text[0] != "%"
     )
     names: list[str] = []
-    defaults, declared, roles = [], {}, {}
+    defaults, declared, roles, date_formats = [], {}, {}, {}
     for number, line in lines:
         keyword = line.split()[0].lower()
         if keyword == "@data":
             break
         if keyword in ("@inputs", "@input", "@outputs", "@output"):
-            roles[keyword.rstrip("s")] = _cells(line[len(keyword) :], number)
+            roles[keyword.rstrip("s")] = list(filter(None, _cells(line[len(keyword) :], number)))
         elif match := _ATTRIBUTE.match(line):
             kind, nominal = match[2].lower(), match[2].startswith("{")
             if not nominal and kind not in _TYPES:
                 raise InputError(f"line {number}: attributes of the type {match[2]!r} cannot be read")
             if declaration := "nominal" if nominal else _TYPES[kind]:
                 declared[len(names)] = declaration
-            names.append(_unquoted(match[1]))
+            if kind == "date" and (pattern := _cells(match[3], number)[0]):
+                date_formats[len(names)] = pattern
+            names.append(_unquoted(match[1]) or match[1])
             defaults.append(_cells(match[2][1:-1], number)[0] if nominal else "0")
         elif keyword != "@relation":
             raise InputError(f"line {number}: expected @attribute NAME TYPE or @data, not {line[:40]!r}")
@@ -61,40 +68,68 @@ def read_arff(data: bytes, marks: Marks | None) -> Source:
         declared |= dict.fromkeys(
             set(range(len(names))) - {*locate(roles["@input"], names), *targets}, "meta"
         )
-    if any(data.find(sign, start) >= 0 for sign in (b"'", b'"', b"%", b"{", b"<null>")):
-        blocks = _read_rows(lines, defaults)
+    if any(data.find(sign, start) >= 0 for sign in (b"'", b'"', b"%", b"{", b"\t")):
+        source = Source(names, _read_rows(lines, defaults), declared)
     else:
-        blocks = read_body(data, start, ",", Layout(0, len(names), names), marks)
-    return Source(names, blocks, declared, targets, decimal=".")
+        source = read_declared(data, start, ",", names, declared, _MISSING, marks).as_written(date_formats)
+    for position, pattern in date_formats.items():
+        _parse_dates(source, position, pattern)
+    exact = frozenset(position for position in range(len(names)) if declared.get(position) != "numeric")
+    return replace(source, targets=targets, decimal=".", exact=exact)
 
 
-def _unquoted(cell: str) -> str:
+def _parse_dates(source: Source, position: int, pattern: str) -> None:
+    """Put moments in place of the texts of one column."""
+    held, cells = next(block for block in source.blocks if position in block[0])
+    assert isinstance(cells, Labels)
+    used, ids = np.unique(cells.ids[:, held.index(position)], return_inverse=True)
+    form = re.sub(r"'([^']*)'|([A-Za-z])\2*", _date_field, pattern.replace("%", "%%"))
+    moments = np.full(len(used), np.datetime64("NaT", "us"))
+    for i, text in enumerate(cells.distinct[i] for i in used):
+        try:
+            if text:
+                moment = datetime.strptime(text.strip(), form)
+                moments[i] = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+        except (ValueError, re.error) as error:
+            name = source.names[position]
+            raise InputError(f"{text!r} in {name!r} is not a date of the form {pattern!r}") from error
+    source.blocks = [*without(source.blocks, {position}), ([position], moments[ids][:, None])]
+
+
+def _date_field(match: re.Match[str]) -> str:
+    if match[2] is None:
+        return match[1] or "'"
+    return _DATE_FIELDS.get(match[0]) or _DATE_FIELDS.get(match[2], match[0])
+
+
+def _unquoted(cell: str) -> str | None:
+    """A cell's text, or None for a missing one. In quotes, a question mark is a value."""
     if cell.startswith(("'", '"')):
         return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1])
-    return "?" if cell.strip() == "<null>" else cell.strip()
+    return None if cell.strip() in _MISSING else cell.strip()
 
 
 def _matches(pattern: re.Pattern[str], line: str, start: int, number: int) -> Iterator[re.Match[str]]:
-    """One cell after another, up to the first that no comma follows."""
+    """One cell after another, up to the first that no comma or tab follows."""
     while match := pattern.match(line, start):
         yield match
-        if match.groups()[-1] != ",":
+        if match.groups()[-1].strip() != "," and not match.groups()[-1].endswith("\t"):
             return
         start = match.end()
     raise InputError(f"line {number}: cannot read the cell at {line[start : start + 30]!r}")
 
 
-def _cells(line: str, number: int) -> list[str]:
+def _cells(line: str, number: int) -> list[str | None]:
     return [_unquoted(match[1]) for match in _matches(_CELL, line, 0, number)]
 
 
-def _read_rows(lines: Iterator[tuple[int, str]], defaults: Sequence[str]) -> list[Block]:
+def _read_rows(lines: Iterator[tuple[int, str]], defaults: Sequence[str | None]) -> list[Block]:
     width, rows = len(defaults), list(lines)
     if not rows:
         raise InputError("the table has no rows")
     check_size(len(rows), width)
     places: list[int] = []
-    cells: list[str] = []
+    cells: list[str | None] = []
     for row, (number, line) in enumerate(rows):
         if not line.startswith("{"):
             found = _cells(line, number)

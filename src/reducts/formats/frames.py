@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reducts.formats.forks import require_polars
 from reducts.schema.source import MAX_CELLS, Block, Labels, Source, check_size, distinct_names
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
@@ -141,6 +142,7 @@ def _from_pandas(frame: Any) -> Source:
 def from_polars(frame: Any) -> Source:
     import polars as pl
 
+    require_polars()
     check_size(*frame.shape)
     source = Source(distinct_names(frame.columns), [], frame=frame)
     for dtype, positions in _by_type(frame.dtypes).items():
@@ -154,6 +156,8 @@ def from_polars(frame: Any) -> Source:
         elif (array := _polars_numbers(group, dtype)) is not None:
             source.blocks.append((positions, array))
         else:
+            if dtype == pl.Time:  # Python's times would drop the nanoseconds.
+                group = group.select(pl.all().dt.to_string("%T%.f"))
             source.blocks += [([p], Labels.of(c.to_list())) for p, c in zip(positions, group, strict=True)]
     return source
 

@@ -1,4 +1,4 @@
-"""Where the table starts and ends among the rows of a text file or a sheet."""
+"""Where the table starts among the rows of a text file or a sheet."""
 
 import re
 from collections import Counter
@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reducts.schema.spelling import Marks, any_number, parse_number
+from reducts.formats.options import FileOptions
+from reducts.schema.numbers import any_number, parse_number, split_quantity
+from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
+from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 
 Rows = Sequence[Sequence[str]]
 
-FOOTER_ROWS = 12  # the most that are looked at, blank ones included
-
-_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(sum|mean|average|median|count|min|max|sd|std):?", re.IGNORECASE)
-_REMARK = re.compile(r"[*#†(©]|(sources?|notes?)\b.*:", re.IGNORECASE)
 _MARKS = Marks()
 _VOTERS = 100  # columns enough to tell a header by
+_MOST_TITLES = 12  # rows with several cells
+_SURVEY_WORDS = {"Response", "Open-Ended Response"}  # that SurveyMonkey writes below a question
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Layout:
     start: int  # the number of rows above the data
     width: int
     header: Sequence[str] | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     decimal: str | None = None
 
 
@@ -44,42 +44,57 @@ def usual_length(rows: Rows) -> tuple[int, float]:
     return length, lengths[length] / max(1, lengths.total())
 
 
-def find_layout(rows: Rows, header: bool | None, separator: str | None = None) -> Layout:
+def find_layout(rows: Rows, options: FileOptions, separator: str | None = None) -> Layout:
     """Tell titles and a header from the data, and find the decimal mark, given the first rows."""
-    return replace(_find_header(rows, header), decimal="," if _has_decimal_commas(rows, separator) else None)
+    layout = _find_header(rows, options)
+    return replace(layout, decimal=options.decimal or _decimal_mark(rows[layout.start :], separator))
 
 
-def _has_decimal_commas(rows: Rows, separator: str | None) -> bool:
+def _decimal_mark(rows: Rows, separator: str | None) -> str | None:
+    """The mark that the numbers show, if they show one."""
     marked = [cell.strip() for row in rows for cell in row if "," in cell or "." in cell]
     spread = marked[:: 1 + len(marked) // 500]
     with_point, with_comma = ({c for c in spread if parse_number(c, mark) is not None} for mark in ".,")
     # 1,250 can be read either way, but a file has semicolons because its numbers have commas.
     usual_here = separator == ";" and any("," in cell for cell in with_comma)
-    return with_point <= with_comma and (with_point != with_comma or usual_here)
+    if with_point == with_comma:
+        return "," if usual_here else None
+    return "," if with_point < with_comma else "." if with_comma < with_point else None
 
 
-def _find_header(rows: Rows, header: bool | None) -> Layout:
+def _find_header(rows: Rows, options: FileOptions) -> Layout:
     used = [i for i, row in enumerate(rows) if any(map(str.strip, row))]
     if not used:
         raise InputError("the table is empty")
-    full, width = [rows[i] for i in used], usual_length(rows)[0]
-    top = _count_titles(full, used, width, header)
+    full, header, notes = [rows[i] for i in used], options.header, []
+    if options.header_row is None:
+        width = usual_length(rows)[0]
+        top = _count_titles(full, used, width, header)
+        if header is not False:
+            top += _count_wide_titles(full[top:])
+        if top:
+            skipped = f"Skipped {counted(top, 'title row')} above the table"
+            notes.append(Note("titles", f"{skipped} ({keyword('header_row')} overrides)."))
+    elif header is False:
+        raise InputError(f"{keyword('header_row')} and {keyword('header', False)} exclude each other")
+    elif options.header_row - 1 not in used:
+        raise InputError(f"row {options.header_row} is empty, so it cannot be the {keyword('header_row')}")
+    else:
+        header, top = True, used.index(options.header_row - 1)
+        width = usual_length(full[top:])[0]
     first, body = full[top], full[top + 1 :]
-    notes = [f"Skipped {counted(top, 'title row')} above the table."] if top else []
-    if header is None and not _is_header(first, body):
-        note = "The first row looks like data, so the columns are named x0, x1, ... (--header overrides)."
-        return Layout(used[top], width, None, (*notes, note))
+    if header is None and not options.transpose:
+        header, doubts = _judge_header(first, body)
+        notes += doubts
     if header is False:
         return Layout(used[top], width, None, tuple(notes))
+    names = [cell.strip() for cell in first]
     if body and re.fullmatch(r"(?: *:?-{3,}:? *)+", "".join(body[0])):
         top += 1  # a rule below the names
-    elif extra := _count_extra_headers(body):
+    elif not options.transpose and (extra := _count_extra_headers(names, body)):
         top += extra
-        # Of group headings and the names below them, the names are the more various.
-        first = max(first, body[0], key=lambda row: len({cell.strip() for cell in row} - {""}))
-        which = "second" if first is body[0] else "first"
-        notes.append(f"Of {extra + 1} header rows, the {which} has the names.")
-    names = [cell.strip() for cell in first]
+        names, which = (names, "first") if options.header_row else _names_among(names, body[0])
+        notes.append(Note("header_rows", f"Of {extra + 1} header rows, the {which} gave the names."))
     if len(names) == width - 1 and len(body) > 2 and not any(row[-1].strip() for row in body):
         names.append("")
     elif len(names) == width - 1 and len({row[0] for row in body}) == len(body) > 2:
@@ -105,6 +120,28 @@ def _count_titles(full: Rows, used: list[int], width: int, header: bool | None) 
     return top
 
 
+def _count_wide_titles(full: Rows) -> int:
+    """The number of rows with several cells, and several gaps, that stand above a full row of names."""
+    usual = max(map(filled, full[:30]))
+    top = next(i for i, row in enumerate(full) if filled(row) >= usual - 1)
+    if not 0 < top <= _MOST_TITLES or filled(full[top]) < usual or any(map(is_number, full[top])):
+        return 0
+    votes, body = _votes(full[top], full[top + 1 :]), full[top + 1 :]
+    stands_out = votes["text"] or (len(body) >= 8 and votes["odd"] * 2 > min(usual, _VOTERS))
+    # Names that repeat need the headings above them.
+    return top if stands_out and not votes["usual"] and len(set(full[top])) >= usual else 0
+
+
+def is_number(cell: str) -> bool:
+    return _number(cell) is not None
+
+
+def _number(cell: str) -> float | None:
+    """A cell's number, also where a laboratory has written <0.5."""
+    quantity = split_quantity(cell.strip())
+    return any_number(cell.strip() if quantity.unit else quantity.digits)  # With a unit, it may be a name.
+
+
 def _votes(first: Sequence[str], body: Rows) -> Counter[str]:
     """How many cells of a row are usual in their column, how many odd, and how many text above numbers."""
     votes: Counter[str] = Counter()
@@ -119,14 +156,14 @@ def _votes(first: Sequence[str], body: Rows) -> Counter[str]:
             votes["usual"] += 1
             continue
         spread = sorted(below)[:: 1 + len(below) // 20]
-        numbers = [number for number in map(any_number, spread) if number is not None]
+        numbers = [number for number in map(_number, spread) if number is not None]
         if len(numbers) < 0.8 * len(spread):
             shapes = {re.sub(r"\d+", "0", text) for text in below}
             if re.sub(r"\d+", "0", cell) in shapes and len(below) > len(cells) / 2:
                 votes["usual"] += 1
             elif len(below) <= len(cells) / 2 or len(cells) < 8 or len(shapes) == 1:
                 votes["odd"] += 1
-        elif (number := any_number(cell)) is None:
+        elif (number := _number(cell)) is None:
             votes.update(("odd", "text"))
         else:
             low, high = min(numbers), max(numbers)
@@ -135,13 +172,26 @@ def _votes(first: Sequence[str], body: Rows) -> Counter[str]:
     return votes
 
 
-def _is_header(first: Sequence[str], body: Rows) -> bool:
+def _judge_header(first: Sequence[str], body: Rows) -> tuple[bool, list[Note]]:
+    """Whether the first row holds names, and a note unless it plainly does."""
     votes = _votes(first, body)
+    if not _is_header(first, votes):
+        said = "The first row looks like data, so the columns are named x0, x1, ..."
+        return False, [Note("no_header", f"{said} ({keyword('header', True)} overrides).")]
+    # Words above numbers are good evidence. A word that its column does not repeat may be a rare value.
+    is_plain = votes["text"] > votes["usual"] or votes["odd"] > max(1, 2 * votes["usual"]) or not body
+    if is_plain or (votes["text"] and not any(map(is_number, first[:_VOTERS]))):
+        return True, []
+    said = "The first row was taken for the names, but could be data"
+    return True, [Note("doubtful_header", f"{said} ({keyword('header', False)} overrides).")]
+
+
+def _is_header(first: Sequence[str], votes: Counter[str]) -> bool:
     counted = [int(cell) for cell in map(str.strip, first) if cell.isdecimal() and len(cell) < 9]
     # As pandas names columns, or as years do.
     if len(counted) >= max(2, len(first) - 2) and (np.diff(counted) == 1).all():
         return votes["odd"] > 0 or len(counted) > (4 if counted[0] else 3) or not first[0].strip()
-    if any(any_number(cell.strip()) is not None for cell in first[:_VOTERS]):
+    if any(map(is_number, first[:_VOTERS])):
         return votes["odd"] + 4 * votes["text"] > votes["usual"]
     # Names all differ from each other, as a row of categories seldom does.
     return votes["odd"] + 4 * votes["text"] >= votes["usual"] or (
@@ -149,17 +199,20 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     )
 
 
-def _count_extra_headers(body: Rows) -> int:
-    """The rows of units or more names below the header. Survey tools write two."""
+def _count_extra_headers(names: Sequence[str], body: Rows) -> int:
+    """The rows of units, questions or answer options below the names."""
+    for count, row in enumerate(body[:2], 1):
+        if row[0].lstrip().startswith('{"ImportId"'):  # the last header row of a Qualtrics export
+            return count
     for count in (2, 1):
         if len(body) > count + 2 and all(_is_extra_header(row, body[count:]) for row in body[:count]):
             return count
-    return 0
+    return int(len(body) > 1 and _lists_options(names, body[0], body[1:]))
 
 
 def _is_extra_header(row: Sequence[str], body: Rows) -> bool:
     cells = [cell.strip() for cell in row]
-    if any(any_number(cell) is not None for cell in cells):
+    if any(map(is_number, cells)):
         return False
     votes = _votes(row, body)
     if not votes["text"] or votes["usual"]:
@@ -168,46 +221,33 @@ def _is_extra_header(row: Sequence[str], body: Rows) -> bool:
     return votes["text"] > 1 or len(body) >= 20 or "" in cells or "-" in cells
 
 
-def count_footer(last: Rows, first: Rows, width: int) -> tuple[int, tuple[str, ...]]:
-    """How many of the `last` rows are totals and footnotes, and a note if any. `first` is a sample."""
-    top, skipped = len(last), []
-    for i in reversed(range(len(last))):
-        cells = [cell.strip() for cell in last[i]]
-        if not any(cells):
-            continue
-        others = [row for row in first if row not in last[i:]]
-        if not (_is_summary(cells, others) or _is_sparse(cells, width)):
-            break
-        skipped.append(next(filter(None, cells)))
-        # A sparse row could be a damaged row of data, unless it stands apart or below a remark.
-        apart = i > 0 and not filled(last[i - 1])
-        if apart or _REMARK.match(skipped[-1]) or _is_label(skipped[-1]):
-            top = i
-    count = sum(filled(row) > 0 for row in last[top:])
-    if not count:
-        return 0, ()
-    rows = counted(count, "row")
-    return len(last) - top, (f"Skipped {rows} below the table, from {skipped[count - 1][:30]!r} on.",)
+def _lists_options(names: Sequence[str], row: Sequence[str], body: Rows) -> bool:
+    """Whether a row holds the options of a survey's questions, which span the gaps among the names."""
+    if row[0].strip() or not names[0] or not all(other[0].strip() for other in body):
+        return False  # Only that row lacks a respondent.
+    in_gaps = [cell.strip() for name, cell in zip(names, row, strict=False) if not name]
+    own_words = _SURVEY_WORDS.intersection(row) and not any(map(_SURVEY_WORDS.intersection, body))
+    return bool(own_words) or (len(in_gaps) > 1 and all(in_gaps))
 
 
-def _is_label(text: str) -> bool:
-    return bool(_TOTAL.fullmatch(text) or _STATISTIC.fullmatch(text))
+def _names_among(upper: list[str], second: Sequence[str]) -> tuple[list[str], str]:
+    """The names from two header rows, and which gave them."""
+    lower = [cell.strip() for cell in second]
+    if len(lower) == len(upper) and any(b and not a for a, b in zip(upper[1:], lower[1:], strict=True)):
+        return _joined(upper, lower), "first two"
+    # Of group headings and the names below them, the names are the more various.
+    return (lower, "second") if len(set(lower) - {""}) > len(set(upper) - {""}) else (upper, "first")
 
 
-def _is_sparse(cells: Sequence[str], width: int) -> bool:
-    """Whether a row holds some words at its start, and nothing where the table ends."""
-    words = " ".join(cells).strip()
-    few = filled(cells) <= max(1, width // 3) or (len(cells) < width and bool(_REMARK.match(words)))
-    return few and not any(cells[max(1, width - 1) :]) and width > 1 and any(map(str.isalpha, words))
-
-
-def _is_summary(cells: Sequence[str], others: Rows) -> bool:
-    """Whether a row holds a label such as Total, and then only numbers."""
-    j, label = next((j, cell) for j, cell in enumerate(cells) if cell)
-    if not _is_label(label) or any(any_number(c) is None and not _MARKS.covers(c) for c in cells[j + 1 :]):
-        return False
-    above = [row[j].strip() for row in others if len(row) > j]
-    if label in above:
-        return False
-    # "Average" could also be a rare category.
-    return bool(_TOTAL.fullmatch(label) or "" in cells or (above and any_number(above[-1]) is not None))
+def _joined(headings: list[str], names: list[str]) -> list[str]:
+    """A heading that spans several columns goes before each name below it, if those need it."""
+    are_enough = all(names) and len(set(names)) == len(names)
+    joined, heading = [], ""
+    for j, name in enumerate(names):
+        heading = headings[j] or heading
+        spans = not headings[j] or headings[j + 1 : j + 2] == [""]
+        if are_enough or not heading:
+            joined.append(name)
+        else:
+            joined.append(f"{heading}: {name}" if spans and name else headings[j])
+    return joined

@@ -1,38 +1,51 @@
 """Which files a path means, and whether they fit in memory. A small file pays for no import here."""
 
-import os
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from glob import glob
-from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from reducts.schema.source import MAX_CELLS
 from reducts.support.errors import InputError
 
 _TEXT = (".csv", ".tsv", ".txt", ".data")
+_PAPER = re.compile(r"(readme|license|licence)(\.\w+)?|.*\.(names|md|pdf)", re.IGNORECASE)
 _BYTES_A_CHARACTER, _GZIP_RATIO = 5, 6  # while a text file is read
 _COPIES, _BYTES_A_ROW = 3, 60  # while a Parquet file is read and searched
 
 
 def expand(source: str) -> tuple[list[Path], Path]:
-    """The Parquet or text files of a file, a folder or a pattern, and the folder that holds them."""
+    """The Parquet or text files of a file, a folder or a pattern, and the folder that holds them.
+
+    As much of a path as exists is taken as it is written, so `data[1].csv` is no pattern.
+    """
     path = Path(source).expanduser()
-    if path.is_file():
-        return [path] if _is_table(path) else [], path.parent
-    if path.is_dir():
-        root, found = path, list(path.rglob("*"))
-    else:
-        root = Path(*takewhile(lambda part: not set(part) & set("*?["), path.parts))
-        if root == path:
-            return [], root
-        found = list(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
-    # Writers leave files such as _SUCCESS and .part-0.crc beside the data.
-    visible = (
-        file for file in found if not any(p.startswith((".", "_")) for p in file.relative_to(root).parts)
-    )
-    if not (files := sorted(file for file in visible if file.is_file() and _is_table(file))):
+    with reading(source):
+        root = next((part for part in (path, *path.parents) if _exists(part)), path)
+        if root == path and not path.is_dir():
+            return [path] if path.is_file() and _is_table(path) else [], path.parent
+        pattern = "**/*" if root == path else str(path.relative_to(root))
+        if not set(pattern) & set("*?["):
+            return [], path.parent
+        found = map(Path, glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
+        visible = [root / file for file in found if not is_beside_the_data(file)]
+        files = sorted(file for file in visible if file.is_file() and _is_table(file))
+    if not files:
         raise InputError(f"there is no Parquet or CSV file in {source!r}")
     return files, root
+
+
+def _exists(path: Path) -> bool:
+    with suppress(OSError):  # Windows refuses to look up a name with *.
+        return path.exists()
+    return False
+
+
+def is_beside_the_data(path: PurePath) -> bool:
+    """Whether this is a file such as _SUCCESS, .part-0.crc or README.txt."""
+    hidden = any(part.startswith((".", "_")) and "=" not in part for part in path.parts)
+    return hidden or _PAPER.fullmatch(path.name) is not None
 
 
 def is_parquet(path: Path) -> bool:
@@ -44,16 +57,26 @@ def _is_table(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(_TEXT) or is_parquet(path)
 
 
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Say which file a failure to read belongs to."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {str(name)!r}: {error.strerror or error}") from error
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
 def usable_memory() -> float:
     """In bytes: the machine's, or less where a container or `ulimit` says so."""
-    if not hasattr(os, "sysconf"):
-        return 8e9
-    import resource
+    import psutil
 
-    limits = [
-        os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"),
-        resource.getrlimit(resource.RLIMIT_AS)[0],
-    ]
+    limits = [psutil.virtual_memory().total]
+    with suppress(ImportError):  # Windows has no such limits.
+        import resource
+
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     for setting in "memory.max", "memory/memory.limit_in_bytes":
         with suppress(OSError, ValueError):
             limits.append(int(Path("/sys/fs/cgroup", setting).read_text()))
@@ -67,10 +90,13 @@ def fits(files: list[Path], memory: float) -> bool:
         return stored * _BYTES_A_CHARACTER <= memory / 2 and stored <= MAX_CELLS
     import polars as pl
 
+    from reducts.formats.columnar import scan_parquet, typed_file
+
     try:
-        scan = pl.scan_parquet(files, glob=False)
-        rows, head = scan.select(pl.len()).collect().item(), scan.head(1000).collect()
-    except pl.exceptions.PolarsError:
-        return True  # Reading them will say what is wrong.
+        with typed_file("Parquet"):
+            rows = sum(scan_parquet(file).select(pl.len()).collect().item() for file in files)
+            head = scan_parquet(files[0]).head(1000).collect()
+    except InputError:
+        return True  # Reading them will say what is wrong, and where.
     needed = stored + rows * (_COPIES * head.estimated_size() / max(1, len(head)) + _BYTES_A_ROW)
     return needed <= memory / 2 and rows * head.width <= MAX_CELLS

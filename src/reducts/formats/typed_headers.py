@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from reducts.formats.delimited import first_lines, read_body, single_spaced
-from reducts.formats.layout import Layout
+from reducts.formats.delimited import read_body
+from reducts.formats.dialect import dialect_at, first_lines, outside_quotes, tidied
+from reducts.formats.layout import Layout, is_number
 from reducts.schema.source import Labels, Source, distinct_names
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
-
-RSESLIB_START = re.compile(rb"(?:\s|#[^\n]*+)*+\\beginheader")
 
 _RSESLIB_WORDS = {"conditional", "decision", "text", "skip", "numeric", "nominal"}
 _ORANGE_TYPES = {
@@ -24,6 +23,7 @@ _ORANGE_TYPES = {
 _ORANGE_FLAGS = re.compile(
     r"\s*+(?:(?:class|c|meta|m|ignore|i|weight|w|\S+=(?:\\ |\S)*+|-dc \S+)(?:\s++|$))*+"
 )
+_ORANGE_PREFIX = re.compile(r"(?:([cmiw][CDST]?|[CDST][cmiw]?)#(?=\S))?(.*)", re.DOTALL)  # as in cD#name
 
 
 def read_rseslib(data: bytes, marks: Marks | None) -> Source:
@@ -47,39 +47,88 @@ def read_rseslib(data: bytes, marks: Marks | None) -> Source:
         raise InputError("the header has no \\endheader line")
     if not names:
         raise InputError(f"line {number}: the header names no attribute")
-    body = single_spaced(re.sub(rb"(?m)^#.*", b"", stream.read()).replace(b",", b" "))
-    blocks = read_body(body, 0, " ", Layout(0, len(names), names), None if missing else marks, skipped=number)
-    if missing and marks:
-        blocks = [
-            (positions, replace(cells, distinct=[None if c in missing else c for c in cells.distinct]))
-            for positions, cells in blocks
-            if isinstance(cells, Labels)
-        ]
-    return Source(distinct_names(names), blocks, declared, targets, decimal=".")
+    lines = [b"\n" if line.startswith(b"#") else line for line in stream]
+    body = outside_quotes(b"\n" * number + b"".join(lines), ", ", lambda text: text.replace(b",", b" "))
+    source = read_declared(tidied(body, " "), number, " ", names, declared, missing, marks)
+    return replace(source, targets=targets, decimal=".")
 
 
-def read_orange(data: bytes, marks: Marks | None) -> Source | None:
-    """The table, if names, types and flags head it."""
-    stream = io.BytesIO(first_lines(data))
-    lines = [line.decode().rstrip("\r\n") for line in islice(stream, 3)]
-    separator = "\t" if lines and "\t" in lines[0] else ","
+def read_declared(
+    data: bytes,
+    start: int,
+    separator: str,
+    names: list[str],
+    declared: dict[int, str],
+    missing: set[str],
+    marks: Marks | None,
+) -> Source:
+    """The rows from an offset on, with nominal values as written and None for `missing` cells."""
+    dialect = dialect_at(data, start, separator, Layout(0, len(names), names))
+    parses = marks and not any(is_number(mark) for mark in missing)
+    source = read_body(data, dialect, marks if parses else None)
+    source = source.as_written(position for position, kind in declared.items() if kind == "nominal")
+    source.blocks = [
+        (positions, _without_marks(cells, missing) if isinstance(cells, Labels) else cells)
+        for positions, cells in source.blocks
+    ]
+    return replace(source, names=distinct_names(names), declared=declared)
+
+
+def _without_marks(cells: Labels, missing: set[str]) -> Labels:
+    return Labels(cells.ids, [None if text and text.strip() in missing else text for text in cells.distinct])
+
+
+@dataclass(frozen=True)
+class OrangeHeader:
+    names: list[str]
+    types: list[str]
+    flags: list[str]
+    separator: str
+    end: int  # the offset of the rows
+
+
+def orange_header(data: bytes) -> OrangeHeader | None:
+    """The header, if names, types and flags head the table: in three rows, or as prefixes in one."""
+    lines = list(islice(io.BytesIO(first_lines(data)), 3))
+    separator = "\t" if lines and b"\t" in lines[0] else ","
     try:
-        names, types, flags = ([c.strip() for c in row] for row in csv.reader(lines, delimiter=separator))
-    except (csv.Error, ValueError):
+        rows = [
+            [cell.strip() for cell in row]
+            for row in csv.reader(map(bytes.decode, lines), delimiter=separator)
+        ]
+    except csv.Error:
         return None
+    if len(rows) == 3 and _are_types_and_flags(*rows, separator):
+        return OrangeHeader(*rows, separator, sum(map(len, lines)))
+    split = [match.groups("") for name in next(iter(rows), ()) if (match := _ORANGE_PREFIX.match(name))]
+    # One name such as C#skills is no header of Orange's.
+    if sum(map(len, (prefix for prefix, _ in split))) < 2 and not any(p in ("c", "m") for p, _ in split):
+        return None
+    types = [prefix.strip("cmiw").lower() for prefix, _ in split]
+    flags = [prefix.strip("CDST") for prefix, _ in split]
+    return OrangeHeader([name for _, name in split], types, flags, separator, len(lines[0]))
+
+
+def _are_types_and_flags(names: list[str], types: list[str], flags: list[str], separator: str) -> bool:
     typed = all(kind in _ORANGE_TYPES or " " in kind for kind in types) and len(types) == len(names)
     # Letters alone could be data: real flags leave some column bare, and a blank row needs real types.
     flagged = all(map(_ORANGE_FLAGS.fullmatch, flags)) and (len(flags) < len(names) or "" in flags)
-    if not (
-        typed and flagged and any(map(_ORANGE_TYPES.get, types)) and (separator == "\t" or "class" in flags)
-    ):
-        return None
-    declared = {i: kind for i, word in enumerate(types) if (kind := _ORANGE_TYPES.get(word, "nominal"))}
+    is_marked = "class" in flags or (separator == "\t" and any(map(_ORANGE_TYPES.get, types)))
+    return typed and flagged and is_marked
+
+
+def read_orange(data: bytes, marks: Marks | None) -> Source:
+    header = orange_header(data)
+    assert header is not None
+    # A list of values in place of a type makes a column nominal.
+    declared = {
+        i: kind for i, word in enumerate(header.types) if (kind := _ORANGE_TYPES.get(word, "nominal"))
+    }
     targets = []
-    for i, words in enumerate(map(set, map(str.split, flags[: len(names)]))):
+    for i, words in enumerate(map(set, map(str.split, header.flags[: len(header.names)]))):
         if words & {"class", "c"}:
             targets.append(i)
         elif words & {"meta", "m", "ignore", "i", "weight", "w"}:
             declared[i] = "meta"
-    blocks = read_body(data, stream.tell(), separator, Layout(0, len(names), names), marks)
-    return Source(distinct_names(names), blocks, declared, targets)
+    source = read_declared(data, header.end, header.separator, header.names, declared, {"~"}, marks)
+    return replace(source, targets=targets)

@@ -1,56 +1,136 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
+import inspect
 import io
+import re
+import zipfile
 from dataclasses import replace
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-from reducts.formats.layout import FOOTER_ROWS, count_footer, find_layout
-from reducts.formats.naming import named_source
+from reducts.formats.footers import FOOTER_ROWS, count_footer
+from reducts.formats.layout import find_layout
+from reducts.formats.naming import with_names
+from reducts.formats.options import FileOptions
+from reducts.formats.unpacking import ZIP
 from reducts.schema.source import Labels, Source, check_size
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, unknown
+from reducts.support.notes import Note, keyword
+from reducts.support.words import counted
 
 _SURELY_DATA = 10_000  # cells; the sheets after such a one need not be unpacked
+# The end of a formula with no value after it, or with an empty one that is no empty text.
+_UNSAVED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
-def read_workbook(data: bytes, sheet: str | int | None, header: bool | None) -> Source:
+def read_workbook(data: bytes, options: FileOptions) -> Source:
+    from python_calamine import CalamineError, CalamineWorkbook
+
     try:
-        name, cells, notes = _choose(CalamineWorkbook.from_filelike(io.BytesIO(data)), sheet)
-        check_size(cells.height, cells.width)
-        rows = cells.to_python()
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet, notes = _choose(book, options.sheet)
+        check_size(sheet.height, sheet.width)
+        rows = sheet.to_python()
     except CalamineError as error:
         raise InputError(f"this is a damaged workbook, or another kind of archive ({error})") from error
-    sample = [list(map(as_text, row)) for row in rows[: max(6, min(300, 20_000 // max(1, cells.width)))]]
-    if not sample:
-        raise InputError(f"the sheet {name!r} is empty")
-    layout = find_layout(sample, header)
-    last = [list(map(as_text, row)) for row in rows[layout.start + 1 :][-FOOTER_ROWS:]]
-    footer, footer_notes = count_footer(last, sample, layout.width)
-    rows = [row for row in rows[layout.start : len(rows) - footer] if any(as_text(c).strip() for c in row)]
     if not rows:
+        raise InputError(f"the sheet {sheet.name!r} is empty")
+    top, left = sheet.start
+    rows = [[""] * sheet.width] * top + rows  # Rows have the numbers that a spreadsheet shows.
+    sampled = max(top, options.header_row or 0) + max(6, min(300, 20_000 // sheet.width))
+    sample = _texts(rows[:sampled])
+    layout = find_layout(sample, options)
+    last = _texts(rows[layout.start + 1 :][-FOOTER_ROWS:])
+    footer, footer_notes = count_footer(last, sample[layout.start :], layout.width)
+    # Only now, since a title that is merged over all columns would look like a row of the table.
+    _fill_merged(rows, sheet.merged_cell_ranges or (), layout.start, left)
+    body = range(layout.start, len(rows) - footer)
+    kept = [rows[i] for i in body if any(as_text(cell).strip() for cell in rows[i])]
+    columns = [Labels.of(column) for column in zip(*kept, strict=True)]
+    if not kept or any("" in cells.distinct for cells in columns):
+        notes += _check_formulas(data, book.sheet_names.index(sheet.name), body, columns, left)
+    if not kept:
         raise InputError("the table has no rows")
-    blocks: Any = [([j], Labels.of(column)) for j, column in enumerate(zip(*rows, strict=True))]
-    return named_source(replace(layout, notes=(*notes, *layout.notes, *footer_notes)), blocks)
+    source = Source((), [([j], cells) for j, cells in enumerate(columns)], notes=footer_notes)
+    return with_names(source, replace(layout, notes=(*notes, *layout.notes)), options.transpose)
 
 
-def _choose(book: Any, sheet: str | int | None) -> tuple[str, Any, list[str]]:
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(as_text, row)) for row in rows]
+
+
+def _choose(book: Any, wanted: str | int | None) -> tuple[Any, list[Note]]:
     """The sheet asked for, or else the first that is not dwarfed by another, as notes and legends are."""
+    from python_calamine import SheetVisibleEnum
+
     names = book.sheet_names
-    if sheet is not None:
+    if wanted is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
         spellings = numbered | {name.casefold(): name for name in names}
-        if (name := spellings.get(str(sheet).casefold())) is None:
-            raise unknown("sheet", sheet, names)
-        return name, book.get_sheet_by_name(name, load_merged_cells=False), []
+        if (name := spellings.get(str(wanted).casefold())) is None:
+            raise unknown("sheet", wanted, names)
+        return _sheet(book, name), []
     visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     sheets, sizes = {}, {}
     for name in visible or names:
-        sheets[name] = cells = book.get_sheet_by_name(name, load_merged_cells=False)
+        sheets[name] = cells = _sheet(book, name)
         sizes[name] = cells.height * max(0, cells.width - 1)
         if sizes[name] > _SURELY_DATA:
             break
     name = next(name for name, size in sizes.items() if 3 * size >= max(sizes.values()))
-    note = f"Read the sheet {name!r}, one of {len(names)} (--sheet chooses another)."
-    return name, sheets[name], [note] * (len(names) > 1)
+    note = Note(
+        "sheet", f"Read the sheet {name!r}, one of {len(names)} ({keyword('sheet')} chooses another)."
+    )
+    return sheets[name], [note] * (len(names) > 1)
+
+
+def _sheet(book: Any, name: str) -> Any:
+    """With its merged cells, which newer releases of the library load only when asked."""
+    asks = "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
+    return book.get_sheet_by_name(name, **({"load_merged_cells": True} if asks else {}))
+
+
+def _fill_merged(rows: list[list[Any]], ranges: Any, start: int, left: int) -> None:
+    """Give every cell of a merged range below the header the value of its first."""
+    for (first_row, first_column), (last_row, last_column) in ranges:
+        if start <= first_row < len(rows) and 0 <= first_column - left < len(rows[0]):
+            span = slice(first_column - left, last_column - left + 1)
+            value = rows[first_row][span.start]
+            for row in rows[first_row : last_row + 1]:
+                row[span] = [value] * len(row[span])
+
+
+def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Labels], left: int) -> list[Note]:
+    """Report formulas that were saved without their values, as by a script. They read as empty cells."""
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
+    found = [(letters.decode(), int(row)) for letters, row in _UNSAVED.findall(_sheet_xml(data, sheet))]
+    found = [(letters, row) for letters, row in found if row - 1 in body or not columns]
+    if not found:
+        return []
+    first = "{}{}".format(*found[0])
+    said = f"{counted(len(found), 'cell')}, from {first} on, hold formulas without stored values"
+    remedy = "open the workbook in a spreadsheet and save it"
+    positions = {xl_cell_to_rowcol(f"{letters}1")[1] - left for letters, _ in found}
+    if not all(0 <= j < len(columns) and columns[j].distinct != [""] for j in positions):
+        raise InputError(f"{said}; {remedy}")  # A whole column would be lost.
+    return [Note("formulas", f"{said} and count as missing; {remedy}.")]
+
+
+def _sheet_xml(data: bytes, sheet: int) -> bytes:
+    """The source of a sheet in an .xlsx file; nothing for other workbooks."""
+    from xml.etree import ElementTree
+
+    if data[:4] != ZIP:
+        return b""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        try:
+            sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}sheets/*")
+            link = next(value for key, value in sheets[sheet].items() if key.endswith("}id"))
+            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+            target = next(item.attrib["Target"] for item in links if item.get("Id") == link)
+            return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        except KeyError:
+            return b""

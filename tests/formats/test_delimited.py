@@ -1,69 +1,18 @@
 import csv
-import gzip
 import io
-import re
 import subprocess
 import sys
 from datetime import date, datetime
 from unittest.mock import patch
 
 import pytest
+from awkward import BAD_FILES, BODY, PLAIN, ROWS, SPELLINGS
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reducts import InputError, read_table
-from reducts.formats.delimited import read_delimited
 
 pytestmark = pytest.mark.usefixtures("either_reader")
-
-BODY = "Zürich,1.5,3,no\nOslo,20.25,4,yes\nOslo,-7,5,no\nBern,1200.5,3,yes\nBern,?,4,no\n"
-PLAIN = "città,size,rooms,sold\n" + BODY
-ROWS = [
-    ["Zürich", 1.5, 3, "no"],
-    ["Oslo", 20.25, 4, "yes"],
-    ["Oslo", -7, 5, "no"],
-    ["Bern", 1200.5, 3, "yes"],
-    ["Bern", None, 4, "no"],
-]
-SPELLINGS = {
-    "plain": PLAIN,
-    "gzip": gzip.compress(PLAIN.encode()),
-    "byte-order mark": PLAIN.encode("utf-8-sig"),
-    "UTF-16": PLAIN.encode("utf-16"),
-    "Windows-1252": PLAIN.encode("cp1252"),
-    "CRLF": PLAIN.replace("\n", "\r\n"),
-    "CR": PLAIN.replace("\n", "\r"),
-    "no last line end": PLAIN[:-1],
-    "semicolons": PLAIN.replace(",", ";"),
-    "tabs": PLAIN.replace(",", "\t"),
-    "bars": PLAIN.replace(",", "|"),
-    "runs of spaces": " " + PLAIN.replace(",", "   ").replace("\n", " \n "),
-    "padding": PLAIN.replace(",", " , "),
-    "padded quotes": re.sub(r"[^,\n]+", r' "\g<0>" ', PLAIN),
-    "decimal commas": PLAIN.replace(",", ";").replace(".", ","),
-    "grouped thousands": PLAIN.replace("1200.5", '"1,200.5"'),
-    "both marks swapped": PLAIN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
-    "other spellings of numbers": PLAIN.replace("1.5", "15e-1").replace(",3,no", ",3.0,no"),
-    "NA": PLAIN.replace("?", "N/A"),
-    "empty cell": PLAIN.replace("?", ""),
-    "blank rows": "\n" + PLAIN.replace("yes\n", "yes\n\n") + ",,,\n\n",
-    "title": "Houses, sold and unsold\n\n" + PLAIN,
-    "padded title": "Houses,,,\n" + PLAIN,
-    "comments": "# made, on, a, day, in, May\n# by hand\n" + PLAIN,
-    "units": PLAIN.replace("sold\n", "sold\n,m2,count,flag\n"),
-    "three header rows": PLAIN.replace("sold\n", "sold\nWhere?,How big?,How many?,Sold?\nq1,q2,q3,q4\n"),
-    "repeated header": PLAIN.replace("Bern,1200", "città,size,rooms,sold\nBern,1200"),
-    "totals": PLAIN + "Total,1215.25,19,\n",
-    "means and totals": PLAIN + "Mean,303.8,3.8,\nTotal,1215.25,19,5\n",
-    "footnotes": PLAIN + "* estimated\nSource: the land registry, 2024\n",
-    "totals and a remark": PLAIN + "Total,1215.25,19,5\n\nConfidential,,,\n",
-    "tabs after commas": "città,size,rooms,sold\n".replace(",s", ",\ts", 1) + BODY.replace(",no", ",\t\tno"),
-    "separator line": "sep=;\n" + PLAIN.replace(",", ";"),
-    "trailing separators": PLAIN.replace("\n", ",\n"),
-    "trailing separators below the header": "città,size,rooms,sold\n" + BODY.replace("\n", ",\n"),
-    "trailing separator in the header": "città,size,rooms,sold,\n" + BODY,
-    "combining accent": PLAIN.replace("ü", "u\u0308"),
-}
 
 
 @pytest.mark.parametrize("content", SPELLINGS.values(), ids=SPELLINGS)
@@ -168,7 +117,7 @@ def test_new_words_may_come_after_the_sample(file, cells):
 def test_ambiguous_marks_are_noted_and_can_be_set(file, cells):
     path = file('n,y\n"1,250",a\n900,b\n')
     assert cells(read_table(path))[0][0] == 1250
-    assert "--decimal" in read_table(path).notes[0]
+    assert "decimal=" in read_table(path).notes[0]
     assert cells(read_table(path, decimal=","))[0][0] == 1.25
 
 
@@ -200,28 +149,7 @@ def test_rows_without_a_decision_are_left_out_and_counted(file, cells):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [
-        ("", "empty"),
-        ("\n \n", "empty"),
-        ("a,b,y\n", "no rows"),
-        ("y\n1\n2\n", "no column besides"),
-        ("a,b,y\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells"),
-        ("a,b,y\n1,2,3\n\n4,5,6,7\n6,7,8\n", "line 4 has 4 cells"),
-        ("a,b,y\n1,2\n3,4\n5,6\n", "line 2 has 2 cells"),
-        ("a,b,y\n1,2,3,4\n", "line 2 has 4 cells"),
-        ("a,b,y\np,2,3\nq,2,3\nr", "line 4 has 1 cell,"),
-        ("a,b,y\n1\n2\n", "line 2 has 1 cell,"),
-        ('a,b,y\n1,2,3\n4,5,"6\n7,8,9\n', "line 3: a quote is not closed"),
-        ("a,y\n1,2\n" + "x" * 200_000 + ",3\n", "line 3: a cell is longer"),
-        ("a,y\n" + "x,2\n" * 20_000 + "x" * 200_000 + ",3\n", "a cell is longer"),
-        ("a," * 200_001 + "y\n", "limit is 200,000"),
-        (gzip.compress(PLAIN.encode())[:-12], "cut short"),
-        (bytes(range(256)) * 20, "binary"),
-        (bytes(range(128)) * 20, "binary"),
-        (b"PK\x03\x04 and nothing more", "damaged"),
-        (b"PAR1\x15 and nothing more", "damaged"),
-        ('[{"a": 1, "y": 2}]', "JSON"),
-    ],
+    BAD_FILES,
     ids=lambda value: str(value)[:20],
 )
 def test_a_bad_file_gets_one_clear_line(file, content, message):
@@ -233,7 +161,7 @@ def test_a_bad_file_gets_one_clear_line(file, content, message):
 def test_paths_that_are_no_file(tmp_path):
     with pytest.raises(InputError, match="there is no file"):
         read_table(tmp_path / "absent.csv")
-    with pytest.raises(InputError, match="cannot read"):
+    with pytest.raises(InputError, match="no Parquet or CSV file"):
         read_table(tmp_path)
 
 
@@ -248,7 +176,8 @@ def test_standard_input_can_be_read_twice(cells):
 
 def test_a_small_table_of_categories_needs_no_heavy_import(file):
     code = (
-        "import sys; from reducts.tables.loading import load, Reading; load(sys.argv[1], None, Reading());"
+        "import sys; from reducts.tables.loading import load; from reducts.tables.options import Reading;"
+        "load(sys.argv[1], None, Reading());"
         "assert not {'polars', 'numba', 'narwhals', 'bs4'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, file("a,y\nx,1\nz,0\n")], check=True)
@@ -276,8 +205,3 @@ def test_any_text_is_read_or_refused(file, table, text):
         assert "\n" not in str(error)
     else:
         assert loaded.codes.shape == (len(loaded.decisions), len(list(loaded.columns)))
-
-
-def test_the_start_of_a_file_has_no_footer():
-    source = read_delimited((PLAIN + "Total,1,2,\n").encode(), None, None, None, whole=False)
-    assert (source.height, source.notes) == (6, ())

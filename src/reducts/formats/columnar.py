@@ -1,0 +1,90 @@
+"""Parquet and Arrow: files whose columns have types."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from reducts.formats.forks import require_polars
+from reducts.formats.frames import from_polars
+from reducts.formats.unpacking import for_polars
+from reducts.schema.source import Source, check_size
+from reducts.support.errors import InputError
+
+_TYPE_FAULTS = ("precision must", "not supported", "not implemented", "not yet implemented", "unsupported")
+
+
+@contextmanager
+def typed_file(format_: str) -> Iterator[None]:
+    """Let Polars read a file, and turn its failure into one line."""
+    import polars as pl
+
+    require_polars()
+    # Without this, Polars aborts on a zone that is written as an offset, such as +05:30.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    try:
+        yield
+    except InputError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        if any(fault in cause.lower() for fault in _TYPE_FAULTS):
+            raise InputError(f"a column's type cannot be read ({cause}); export it as text") from error
+        raise InputError(f"the {format_} file is damaged or cut short ({cause})") from error
+
+
+def scan_parquet(file: Any) -> Any:
+    import polars as pl
+
+    return _plainly_typed(pl.scan_parquet(file, glob=False, hive_partitioning=False))
+
+
+def _plainly_typed(scan: Any) -> Any:
+    """With UTC for a zone that is an offset, and with the stored values of a library's own type."""
+    import polars as pl
+
+    plain = []
+    for position, dtype in enumerate(scan.collect_schema().dtypes()):
+        if dtype == pl.Datetime and str(dtype.time_zone).startswith(("+", "-")):
+            plain.append(pl.nth(position).to_physical().cast(pl.Datetime(dtype.time_unit, "UTC")))
+        elif isinstance(dtype, pl.BaseExtension):
+            plain.append(pl.nth(position).ext.storage())
+    return scan.with_columns(plain) if plain else scan
+
+
+def saved_index(parquet: Any) -> list[Any]:
+    """The columns of a Parquet file that pandas wrote for its index."""
+    import polars as pl
+
+    return list(json.loads(pl.read_parquet_metadata(parquet).get("pandas", "{}")).get("index_columns", ()))
+
+
+def index_of(names: Sequence[str], index: Sequence[Any] = ()) -> dict[int, str]:
+    """Declare the columns of a saved index to be no attributes."""
+    return {i: "meta" for i, name in enumerate(names) if name in index or name.startswith("__index_level_")}
+
+
+def collected(scan: Any) -> Any:
+    import polars as pl
+
+    check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    return scan.collect()
+
+
+def read_parquet(data: bytes) -> Source:
+    with typed_file("Parquet"):
+        source = from_polars(collected(scan_parquet(for_polars(data))))
+        source.declared |= index_of(source.names, saved_index(for_polars(data)))
+    return source
+
+
+def read_arrow(data: bytes) -> Source:
+    """An Arrow file, which is also Feather's format, or an Arrow stream."""
+    import polars as pl
+
+    with typed_file("Arrow"):
+        frame = (pl.read_ipc if data[:6] == b"ARROW1" else pl.read_ipc_stream)(data[:])
+        source = from_polars(_plainly_typed(frame.lazy()).collect())
+    source.declared |= index_of(source.names)
+    return source

@@ -1,0 +1,64 @@
+"""The columns of a source as Polars series, such that a file of them is read as the source was."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from reducts.schema.column_type import ColumnType
+from reducts.schema.declarations import Declared, positions_among
+from reducts.schema.inference import infer
+from reducts.schema.source import Labels, Source
+from reducts.schema.spelling import Marks, as_text
+from reducts.support.errors import InputError
+
+
+def original_columns(
+    source: Source, options: Any, names: Sequence[str], typed: bool, quotes_marks: bool
+) -> list[pl.Series]:
+    """The named columns, in the source's order."""
+    wanted = set(names)
+    nominal = positions_among(getattr(options, "nominal", None), source.names, source.targets)
+    declared = Declared(source, options.missing_values, nominal)
+    columns = {}
+    for positions, cells in source.blocks:
+        for j, position in enumerate(positions):
+            if source.names[position] not in wanted:
+                continue
+            if source.frame is not None:
+                series = source.frame[:, position]
+            elif isinstance(cells, Labels):
+                series = _series(cells, j, declared[position], typed)
+            else:
+                series = pl.Series(cells[:, j], nan_to_null=True)
+            columns[position] = series.alias(source.names[position])
+            if position in source.exact and not quotes_marks:
+                _refuse_marks(columns[position], Marks(options.missing_values))
+    return [columns[position] for position in sorted(columns)]
+
+
+def _series(cells: Labels, j: int, given: ColumnType, typed: bool) -> pl.Series:
+    used, ids = np.unique(cells.ids[:, j], return_inverse=True)
+    distinct = [cells.distinct[i] for i in used]
+    texts = [as_text(cell) for cell in distinct]
+    # Once it has left its file, 1,250 no longer shows that its comma is a decimal one.
+    needs_point = given.notation == "," and given.declared != "nominal"
+    if typed or needs_point:
+        is_text = given.declared == "nominal" and any(isinstance(cell, str) for cell in distinct)
+        meaning = infer(distinct, given, keep_text=is_text)
+        found = meaning.type
+        is_plain = found.kind != "text" and not found.unit and meaning.known.dtype != object
+        if is_plain and (found.kind == "number" or (typed and not found.notation)):
+            return pl.Series(meaning.known).extend_constant(None, 1).gather(meaning.lookup[ids])
+        if found.kind == "number" and found.notation == ",":
+            texts = [text.translate(str.maketrans(",.", ".,")) for text in texts]
+    absent = Marks(given.marks).anywhere if typed else {""}
+    return pl.Series([None if text.strip() in absent else text for text in texts], dtype=pl.String).gather(
+        ids
+    )
+
+
+def _refuse_marks(cells: pl.Series, marks: Marks) -> None:
+    if cells.dtype == pl.String and len(found := cells.filter(cells.is_in(list(marks.anywhere)))):
+        raise InputError(f"{found[0]!r} is a value of {cells.name!r}, and would read as missing; write .arff")

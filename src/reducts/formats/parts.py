@@ -1,0 +1,199 @@
+"""Several files as one table, in memory or as Parquet for an engine to scan."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import polars as pl
+
+from reducts.formats import large_text
+from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
+from reducts.formats.forks import require_polars
+from reducts.formats.frames import from_polars
+from reducts.formats.naming import headed, nameless
+from reducts.formats.options import FileOptions
+from reducts.formats.paths import is_parquet, reading
+from reducts.formats.streaming import TextFile
+from reducts.formats.uniting import as_type, united_schema
+from reducts.schema.source import Source, check_size, distinct_names
+from reducts.schema.spelling import Marks
+from reducts.support.errors import InputError
+from reducts.support.notes import Note, keyword
+from reducts.support.words import listed
+
+Partition = dict[str, str | None]  # from the names of a file's folders, such as year=2023
+
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class ParquetParts:
+    """Parquet files that have one schema."""
+
+    paths: list[Path]
+    root: Path
+    columns: list[str]  # those of the table, in its order
+    partitions: list[Partition]  # for each file, the columns that are not inside it
+    heading: Source  # without cells
+
+    def source(self, rows: pl.DataFrame) -> Source:
+        """Some rows of `columns`, with all that the files say of them."""
+        cells = from_polars(rows)
+        return replace(self.heading, blocks=cells.blocks, declared=cells.declared | self.heading.declared)
+
+
+def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: Path) -> ParquetParts:
+    """The files themselves if they are Parquet and agree, and else copies in the folder `scratch`."""
+    if options.transpose:
+        raise InputError(f"{keyword('transpose')} needs the table in memory")
+    files = _files(paths, root, options)
+    if isinstance(files, _ParquetFiles) and files.agree:
+        columns, heading = files.heading()
+        return ParquetParts(paths, root, columns, files.partitions, heading)
+    copies: list[Path] = []
+    for frame in files.frames():
+        copies.append(scratch / f"part-{len(copies):06}.parquet")
+        try:
+            frame.lazy().sink_parquet(copies[-1], compression="lz4", statistics=False)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"cannot copy the table to {scratch} ({cause}); TMPDIR names another") from error
+    columns, heading = files.heading()
+    return ParquetParts(copies, scratch, columns, [{} for _ in copies], heading)
+
+
+def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> Source:
+    """The files in memory. Without `marks`, the cells of text files stay as they are written."""
+    files = _files(paths, root, options)
+    frames, rows = [], 0
+    for frame in files.frames():
+        with typed_file("Parquet"):
+            frames.append(frame.lazy().collect())
+        rows += len(frames[-1])
+        check_size(rows, frames[-1].width)
+    columns, heading = files.heading()
+    frame = pl.concat(frames)[columns]
+    if isinstance(files, _ParquetFiles):
+        return replace(ParquetParts(paths, root, columns, [], heading).source(frame), frame=frame)
+    parsed = large_text.with_numbers(frame, marks, heading.decimal) if marks else frame
+    return replace(heading, blocks=large_text.blocks_of(parsed), reread=partial(large_text.blocks_of, frame))
+
+
+def _files(paths: list[Path], root: Path, options: FileOptions) -> "_ParquetFiles | _TextFiles":
+    require_polars()
+    if options.sheet is not None:
+        raise InputError("only a workbook has sheets")
+    if len(set(map(is_parquet, paths))) > 1:
+        raise InputError(f"{str(root)!r} holds both Parquet and text; choose with a pattern such as *.csv")
+    return _ParquetFiles(paths, root) if is_parquet(paths[0]) else _TextFiles(paths, root, options)
+
+
+def _partitions(paths: list[Path], root: Path, inside: Sequence[str]) -> list[Partition]:
+    """The values that each file's folders give, for the keys that are no columns `inside` the files."""
+    found = [
+        dict(map(unquote, name.split("=", 1)) for name in path.relative_to(root).parent.parts if "=" in name)
+        for path in paths
+    ]
+    keys = dict.fromkeys(key for values in found for key in values if key not in inside)
+    return [{key: None if v.get(key) == _NO_VALUE else v.get(key) for key in keys} for v in found]
+
+
+def _literals(partition: Partition, names: Sequence[str]) -> list[pl.Expr]:
+    return [
+        pl.lit(value, pl.String).alias(name) for name, value in zip(names, partition.values(), strict=True)
+    ]
+
+
+def _with_keys(heading: Source, keys: Sequence[str], own: int) -> Source:
+    """Add the partitions' columns. The default decision is the last of the first file's `own` columns."""
+    if not keys and own == len(heading.names):
+        return heading
+    usable = [position for position in range(own) if heading.declared.get(position) != "meta"]
+    return replace(heading, names=distinct_names([*heading.names, *keys]), targets=usable[-1:])
+
+
+class _ParquetFiles:
+    def __init__(self, paths: list[Path], root: Path) -> None:
+        self._scans, self._schemas = [], []
+        for path in paths:
+            with reading(path), typed_file("Parquet"):
+                self._scans.append(scan_parquet(path))
+                self._schemas.append(self._scans[-1].collect_schema())
+        with typed_file("Parquet"):
+            self._schema, self._index = united_schema(self._scans, self._schemas), saved_index(paths[0])
+            stored = [pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in paths]
+            self.agree = all(
+                list(scan.collect_schema().items()) == list(self._schema.items()) for scan in stored
+            )
+        self.partitions = _partitions(paths, root, list(self._schema))
+
+    def frames(self) -> Iterator[Any]:
+        for scan, schema, partition in zip(self._scans, self._schemas, self.partitions, strict=True):
+            position = {name: j for j, name in enumerate(schema)}
+            columns = [
+                (
+                    as_type(pl.nth(position[name]), schema[name], dtype)
+                    if name in schema
+                    else pl.lit(None, dtype)
+                ).alias(name)
+                for name, dtype in self._schema.items()
+            ]
+            yield scan.select(*columns, *_literals(partition, list(partition)))
+
+    def heading(self) -> tuple[list[str], Source]:
+        """The table's columns among those of the frames, and what is known of them."""
+        names, keys = list(self._schema), list(self.partitions[0])
+        heading = Source(distinct_names(names), [], index_of(names, self._index))
+        if some := [repr(name) for name in names if not all(name in schema for schema in self._schemas)]:
+            heading.notes = (Note("parts", f"Some files lack {listed(some)}, so those cells are missing."),)
+        heading.declared |= {j: "meta" for j, dtype in enumerate(self._schema.values()) if dtype.is_nested()}
+        return [*names, *keys], _with_keys(heading, keys, len(self._schemas[0]))
+
+
+class _TextFiles:
+    def __init__(self, paths: list[Path], root: Path, options: FileOptions) -> None:
+        first = TextFile(paths[0], options)
+        self._layout = first.dialect.layout
+        # A short part may not show whether it has a header.
+        alike = replace(options, header=self._layout.header is not None)
+        self._files = [first, *(TextFile(path, alike) for path in paths[1:])]
+        self._orders = [_order_of(file, first) for file in self._files]
+        self._partitions = _partitions(paths, root, self._layout.header or ())
+        self._names = [f"c{j}" for j in range(self._layout.width + len(self._partitions[0]))]
+        self._empty, self._rows = set(nameless(self._layout)), 0
+
+    def frames(self) -> Iterator[Any]:
+        own, keys = self._names[: self._layout.width], self._names[self._layout.width :]
+        for file, order, partition in zip(self._files, self._orders, self._partitions, strict=True):
+            for frame in file.frames():
+                frame = frame[:, order]
+                frame.columns = own
+                self._rows += len(frame)
+                self._empty = {j for j in self._empty if not (frame[:, j].str.strip_chars() != "").any()}
+                yield frame.with_columns(_literals(partition, keys))
+
+    def heading(self) -> tuple[list[str], Source]:
+        """As for Parquet files, but known only once all frames have been read."""
+        if not self._rows:
+            raise InputError(f"{self._files[0].path}: the table has no rows")
+        kept = [j for j in range(self._layout.width) if j not in self._empty]
+        heading = headed(self._layout, kept)
+        heading.notes += tuple(sorted({note for file in self._files for note in file.notes}))
+        heading.decimal = next(filter(None, (file.dialect.layout.decimal for file in self._files)), None)
+        columns = [name for j, name in enumerate(self._names) if j not in self._empty]
+        return columns, _with_keys(heading, list(self._partitions[0]), len(kept))
+
+
+def _order_of(file: TextFile, first: TextFile) -> list[int]:
+    """Where a file has each column of the first file."""
+    own, wanted = (
+        distinct_names(text.dialect.layout.header or range(text.dialect.layout.width))
+        for text in (file, first)
+    )
+    if odd := sorted(set(own) ^ set(wanted)):
+        raise InputError(f"the header of {file.path} differs from that of {first.path}, in {odd[0]!r}")
+    position = {name: j for j, name in enumerate(own)}
+    return [position[name] for name in wanted]

@@ -1,0 +1,106 @@
+"""Text that holds one record after another: JSON, svmlight and FASTA."""
+
+import io
+import json
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from reducts.formats.frames import from_memory
+from reducts.schema.source import Labels, Source, check_size, distinct_names
+from reducts.support.errors import InputError
+from reducts.support.notes import Note
+from reducts.support.words import counted
+
+_VALUE_START = re.compile(r"\S")
+_UNSURE_BASES, _UNSURE_RESIDUES = b"NRYSWKMBDHVX?", b"XBZJ?"  # IUPAC's codes for several letters
+_ONLY_IN_PROTEINS = b"EFILPQ"
+
+
+def read_json(data: bytes) -> Source:
+    """A list of records, or one record on each line. Polars' reader would round long integers."""
+    try:
+        records = _records_in(data.decode())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the JSON is malformed: {error}") from error
+    if not records or not all(isinstance(record, dict) for record in records):
+        raise InputError('JSON must hold a list of records such as [{"a": 1}]; export with orient="records"')
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    check_size(len(records), len(names))
+    source = Source(distinct_names(names), [])
+    for position, name in enumerate(names):
+        cells = [record.get(name) for record in records]
+        kinds = set(map(type, cells))
+        if kinds & {dict, list}:
+            source.declared[position] = "meta"
+        if kinds & {dict, list} or (bool in kinds and kinds & {int, float}):  # To Python, true is 1.
+            cells = [cell if cell is None or isinstance(cell, str) else json.dumps(cell) for cell in cells]
+        source.blocks.append(([position], Labels.of(cells)))
+    if len(source.declared) == len(names):
+        raise InputError('the JSON has no column of single values; export with orient="records"')
+    return replace(source, decimal=".")
+
+
+def _records_in(text: str) -> Any:
+    decoder, values, at = json.JSONDecoder(), [], 0
+    while start := _VALUE_START.search(text, at):
+        value, at = decoder.raw_decode(text, start.start())
+        values.append(value)
+    if len(values) > 1:
+        return values
+    if isinstance(values[0], list):
+        return values[0]
+    # A service wraps its records in an object.
+    lists = [inner for inner in values[0].values() if isinstance(inner, list) and inner]
+    return lists[0] if len(lists) == 1 and isinstance(lists[0][0], dict) else values
+
+
+def read_svmlight(data: bytes) -> Source:
+    """The features are x0, x1, ... from the lowest index that the format allows, and the label is y."""
+    from sklearn.datasets import load_svmlight_file
+
+    try:
+        features, labels = load_svmlight_file(io.BytesIO(data))
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"this is not svmlight with one label in each row ({error})") from error
+    check_size(*features.shape)
+    source, width = from_memory(features), features.shape[1]
+    return Source([*source.names, "y"], [*source.blocks, ([width], labels[:, None])])
+
+
+def read_fasta(data: bytes) -> Source:
+    """Aligned sequences: a column for each position, from 1, and the names as the decision."""
+    titles, sequences = [], []
+    for record in re.split(rb"[\r\n]>", data.strip()[1:]):
+        title, *lines = record.splitlines() or [b""]
+        titles.append(title.decode().strip())
+        sequences.append(b"".join(b"".join(lines).split()).upper())
+    length = Counter(map(len, sequences)).most_common(1)[0][0]
+    for title, sequence in zip(titles, sequences, strict=True):
+        if len(sequence) != length:
+            found = f"{title!r} has {counted(len(sequence), 'position')} and others have {length:,}"
+            raise InputError(f"the sequences are not aligned: {found}")
+    check_size(len(titles), length)
+    letters = np.frombuffer(b"".join(sequences), np.uint8).reshape(len(titles), length)
+    counts = np.zeros(256, np.int64)
+    for row in letters:
+        counts += np.bincount(row, minlength=256)
+    is_protein = counts[list(_ONLY_IN_PROTEINS)].sum() > 0.01 * letters.size
+    unsure = _UNSURE_RESIDUES if is_protein else _UNSURE_BASES
+    cells = Labels(letters, [None if letter in unsure else chr(letter) for letter in range(256)])
+    source = Source(
+        ["name", *(f"pos{position}" for position in range(1, length + 1))],
+        [([0], Labels.of(titles)), (range(1, length + 1), cells)],
+        declared=dict.fromkeys(range(length + 1), "nominal"),
+        targets=[0],
+        exact=frozenset(range(length + 1)),
+        missing="wildcard",
+    )
+    if calls := int(counts[list(unsure)].sum()):
+        codes = ", ".join(chr(letter) for letter in unsure if counts[letter])
+        source.notes = (Note("unsure_calls", f"Read {counted(calls, 'unsure call')} ({codes}) as missing."),)
+    return source

@@ -1,0 +1,93 @@
+"""A delimited file of any size, as one frame of text after another."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from reducts.formats.delimited import text_frame
+from reducts.formats.dialect import Dialect, OpenQuote, find_dialect, tidied, with_line_feeds, without_footer
+from reducts.formats.options import FileOptions
+from reducts.formats.paths import reading
+from reducts.formats.recognition import text_format
+from reducts.formats.unpacking import MAX_LINE, as_utf8, decoding, unpacking
+from reducts.schema.source import MAX_CELL_LENGTH
+from reducts.support.errors import InputError
+from reducts.support.notes import Note
+
+_PIECE = 1 << 24  # characters
+_LEAST_END = 1 << 16  # characters that the last piece has at least, so that it holds the whole footer
+
+
+class TextFile:
+    """Its dialect is known from the start, and its notes are complete once its frames have been read."""
+
+    def __init__(self, path: Path, options: FileOptions) -> None:
+        self.path, self._options = path, options
+        with reading(path), path.open("rb") as file, unpacking(file) as stream:
+            head = stream.read(MAX_LINE)
+            if len(head) == MAX_LINE:
+                head = _whole_characters(head)
+            head, self._encoding, notes = as_utf8(head, options.encoding)
+            if (found := text_format(head, options)) != "delimited text":
+                raise InputError(f"{found} can only be read as a single file, in memory")
+            self.dialect: Dialect = find_dialect(head, options)[1]
+        self.notes: set[Note] = set(notes)
+
+    def frames(self) -> Iterator[Any]:
+        """The rows of data in order, with columns that are named by their numbers."""
+        with reading(self.path):
+            dialect, held = self.dialect, b""
+            for number, (piece, is_last) in enumerate(self._pieces()):
+                if number:
+                    data = tidied(with_line_feeds(held + piece), dialect.separator)
+                else:
+                    data = find_dialect(piece, self._options)[0]
+                if is_last:
+                    data, footer = without_footer(data, dialect)
+                    self.notes.update(footer)
+                try:
+                    yield text_frame(data, dialect, self.notes)
+                except OpenQuote:  # A stray quote has hidden that the piece ends inside a cell.
+                    if is_last:
+                        raise
+                    held = data
+                else:
+                    lines = data.count(b"\n", dialect.start)
+                    dialect, held = replace(dialect, start=0, first_line=dialect.first_line + lines), b""
+
+    def _pieces(self) -> Iterator[tuple[bytes, bool]]:
+        """Whole lines in UTF-8, and whether they are the last."""
+        with (
+            self.path.open("rb") as file,
+            unpacking(file) as stream,
+            decoding(self._encoding),
+            io.TextIOWrapper(stream, self._encoding, newline="") as text,
+        ):
+            following = text.read(_LEAST_END).removeprefix("\ufeff")
+            while following:
+                piece = following + text.read(_PIECE) + text.readline(MAX_LINE)
+                piece += _rest_of_cell(text) if piece.count('"') % 2 else ""
+                following = text.read(_LEAST_END)
+                if len(following) < _LEAST_END:
+                    piece, following = piece + following, ""
+                yield piece.encode(), not following
+
+
+def _rest_of_cell(text: io.TextIOWrapper) -> str:
+    """The lines up to the one that closes a quoted cell."""
+    rest = ""
+    while len(rest) < MAX_CELL_LENGTH and (line := text.readline(MAX_LINE)):
+        rest += line
+        if line.count('"') % 2:
+            break
+    return rest
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """The bytes up to an ASCII one, at a multiple of four for the sake of UTF-16 and UTF-32."""
+    end = len(head)
+    while end > 4 and not head[end - 2 : end].isascii():
+        end -= 4
+    return head[:end]

@@ -1,0 +1,130 @@
+"""From a file to its bytes: mapped if large, out of its archive, and as UTF-8 if it is text."""
+
+import gzip
+import io
+import mmap
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from reducts.formats.paths import is_beside_the_data
+from reducts.support.errors import InputError
+from reducts.support.notes import Note, keyword
+from reducts.support.words import listed
+
+MAX_UNPACKED = 4 << 30
+MAX_LINE = 1 << 24
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+
+_WORTH_MAPPING = 1 << 24
+_CONTROL = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
+
+
+class Mapped(mmap.mmap):
+    """A file in memory without a copy, which would add a quarter to the time of reading it."""
+
+    path: Path
+
+    def isascii(self) -> bool:
+        return bool(np.frombuffer(self, np.uint8).max() < 128)
+
+
+def for_polars(data: Any) -> Any:
+    return data.path if isinstance(data, Mapped) else data
+
+
+def contents(path: Path | None) -> Any:
+    """The unpacked bytes of a file, or of standard input for None."""
+    if path is None or path.is_fifo():
+        return _unpacked(_read_once(path or sys.stdin))
+    if path.stat().st_size < _WORTH_MAPPING:
+        return _unpacked(path.read_bytes())
+    with path.open("rb") as file:
+        mapped = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
+    mapped.path = path.absolute()
+    return _unpacked(mapped)
+
+
+@lru_cache(maxsize=1)
+def _read_once(pipe: Any) -> bytes:
+    """A pipe cannot be read again, and writing the reduced table needs the original cells."""
+    return pipe.read_bytes() if isinstance(pipe, Path) else pipe.buffer.read()
+
+
+def _unpacked(data: bytes) -> bytes:
+    if not data[:4].startswith((GZIP, ZIP)):
+        return data
+    whole = io.BytesIO()
+    with unpacking(io.BytesIO(data)) as stream:
+        while piece := stream.read(MAX_LINE):
+            if not whole.tell() and len(piece) == MAX_LINE and not re.search(rb"[\r\n{]", piece):
+                raise InputError(f"the first line is longer than the limit of {MAX_LINE >> 20} MiB")
+            whole.write(piece)
+            if whole.tell() > MAX_UNPACKED:
+                raise InputError(f"the archive holds more than the limit of {MAX_UNPACKED >> 30} GiB")
+    return whole.getvalue()
+
+
+@contextmanager
+def unpacking(file: Any) -> Iterator[Any]:
+    """What a gzip or zip archive holds, as a stream. Any other file, a workbook too, is its own stream."""
+    start = file.read(4)
+    try:
+        member = _only_member(zipfile.ZipFile(file)) if start == ZIP else None
+        if member is None:
+            file.seek(0)
+        yield member or (gzip.open(file) if start.startswith(GZIP) else file)  # noqa: SIM115
+    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError("the archive is damaged or cut short") from error
+
+
+def _only_member(archive: zipfile.ZipFile) -> Any:
+    """The table in an archive, apart from any papers that describe it; None for a workbook."""
+    if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+        return None
+    paths = [PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir()]
+    tables = [str(path) for path in paths if len(paths) == 1 or not is_beside_the_data(path)]
+    if len(tables) != 1:
+        raise InputError(f"the archive must hold one table, not {listed(tables) or 'nothing'}; unpack it")
+    try:
+        return archive.open(tables[0])
+    except (RuntimeError, NotImplementedError) as error:
+        raise InputError("the archive has a password or a rare compression; unpack it") from error
+
+
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, tuple[Note, ...]]:
+    """The text as Polars reads it, the encoding that it had, and a note if that was a guess."""
+    notes: tuple[Note, ...] = ()
+    if encoding:
+        with decoding(encoding):
+            data = data[:].decode(encoding).removeprefix("\ufeff").encode()
+    elif not data.isascii():
+        from bs4 import UnicodeDammit
+
+        # A byte-order mark, then these in order: statistical detectors misjudge short tables.
+        guess = UnicodeDammit(data[:], user_encodings=["utf-8", "cp1252", "latin-1"])
+        data, encoding = (guess.unicode_markup or "").encode(), guess.original_encoding
+        if encoding in ("cp1252", "latin-1"):
+            remedy = f"{keyword('encoding')} names another code page"
+            notes = (Note("encoding", f"The file is not UTF-8, so Windows-1252 was assumed ({remedy})."),)
+    head = data[:65536]
+    if len(head) - len(head.translate(None, _CONTROL)) > 1 + len(head) // 50:
+        raise InputError(f"this is a binary file, not a table, or else text that needs {keyword('encoding')}")
+    return data, encoding or "utf-8", notes
+
+
+@contextmanager
+def decoding(encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(f"the text is not all in {encoding}; name its {keyword('encoding')}") from error

@@ -1,0 +1,156 @@
+"""A Polars frame as a file that reads back the same. What a format has no type for goes into it as text."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from reducts.schema.dates import looks_like_date
+from reducts.schema.numbers import looks_numeric, split_quantity
+from reducts.support.errors import InputError
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
+_SHEET_INTEGERS = 10**15  # A spreadsheet shows 15 digits.
+_FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets know no day before 1900, and take it for a leap year.
+_SHEET_SHAPES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+_UNITS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+def _flat(frame: pl.DataFrame) -> list[pl.Series]:
+    """The columns for a format with few types: durations in seconds, as they are read, and moments in UTC."""
+    columns = []
+    for cells in frame:
+        dtype = cells.dtype
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Object):
+            raise InputError(f"only Parquet can hold the nested or binary column {cells.name!r}")
+        if isinstance(dtype, pl.Duration):
+            cells = cells.to_physical() / _UNITS_A_SECOND[dtype.time_unit]
+        elif isinstance(dtype, pl.Datetime):
+            cells = cells.to_physical().cast(pl.Datetime(dtype.time_unit))
+        columns.append(cells.fill_nan(None) if dtype.is_float() else cells)
+    return columns
+
+
+def _has_finer(cells: pl.Series, nanoseconds: int) -> bool:
+    """Whether some moment or time of day is no multiple of a step."""
+    return cells.dtype in (pl.Datetime, pl.Time) and bool((cells.dt.nanosecond() % nanoseconds != 0).any())
+
+
+def _write_delimited(separator: str, frame: pl.DataFrame, path: Path, name: str) -> None:
+    pl.DataFrame(_flat(frame)).write_csv(path, separator=separator)
+
+
+def _write_parquet(frame: pl.DataFrame, path: Path, name: str) -> None:
+    frame.write_parquet(path)
+
+
+class _AllDigits(float):
+    """XlsxWriter formats a number to 16 digits, and a float can need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self))
+
+
+def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
+        limit = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
+        raise InputError(f"a sheet holds {limit}; write Parquet or CSV")
+    frame = pl.DataFrame([cells if _fits_a_sheet(cells) else _as_text(cells) for cells in _flat(frame)])
+    try:
+        with TemporaryDirectory(prefix="reducts-") as scratch:
+            book = Workbook(path, {"constant_memory": True, "tmpdir": scratch})
+            _fill(book, frame)
+            book.close()
+    except FileCreateError as error:
+        raise error.args[0] from error
+
+
+def _fill(book: Any, frame: pl.DataFrame) -> None:
+    sheet = book.add_worksheet()
+    formats = {kind: book.add_format({"num_format": shape}) for kind, shape in _SHEET_SHAPES.items()}
+    styles = [formats.get(dtype.base_type()) for dtype in frame.dtypes]
+    for i, row in enumerate([frame.columns, *frame.iter_rows()]):
+        for j, cell in enumerate(row):
+            if isinstance(cell, float) and math.isfinite(cell):
+                sheet.write_number(i, j, _AllDigits(cell))
+            elif isinstance(cell, str | float):  # `write` would still run {=1+1}
+                sheet.write_string(i, j, str(cell))
+            else:
+                sheet.write(i, j, cell, styles[j])
+
+
+def _fits_a_sheet(cells: pl.Series) -> bool:
+    """Whether a workbook has a type, other than text, that holds all these values."""
+    if cells.dtype in (pl.Date, pl.Datetime) and (cells.cast(pl.Date) < _FIRST_SHEET_DAY).any():
+        return False
+    if cells.dtype.is_integer():
+        return not (cells.cast(pl.Float64).abs() >= _SHEET_INTEGERS).any()
+    if cells.dtype == pl.Decimal:
+        return not (cells.to_physical().cast(pl.Float64).abs() >= _SHEET_INTEGERS).any()
+    if cells.dtype.is_temporal():
+        return not _has_finer(cells, 10**9)  # A day's fraction in 16 digits can be a millisecond off.
+    return cells.dtype.is_float() or cells.dtype == pl.Boolean
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    texts = cells.dt.to_string("iso") if cells.dtype.is_temporal() else cells.cast(pl.String)
+    if (texts.str.len_chars() > _SHEET_CELL).any():
+        raise InputError(f"a cell of a sheet holds {_SHEET_CELL:,} characters; write Parquet or CSV")
+    return texts
+
+
+def _quoted(text: str) -> str:
+    if re.fullmatch(r"[\w.+<>=-]+", text) and text != "<null>":
+        return text
+    return "'" + re.sub(r"['\\]", r"\\\g<0>", text).replace("\n", "\\n").replace("\r", "\\r") + "'"
+
+
+def _write_arff(frame: pl.DataFrame, path: Path, name: str) -> None:
+    lines, columns = [f"@relation {_quoted(name)}", ""], []
+    for cells in _flat(frame):
+        kind = "numeric"
+        if cells.dtype in (pl.Date, pl.Datetime):
+            kind, cells = _arff_moments(cells)
+        elif not cells.dtype.is_numeric():
+            cells = cells.dt.to_string("iso") if cells.dtype == pl.Time else cells.cast(pl.String)
+            spelt = {text: _quoted(text) for text in cells.drop_nulls().unique().sort()}
+            kind, cells = _arff_kind(spelt), cells.replace(spelt)
+        lines.append(f"@attribute {_quoted(cells.name)} {kind}")
+        columns.append(cells)
+    with path.open("wb") as file:
+        file.write("\n".join([*lines, "", "@data", ""]).encode())
+        pl.DataFrame(columns).write_csv(file, include_header=False, null_value="?", quote_style="never")
+
+
+def _arff_kind(spelt: dict[str, str]) -> str:
+    """Nominal, which Weka's methods need, unless that would keep dates or quantities from being binned."""
+    quantities = sum(looks_numeric(text) and bool(split_quantity(text).unit) for text in spelt)
+    measured = quantities + sum(map(looks_like_date, spelt))
+    return "string" if 2 * measured > len(spelt) else "{" + ",".join(spelt.values()) + "}"
+
+
+def _arff_moments(cells: pl.Series) -> tuple[str, pl.Series]:
+    """The type and the texts of moments. ARFF's dates end at milliseconds."""
+    if _has_finer(cells, 10**6):
+        return "string", cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.f")
+    if _has_finer(cells, 10**9):
+        return "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", cells.dt.to_string("%Y-%m-%dT%H:%M:%S%.3f")
+    return "date", cells.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%dT%H:%M:%S")
+
+
+WRITERS: dict[str, Callable[[pl.DataFrame, Path, str], None]] = {
+    ".csv": partial(_write_delimited, ","),
+    ".tsv": partial(_write_delimited, "\t"),
+    ".parquet": _write_parquet,
+    ".xlsx": _write_workbook,
+    ".arff": _write_arff,
+}
