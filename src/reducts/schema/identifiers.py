@@ -43,6 +43,12 @@ def _words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
 
 
+def is_too_various(column: Column, rows: int) -> bool:
+    """Whether texts would make poor categories, so that they deserve a second look as quantities."""
+    distinct = len(column.known)
+    return distinct > FEW_VALUES or (distinct >= 5 and 2 * distinct > rows)
+
+
 def subject_columns(table: DecisionTable) -> list[str]:
     """The columns that say whom or what a row is about, set aside or not, and whether or not they repeat."""
     named = [name for name in table.names if _names_a_subject(name)]
@@ -81,7 +87,7 @@ class Profile:
             return None
         if self.column.kind == "text":
             return self._identifying_text()
-        if self.column.declared == "nominal" and self._has_a_value_a_row():
+        if self.column.declared == "nominal" and self.distinct >= max(8, 0.8 * self.rows):
             return "identifier"
         if not self.whole:
             return None
@@ -114,9 +120,6 @@ class Profile:
         are_moments = any(low * scale <= least and most <= high * scale for scale in (1, 10**3, 10**6, 10**9))
         return are_moments or bool(self.column.unit or _QUANTITIES.intersection(self.words))
 
-    def _has_a_value_a_row(self) -> bool:
-        return self.distinct >= max(8, 0.9 * self.rows)
-
     def is_named_so(self) -> bool:
         """Whether the name is that of an identifier, and the values do not belie it."""
         rows, distinct, words = self.rows, self.distinct, self.words
@@ -139,7 +142,7 @@ class Profile:
             return "identifier"
         if distinct >= 5 and self._is_free_text():
             return "free text"
-        if self._has_a_value_a_row():
+        if distinct >= 8 and distinct >= 0.9 * rows:
             return "identifier"
         if distinct == rows >= 3 and self.leads and (rows >= 5 or self._are_numbered_labels()):
             return "identifier"

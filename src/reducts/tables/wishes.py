@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reducts.schema.identifiers import FEW_VALUES
+from reducts.schema.identifiers import is_too_various
 from reducts.schema.respelling import as_quantities, merge_cases
 from reducts.schema.table import Codes, Column, DecisionTable, Part, listed
 from reducts.support.errors import InputError
@@ -63,7 +63,7 @@ class Wishes:
             column = replace(column, declared="numeric" if demanded else "nominal")
         if column.kind != "text":
             return codes, column
-        doubtful = self.automatic and column.declared != "nominal" and len(column.values) > FEW_VALUES
+        doubtful = self.automatic and column.declared != "nominal" and is_too_various(column, len(codes))
         if (demanded or doubtful) and (found := as_quantities(codes, column, demanded)):
             codes, column, notes = found
             self.notes += notes

@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 from reducts import InputError, find_reduct
+from reducts.schema.identifiers import subject_columns
+from reducts.tables.loading import load_training, load_typed
+from reducts.tables.measurements import bin_measurements
 from reducts.tables.new_rows import encode_rows
+from reducts.tables.options import Reading
 
 ROWS = 200
 
@@ -41,6 +45,7 @@ COLUMNS = {
         "remark": lambda r: [f"seen on visit {n} again" for n in r.integers(0, 9999, ROWS)],
         "seldom filled": lambda r: [f"seen on visit {n} again" if n % 8 == 0 else "no" for n in range(ROWS)],
         "Customer": lambda r: r.integers(1000, 99_999, ROWS),
+        "declared": lambda r: pd.Categorical(r.integers(0, 10 * ROWS, ROWS) * 7),
         "town": lambda r: [f"town {n}" for n in r.integers(0, ROWS, ROWS)],
     },
     "binned": {
@@ -58,6 +63,12 @@ COLUMNS = {
         "year": lambda r: np.arange(ROWS) + 1800,
         "sale price": lambda r: np.sort(r.integers(50_000, 900_000, ROWS)),
         "population": lambda r: r.integers(10**8, 10**9, ROWS),
+        "raised": lambda r: r.integers(10**8, 10**9, ROWS),
+        "logged": lambda r: 1_700_000_000 + np.arange(ROWS),
+        "logged in ms": lambda r: 1_700_000_000_000 + 250 * np.arange(ROWS),
+        "sorted by": lambda r: np.cumsum(r.integers(1, 500, ROWS)),
+        "week": lambda r: np.arange(ROWS) // 4,
+        "reading": lambda r: r.binomial(6, 0.5, ROWS) + 474,
         "assay": lambda r: ["<0.1", *map(str, r.random(ROWS - 1))],
     },
     "kept": {
@@ -65,6 +76,7 @@ COLUMNS = {
         "dose": lambda r: r.choice([0.5, 1.0, 2.5, 100.0], ROWS),
         "store_id": lambda r: r.integers(0, 5, ROWS),
         "state": lambda r: [f"state {n}" for n in r.integers(0, 50, ROWS)],
+        "room": lambda r: r.integers(101, 107, ROWS),
         "flag": lambda r: r.random(ROWS) < 0.5,
         "category": lambda r: pd.Categorical(r.integers(0, 50, ROWS) * 3),
     },
@@ -77,6 +89,8 @@ def test_the_fate_of_a_column(table, fate, name):
         frame = beside_xor(**{name: COLUMNS[fate][name](np.random.default_rng(seed))})
         loaded = table(frame, "y")
         assert ("aside" if name in loaded.set_aside else "binned" if name in loaded.bins else "kept") == fate
+        moved = table(frame[["b", name, "y"]], "y")
+        assert (moved.set_aside, list(moved.bins)) == (loaded.set_aside, list(loaded.bins))
     literal = table(frame, "y", as_is=True)
     assert not literal.set_aside and not literal.bins
 
@@ -178,5 +192,46 @@ def test_a_continuous_decision_is_binned_but_class_numbers_are_not(table):
     assert not table(X, random.normal(size=600), nominal=["y"]).bins
 
 
-def test_an_identifier_as_the_decision_is_told_apart(table):
-    assert table(beside_xor(who=[f"p{i}" for i in range(ROWS)]), "who").tells_apart
+@pytest.mark.parametrize("rows", [8, 16])
+def test_naming_an_identifier_as_the_decision_tells_its_rows_apart(table, csv, rows):
+    bits = {f"m{j}": np.arange(rows) >> j & 1 for j in range(4)}
+    path = csv(**bits, copy=bits["m0"], strain=[f"s{i}" for i in range(rows)])
+    assert table(path, "strain").tells_apart and table(path, "strain", as_is=True).tells_apart
+    assert len(find_reduct(path, "strain").attributes) == np.log2(rows)
+
+
+def test_an_identifier_is_no_default_decision_and_cannot_be_predicted(table, csv):
+    path = csv(a=np.arange(30) % 3, who=[f"p{i}" for i in range(30)])
+    with pytest.raises(InputError, match="looks like an identifier"):
+        table(path)
+    with pytest.raises(InputError, match="looks like an identifier"):
+        load_training(path, "who", Reading())
+
+
+def test_measurements_that_tell_rows_apart_are_binned_only_on_request(table):
+    frame = beside_xor(who=[f"p{i}" for i in range(ROWS)], size=np.arange(ROWS) / 7)
+    assert not table(frame, "who").bins
+    assert len(table(frame, "who", bins=4).bins["size"]) == 3
+
+
+def test_a_fold_keeps_the_kinds_and_learns_only_the_cuts():
+    rpm = np.random.default_rng(0).integers(300, 1100, 400)
+    typed = load_typed({"rpm": rpm}, rpm >= 700, Reading())
+    assert (typed.measurements, typed.bins) == (["rpm"], {})
+    rows = np.flatnonzero((rpm < 500) | (rpm >= 700))[:60]
+    fold = bin_measurements(typed.only_rows(rows), Reading())
+    assert (fold.names, fold.codes[:, 0].tolist()) == (["rpm"], (rpm[rows] >= 700).tolist())
+    assert list(fold.row_numbers) == rows.tolist()
+    assert not bin_measurements(typed, Reading(), leave=["rpm"]).bins
+
+
+def test_columns_are_taken_out_and_a_numeric_outcome_stays(values):
+    frame = beside_xor(id=np.arange(ROWS), w=np.arange(ROWS) / 8, subject=np.arange(ROWS) % 7)
+    price = np.random.default_rng(0).permutation(ROWS) + 500
+    typed = load_training(
+        frame, price, Reading(), numeric_target=True, take_out={"ID": "splits", "w": "weighs"}
+    )
+    assert (typed.set_aside, typed.notes) == ({"id": "splits", "w": "weighs"}, ())
+    assert typed.target.continuous and typed.target.numbers[typed.decisions].tolist() == price.tolist()
+    assert values(typed.only_rows([8, 16]), "w") == [1, 2]
+    assert subject_columns(typed) == ["id", "subject"]
