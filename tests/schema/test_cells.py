@@ -12,7 +12,7 @@ from reducts.schema.column_type import ColumnType
 from reducts.schema.reading import read_cells
 from reducts.tables.prices import read_costs
 
-PLAIN = list(range(1, 41))
+PLAIN = [n * 7 % 83 * 3 for n in range(1, 41)]
 
 
 def classes(rows):
@@ -25,7 +25,7 @@ def classes(rows):
         ("{} hp", "0", 0, "hp"),
         ("{} m2", "72.5m2", 72.5, "m2"),
         ("{} °C", "−3 °C", -3, "°C"),
-        ("Rs {}", "Rs. 45,000", 45000, "Rs"),
+        ("Rs {}", "Rs. 45,000.00", 45000, "Rs"),
         ("${}", "($1,200.50)", -1200.5, "$"),
         ("{} kg", "1 200 kg", 1200, "kg"),
         ("{}", "1.3-", -1.3, ""),
@@ -92,8 +92,9 @@ def test_dates_without_separators(table, values):
         [str(2**53), str(2**53 + 1), "0.5"],
         ["9" * 500, "9" * 499 + "8", "9" * 5000],
         np.array([1, 2, 3], "datetime64[ns]"),
+        [f"1650-01-01 10:00:00.00000000{i}" for i in range(3)],
     ],
-    ids=range(7),
+    ids=range(8),
 )
 @pytest.mark.parametrize("as_is", [False, True])
 def test_long_numbers_never_merge(table, cells, as_is):
@@ -147,7 +148,7 @@ def test_missing_outcomes(table, values, csv, written, meant):
 
 
 def test_na_among_codes_is_for_the_user_to_say(table, csv):
-    path = csv(a=range(6), y=["EU", "NA", "APAC"] * 2)
+    path = csv(a="ppqqpq", y=["EU", "NA", "APAC"] * 2)
     with pytest.raises(InputError, match="missing_values='NA'"):
         table(path)
     assert [len(table(path, missing_values=mark).codes) for mark in ("NA", "?", {"y": []})] == [4, 6, 6]

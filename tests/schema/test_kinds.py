@@ -68,7 +68,7 @@ COLUMNS = {
         "logged in ms": lambda r: 1_700_000_000_000 + 250 * np.arange(ROWS),
         "sorted by": lambda r: np.cumsum(r.integers(1, 500, ROWS)),
         "week": lambda r: np.arange(ROWS) // 4,
-        "reading": lambda r: r.binomial(6, 0.5, ROWS) + 474,
+        "reading": lambda r: r.permutation(np.repeat(np.arange(474, 479), [5, 45, 100, 45, 5])),
         "assay": lambda r: ["<0.1", *map(str, r.random(ROWS - 1))],
     },
     "kept": {

@@ -4,6 +4,7 @@
 `infer_leniently` is the default treatment's second look at a column of text.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from reducts.support.notes import keyword
 STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
 
 _MANY = 100_000  # texts that Polars sorts sooner than Python, its import included
+_NANOSECONDS = re.compile(r"(\.\d{6})\d+")
 _SPREAD = 100  # cells enough to see that a column is text
 _MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # 5k beside 300 is no 5
 _KINDS_OF_VALUES = {"boolean": bool | np.bool_, "number": Real | Decimal, "date": date | np.datetime64}
@@ -98,14 +100,24 @@ def _strict_candidates(cells: Sequence[Any], given: ColumnType, keep_text: bool)
     first = next((text for cell in cells if not marks.covers(text := tidied([cell])[0])), "")
     if _is_number(first):
         yield _best_notation(texts := tidied(cells), given, unit=numbers.sign_in("".join(texts)))
-    elif looks_like_date(first) and given.declared != "nominal":
-        yield from _date_candidates(tidied(cells), given)
+    elif (
+        looks_like_date(first)
+        and given.declared != "nominal"
+        and not _merge_as_moments(texts := tidied(cells))
+    ):
+        yield from _date_candidates(texts, given)
 
 
 def _merge_as_floats(values: list[Any]) -> bool:
     """Whether some decimals differ only in digits that a float cannot hold."""
     fractions = {v for v in values if isinstance(v, Decimal) and v != v.to_integral_value()}
     return len(set(map(float, fractions))) < len(fractions)
+
+
+def _merge_as_moments(texts: list[str]) -> bool:
+    """Whether some times differ only in nanoseconds, which Python's dates cannot hold."""
+    fine = {text for text in texts if _NANOSECONDS.search(text)}
+    return len({_NANOSECONDS.sub(r"\1", text) for text in fine}) < len(fine)
 
 
 def _date_candidates(texts: Sequence[str], given: ColumnType) -> Iterator[Candidate]:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reducts.schema.numbers import UNITS, any_number, is_zero_padded, parse_number, simplest  # noqa: F401
+from reducts.schema.numbers import parse_number
 from reducts.schema.table import one_or_several
 
 TRUTH_WORDS = frozenset({"yes", "no", "true", "false"})
@@ -66,14 +66,3 @@ def tidied(cells: Sequence[Any]) -> list[str]:
 def folded(text: str, any_case: bool) -> str:
     """What a text is compared by: yes, no, true and false match in any case."""
     return text.casefold() if any_case or text.casefold() in TRUTH_WORDS else text
-
-
-def interpret(cells: Sequence[Any], marks: Marks, notation: str | None = None) -> Any:
-    from reducts.schema.column_type import ColumnType
-    from reducts.schema.inference import infer
-
-    given = None if marks.anywhere is _MISSING else tuple(marks.anywhere)
-    keep = notation == "text"
-    found = infer(cells, ColumnType(marks=given, notation=None if keep else notation), keep_text=keep)
-    vars(found).update(kind=found.type.kind, notation=found.type.notation)
-    return found

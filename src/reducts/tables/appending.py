@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from reducts.formats.files import as_source
 from reducts.formats.frames import from_column
 from reducts.schema.decisions import combine
 from reducts.schema.encode_cells import distinct_cells
@@ -16,7 +17,6 @@ from reducts.schema.table import Column, DecisionTable, Part, Values, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
-from reducts.tables.loading import as_source
 from reducts.tables.lookup import look_up
 from reducts.tables.new_rows import in_their_date_format, prepared, read_rows
 from reducts.tables.outcome import NO_OUTCOME, find_targets

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reducts.formats.files import read_source
-from reducts.formats.frames import from_memory
+from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions
 from reducts.schema.options import AsWritten, CellOptions
 from reducts.schema.source import Source
@@ -38,7 +37,7 @@ class ReadCall(Keyed, AsWritten, FileOptions, OnFile):
 
 @takes(ReadCall)
 def read_table(call: ReadCall) -> DecisionTable:
-    """Read a file, a folder, `-` for standard input, or an embedded table by name.
+    """Read a file, a folder, a pattern, `-` for standard input, or an embedded table by name.
 
     The table holds every distinct value. The function that receives it bins continuous columns and sets
     identifiers aside, unless it is told `as_is=True`.
@@ -46,7 +45,7 @@ def read_table(call: ReadCall) -> DecisionTable:
     Parameters
     ----------
     path : str or path
-        Delimited text, a workbook, Parquet, ARFF or any other format of docs/input.md.
+        Delimited text, a workbook, Parquet, ARFF, JSON, SPSS or any other format of docs/input.md.
     target : str, int or list, optional
         The decision: a name, a number from 1, or several. By default the declared one, else the last column.
 
@@ -106,17 +105,6 @@ def load_literal(X: Any, y: Any, options: Any) -> DecisionTable:
         if table is not None:
             return table
     return literal_table(as_source(X, options), y, options, from_file=isinstance(X, str | PathLike | Source))
-
-
-def as_source(X: Any, options: Any, *, verbatim: bool = False) -> Source:
-    """The cells of a file or of a container."""
-    if isinstance(X, Source):
-        return X
-    if not isinstance(X, str | PathLike):
-        return replace(from_memory(X), decimal=getattr(options, "decimal", None))
-    if not isinstance(options, FileOptions):
-        options = FileOptions(missing_values=options.missing_values)
-    return read_source(X, options, verbatim=verbatim)
 
 
 def _check_settled(table: DecisionTable, y: Any, options: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.formats.files import as_source
 from reducts.schema import numbers
 from reducts.schema.dates import find_format, likely_formats
 from reducts.schema.declarations import marks_by_position
@@ -20,7 +21,6 @@ from reducts.schema.table import Column, listed, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
-from reducts.tables.loading import as_source
 from reducts.tables.lookup import look_up
 
 __all__ = ["NewRows", "encode_rows", "look_up", "read_rows", "translation"]

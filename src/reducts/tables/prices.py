@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions
 from reducts.schema.column_type import ColumnType
 from reducts.schema.encode_cells import distinct_cells
@@ -11,7 +12,6 @@ from reducts.schema.source import Source
 from reducts.schema.spelling import tidied
 from reducts.schema.table import listed
 from reducts.support.errors import InputError
-from reducts.tables.loading import as_source
 
 _COST_HEADING = re.compile(r"(?<![a-z])(cost|price)s?(?![a-z])", re.IGNORECASE)
 _NAME_HEADINGS = ("column", "attribute", "feature", "variable", "name", "test")  # the likeliest first
