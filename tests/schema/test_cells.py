@@ -102,6 +102,11 @@ def test_long_numbers_never_merge(table, cells, as_is):
     assert len(set(table({"a": column}, classes(27), as_is=as_is).codes[:, 0])) == 3
 
 
+def test_long_integers_beside_a_mark_never_merge(table, values):
+    loaded = table(np.array([[2**60], [-1], [2**60 + 1]]), classes(3), missing_values=-1, as_is=True)
+    assert values(loaded, "x0") == [2**60, None, 2**60 + 1]
+
+
 @pytest.mark.parametrize("rows", [30, 90_000])
 def test_a_nominal_column_is_read_as_written(table, values, csv, rows):
     versions = ["1.1", "1.10", "1.2"] * (rows // 3)

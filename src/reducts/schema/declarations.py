@@ -53,6 +53,8 @@ def marks_by_position(
 
 def positions_among(wanted: Any, names: Sequence[str], targets: Sequence[int]) -> list[int]:
     """Where the columns of an option stand. A wrong name is skipped, and reported when it is applied."""
+    if wanted is None:
+        return []
     attributes = [position for position in range(len(names)) if position not in targets]
     found = []
     for one in one_or_several(wanted):

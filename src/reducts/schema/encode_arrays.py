@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reducts.schema.identifiers import SMALL_CODES
 from reducts.schema.inference import Meaning
-from reducts.schema.numbers import simplest
+from reducts.schema.numbers import LONGEST_EXACT, simplest
 from reducts.schema.reading import are_marked
 from reducts.schema.spelling import Marks
 from reducts.schema.table import Codes, Column, Columns, Values
@@ -82,6 +82,9 @@ def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -
 def _numeric(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> Iterator[Encoded]:
     block = np.asfortranarray(block)
     if marks.numbers and block.dtype.kind in "iuf" and (marked := are_marked(block, marks)).any():
+        if block.dtype.kind != "f" and (np.abs(block.astype(float)) >= LONGEST_EXACT).any():
+            yield from map(_with_gaps, places, block.T, marked.T)
+            return
         block = np.where(marked, np.nan, block)
     small = np.zeros(len(places), bool)
     if block.dtype.kind in "iuf":
@@ -103,6 +106,14 @@ def _numeric(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> Ite
     if not small.all():
         chosen = np.flatnonzero(~small)
         yield _by_sorting(places[chosen], take_columns(block, chosen))
+
+
+def _with_gaps(place: int, integers: NDArray[Any], gaps: NDArray[np.bool_]) -> Encoded:
+    """Long integers with missing cells. To hold NaN they would have to be floats, and would merge."""
+    values = Values(np.unique(integers[~gaps]), bool(gaps.any()))
+    codes = np.where(gaps, len(values.known), values.known.searchsorted(integers))
+    narrow = codes.astype(np.min_scalar_type(len(values)))
+    return Encoded(np.array([place]), narrow[:, None], lambda _: (values, "number"))
 
 
 def _by_subtraction(places: NDArray[np.intp], block: NDArray[Any], low: Any, span: Any) -> Encoded:

@@ -99,7 +99,8 @@ def _strict_candidates(cells: Sequence[Any], given: ColumnType, keep_text: bool)
         return
     first = next((text for cell in cells if not marks.covers(text := tidied([cell])[0])), "")
     if _is_number(first):
-        yield _best_notation(texts := tidied(cells), given, unit=numbers.sign_in("".join(texts)))
+        texts = tidied(cells)
+        yield _best_notation(texts, given, unit=numbers.sign_in("".join(texts)))
     elif (
         looks_like_date(first)
         and given.declared != "nominal"

@@ -19,7 +19,7 @@ from reducts.support.notes import Note
 from reducts.support.words import counted
 from reducts.tables.lookup import look_up
 from reducts.tables.new_rows import in_their_date_format, prepared, read_rows
-from reducts.tables.outcome import NO_OUTCOME, find_targets
+from reducts.tables.outcome import find_targets
 
 
 def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTable:
@@ -30,9 +30,7 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
     """
     source = _named_like(table, as_source(X, options))
     outcome = _outcome_source(table, source, y)
-    parts = [
-        (codes, _with_gaps(column)) for codes, column in table.parts or [(table.decisions, table.target)]
-    ]
+    parts: list[Any] = list(table.parts) or [(table.decisions, table.target)]
     labels = read_rows(outcome, [column for _, column in parts], options)
     cells = read_rows(source, table.columns, options)
     rows = np.flatnonzero(cells.is_data & ~(labels.missing | labels.unreadable).any(axis=1))
@@ -91,18 +89,11 @@ def _outcome_source(table: DecisionTable, source: Source, y: Any) -> Source:
     return replace(outcome, names=[name_at.get(p, "") for p in range(len(outcome.names))], named=True)
 
 
-def _with_gaps(decision: Column) -> Column:
-    """`N/A` is no new class, though the learnt rows never had it."""
-    if decision.kind != "text" or decision.marks is not None:
-        return decision
-    return replace(decision, also_missing=tuple(sorted({*decision.also_missing, *NO_OUTCOME})))
-
-
 def _extended(parts: list[Part], source: Source, rows: Any, options: Any) -> list[Part]:
     source, positions, readers = prepared(source, [column for _, column in parts], options)
     extended = []
     for part, reader, (cells, ids) in zip(parts, readers, distinct_cells(source, positions), strict=True):
-        used, ids = np.unique(np.arange(len(cells))[ids][rows], return_inverse=True)
+        used, ids = np.unique(ids[rows], return_inverse=True)
         cells = cells[used] if isinstance(cells, np.ndarray) else [cells[i] for i in used.tolist()]
         extended.append(_joined(part, in_their_date_format(cells, reader)[0], cells, ids))
     return extended

@@ -32,23 +32,21 @@ def literal_table(source: Source, y: Any, options: Any, *, from_file: bool) -> D
     outside = None if targets or no_target else from_column(y)
     if outside and outside.height != source.height:
         raise InputError(f"X has {source.height:,} rows, but y has {outside.height:,}")
-    inner_marks, outer_marks = _divided(options.missing_values, outside)
-    nominal = options.nominal if hasattr(options, "nominal") else None
-    declared = Declared(
-        source, inner_marks, positions_among(nominal, source.names, targets) if nominal else ()
-    )
+    marks, outside_marks = _divided(options.missing_values, outside)
+    nominal = positions_among(getattr(options, "nominal", None), source.names, targets)
+    declared = Declared(source, marks, nominal)
     source = source.as_written(declared.spelling_matters)
     if outside:
-        parts = [
-            read_outcome(outside, j, Declared(outside, outer_marks), True) for j in range(len(outside.names))
-        ]
+        about_y = Declared(outside, outside_marks)
+        outcomes = [read_outcome(outside, j, about_y, keep_text=True) for j in range(len(outside.names))]
     else:
-        parts = [read_outcome(source, position, declared, not from_file) for position in targets]
+        outcomes = [read_outcome(source, j, declared, keep_text=not from_file) for j in targets]
+    parts = [part for part, _ in outcomes]
 
     height, notes = source.height, list(source.notes)
     rows = _labelled_rows(parts, height)
     if len(rows) < height:
-        notes.append(_unlabelled_note(height - len(rows), parts))
+        notes.append(_unlabelled_note(height - len(rows), [word for _, words in outcomes for word in words]))
         source, parts = source.only(rows), [without_unused(codes[rows], column) for codes, column in parts]
     others = sorted(set(range(len(source.names))) - set(targets))
     meta = [source.names[position] for position in others if source.declared.get(position) == "meta"]
@@ -121,8 +119,7 @@ def _labelled_rows(parts: list[Part], height: int) -> Any:
     return rows
 
 
-def _unlabelled_note(count: int, parts: list[Part]) -> Note:
-    words = [word for _, column in parts for word in column.also_missing]
+def _unlabelled_note(count: int, words: list[str]) -> Note:
     reason = f", taking {listed(words)} for missing ({keyword('missing_values')} overrides)" if words else ""
     return Note("unlabelled", f"Left out {counted(count, 'row')} without a decision{reason}.")
 

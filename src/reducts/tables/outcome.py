@@ -1,21 +1,20 @@
 """The decision as it is read: which columns hold it, and which of its cells are missing."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reducts.schema.declarations import Declared
-from reducts.schema.encode_cells import encode_columns, used_labels
+from reducts.schema.encode_cells import distinct_cells, encode_columns
 from reducts.schema.identifiers import SMALL_SPAN
-from reducts.schema.source import Labels, Source
+from reducts.schema.source import Source
 from reducts.schema.spelling import Marks, tidied
 from reducts.schema.table import Column, Part, Values, listed, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
-NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
+_NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
 _NAMES_OF_ZERO = {"none", "-"}  # as in the stages None, 1, 2, 3
 _LONGEST_CODE = 4  # letters of a class such as EU or APAC
 
@@ -51,27 +50,32 @@ def _are_names(y: Any, source: Source, from_file: bool) -> bool:
     return from_file or (source.named and all(isinstance(name, str) for name in y))
 
 
-def read_outcome(source: Source, position: int, declared: Declared, keep_text: bool) -> Part:
-    """One column of the decision. With `keep_text`, the label "1" does not come back as 1."""
+def read_outcome(
+    source: Source, position: int, declared: Declared, keep_text: bool
+) -> tuple[Part, list[str]]:
+    """One column of the decision, and the words in it that were taken for missing.
+
+    With `keep_text`, the label "1" does not come back as 1.
+    """
     codes, column = _encoded(source, position, declared, keep_text)
     if column.marks is not None:
-        return codes, column
+        return (codes, column), []
     if _has_few_grades(column) and column.missing is not None:
         written = source.as_written([position])
         texts = _distinct_texts(written, position)
         if _NAMES_OF_ZERO.intersection(map(str.lower, texts)):
-            codes, column = _encoded(written, position, declared, keep_text=True)
-            gaps = [text for text in texts if Marks().covers(text) and text.lower() not in _NAMES_OF_ZERO]
-            return _with_missing(codes, column, set(gaps))
-    if column.kind != "text" or not (gaps := list(NO_OUTCOME.intersection(column.known))):
-        return codes, column
-    classes = [text for text in column.known if text not in gaps]
-    if "NA" in gaps and classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes):
+            gaps = {text for text in texts if Marks().covers(text) and text.lower() not in _NAMES_OF_ZERO}
+            return _with_missing(*_encoded(written, position, declared, keep_text=True), gaps | _NO_OUTCOME)
+    if column.kind != "text":
+        return (codes, column), []
+    classes = [text for text in column.known if text not in _NO_OUTCOME]
+    are_codes = classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes)
+    if are_codes and "NA" in column.known:
         raise InputError(
             f"'NA' in the decision {column.name!r} could be a class like {listed(classes, 2)}, or missing; "
             f"say which with {keyword('missing_values', 'NA')} or {keyword('missing_values', '?')}"
         )
-    return _with_missing(codes, column, set(gaps))
+    return _with_missing(codes, column, _NO_OUTCOME - {"NA"} if are_codes else _NO_OUTCOME)
 
 
 def without_unused(codes: Any, column: Column) -> Part:
@@ -90,19 +94,18 @@ def _has_few_grades(column: Column) -> bool:
     return known.dtype.kind in "iu" and len(known) > 0 and max(-int(known[0]), known[-1]) <= SMALL_SPAN
 
 
-def _distinct_texts(source: Source, position: int) -> Sequence[str]:
-    for positions, cells in source.blocks:
-        if position in positions and isinstance(cells, Labels):
-            return tidied([cells.distinct[i] for i in used_labels(cells, positions.index(position))[0]])
-    return ()
+def _distinct_texts(source: Source, position: int) -> list[str]:
+    cells, _ = next(distinct_cells(source, [position]))
+    return [] if isinstance(cells, np.ndarray) else tidied(cells)
 
 
-def _with_missing(codes: Any, column: Column, words: set[str]) -> Part:
-    """The column of text with these words as missing cells."""
+def _with_missing(codes: Any, column: Column, words: set[str]) -> tuple[Part, list[str]]:
+    """The column of text with these words as missing cells, in new rows too; and those that it holds."""
+    column = replace(column, also_missing=tuple(sorted(words - {""})))
     is_class = np.array([text not in words for text in column.known], bool)
     if is_class.all():
-        return codes, column
+        return (codes, column), []
     lookup = np.full(len(column.values), is_class.sum(), codes.dtype)
     lookup[np.flatnonzero(is_class)] = np.arange(is_class.sum())
-    column = replace(column, also_missing=tuple(column.known[~is_class]))
-    return lookup[codes], column.holding(Values(column.known[is_class], missing=True))
+    classes = column.holding(Values(column.known[is_class], missing=True))
+    return (lookup[codes], classes), column.known[~is_class].tolist()

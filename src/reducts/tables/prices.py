@@ -43,7 +43,7 @@ def _texts(source: Source) -> dict[str, list[str]]:
     for name, (cells, ids) in zip(
         source.names, distinct_cells(source, range(len(source.names))), strict=True
     ):
-        columns[name] = tidied(cells.tolist() if isinstance(ids, slice) else [cells[i] for i in ids])
+        columns[name] = tidied([cells[i] for i in ids])
     return columns
 
 
