@@ -99,11 +99,11 @@ def _joined(parts: list[Encoded], shape: tuple[int, int]) -> Codes:
 
 
 def distinct_cells(source: Source, positions: Sequence[int]) -> Iterator[tuple[Any, Any]]:
-    """For each position, the distinct cells as a list or an array, and each row's index among them."""
+    """For each position, a list of the distinct cells or an array of all, and each row's index there."""
     places = {position: (cells, j) for held, cells in source.blocks for j, position in enumerate(held)}
     for cells, j in map(places.__getitem__, positions):
         if isinstance(cells, Labels):
             used, ids = used_labels(cells, j)
             yield select(cells.distinct, used.tolist()), ids
         else:
-            yield np.unique(cells[:, j], return_inverse=True)
+            yield cells[:, j], np.arange(len(cells))

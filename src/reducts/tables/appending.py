@@ -48,6 +48,7 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
 
     def longer(short: DecisionTable) -> DecisionTable:
         attributes = _extended(list(zip(short.codes.T, short.columns, strict=True)), source, rows, options)
+        numbers: Any = np.append(short.row_numbers, len(short.codes) + short.unlabelled + rows)
         return replace(
             short,
             codes=np.ascontiguousarray(np.column_stack([codes for codes, _ in attributes])),
@@ -55,7 +56,7 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
             decisions=decisions,
             target=target,
             parts=tuple(parts) if short.parts else (),
-            row_numbers=np.append(short.row_numbers, len(short.codes) + short.unlabelled + rows),
+            row_numbers=numbers,
             aside_cells=aside,
             notes=(*short.notes, *notes),
             unbinned=short.unbinned and longer(short.unbinned),

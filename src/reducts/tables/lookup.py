@@ -1,5 +1,7 @@
 """Any cells in the codes of a learnt column."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,29 +28,26 @@ class Lookup:
 
 def look_up(cells: Sequence[Any] | NDArray[Any], column: Column) -> Lookup:
     """Read cells as the column's own were read, and find their values or their bins."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biufM" and column.cuts is None:
+        distinct, ids = np.unique(cells, return_inverse=True)
+        found = _look_up(distinct, column)
+        return Lookup(found.codes[ids], found.missing[ids], found.unreadable[ids], found.unseen[ids])
+    return _look_up(cells, column)
+
+
+def _look_up(cells: Any, column: Column) -> Lookup:
     read = read_cells(cells, column)
     count = len(column.values)
     codes = np.full(len(read.readable), count if column.missing is None else column.missing, np.uint32)
     if column.cuts is not None:
         codes[read.readable] = bins_of(read.values, column.cuts)
     else:
-        values, ids = _distinct(read.values)
         code_of = _codes_by_value(column)
         if column.kind == "text":
             code_of = _numbers_as_texts(cells, column) | code_of
-        fresh = range(count + 1, count + 1 + len(values))
-        found = [code_of.get(value, unseen) for value, unseen in zip(values, fresh, strict=True)]
-        codes[read.readable] = np.array(found, np.uint32)[ids]
+        numbering = defaultdict(itertools.count(count + 1).__next__, code_of)
+        codes[read.readable] = np.fromiter(map(numbering.__getitem__, _comparable(read.values)), np.uint32)
     return Lookup(codes, read.missing, read.unreadable, codes > count)
-
-
-def _distinct(values: NDArray[Any]) -> tuple[list[Any], NDArray[np.intp]]:
-    if values.dtype.kind == "O":
-        numbering: dict[Any, int] = {}
-        ids = [numbering.setdefault(value, len(numbering)) for value in values.tolist()]
-        return list(numbering), np.array(ids, np.intp)
-    distinct, inverse = np.unique(values, return_inverse=True)
-    return _comparable(distinct), inverse
 
 
 def _comparable(values: NDArray[Any]) -> list[Any]:

@@ -62,7 +62,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
         notes += doubts
         if found.unreadable.any():
             unreadable[:, j] = found.unreadable[ids]
-            faults[j] = tidied([cells[i] for i in np.flatnonzero(found.unreadable)])
+            faults[j] = list(dict.fromkeys(tidied([cells[i] for i in np.flatnonzero(found.unreadable)])))
     is_data = ~_rows_of_units(columns, missing, unreadable)
     absent = missing if is_data.all() else missing[is_data]
     for j in np.flatnonzero(absent.all(axis=0) & is_data.any()).tolist():
