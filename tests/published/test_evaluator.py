@@ -8,13 +8,13 @@ import pytest
 
 import reducts
 from reducts import InputError
-from reducts.published import Qssoar, counting
-from reducts.published.methods import METHODS, resolve
+from reducts.published import OwnAnswer, Qssoar, counting
+from reducts.published.methods import METHODS, OWN_CRITERION, resolve
 from reducts.relations import blocks
 from reducts.relations.rows import Rows
 from reducts.support.errors import Interrupted
 
-POPULATIONS = [name for name in METHODS if name not in ("dmtrs", "fsce")]
+POPULATIONS = [name for name in METHODS if name not in OWN_CRITERION]
 
 
 def brief(name):
@@ -87,7 +87,6 @@ def test_the_count_of_evaluations_is_the_work_done(monkeypatch):
         monkeypatch.setattr(Rows, name, counted)
 
     watch("positive_counts", len)
-    watch("conflicts", lambda *_: 1)
     watch("prune", lambda subset, order: len(order))
     result = find(*noise(), Qssoar(population=30, cache=False), max_evaluations=100)
     assert 50 < sum(examined) <= result.evaluations <= 100
@@ -176,6 +175,50 @@ def test_an_own_function_s_answer_is_repaired_and_pruned():
     result = find(*brute.xor_table(), first_and_last)
     assert (result.method, result.attributes) == ("first_and_last", ("x0", "x1"))
     assert (result.raw.attributes, result.raw.is_valid) == (("x0", "x2"), False)
+
+
+@pytest.mark.parametrize("cells", [0, 10**9])
+@pytest.mark.parametrize("seed", range(8))
+def test_repair_adds_the_largest_gain_at_one_evaluation_a_candidate(seed, cells, monkeypatch):
+    monkeypatch.setattr(counting, "_CELLS_WORTH_NARROWING", cells)
+    X, y = noise(seed=seed)
+    X, y, width = np.vstack([X, X[:3]]), np.append(y, 1 - y[:3]), X.shape[1]
+
+    def greedy_ends(subset):
+        if brute.is_valid(X, y, subset):
+            return {subset}
+        gains = {a: brute.positive(X, y, subset | {a}) for a in set(range(width)) - subset}
+        best = [a for a in gains if gains[a] == max(gains.values())]
+        return set().union(*(greedy_ends(subset | {a}) for a in best))
+
+    def method(evaluator, rng):
+        repaired = frozenset(np.flatnonzero(evaluator.repair(np.arange(width) < 2)).tolist())
+        assert repaired in greedy_ends(frozenset({0, 1}))
+        assert evaluator.meter.evaluations == 1 + sum(width - size for size in range(2, len(repaired)))
+        assert evaluator.best_fitness == -np.inf
+
+    find(X, y, method)
+
+
+def test_a_repair_that_the_limit_cannot_pay_for_is_given_up():
+    X, y = noise()
+    result = find(X, y, lambda evaluator, rng: np.zeros(14), max_evaluations=45)
+    assert (result.stop_reason, result.raw.attributes) == ("max_evaluations", ())
+    assert result.evaluations <= 45 and brute.is_reduct(X, y, result.indices)
+
+
+def test_an_own_method_sees_real_values_and_may_keep_its_answer():
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    X[:, 1], X[0, 2] = X[:, 1] > 0, np.nan
+
+    def second_only(evaluator, rng):
+        np.testing.assert_array_equal(evaluator.values, X)
+        assert evaluator.numeric.all() and (evaluator.decisions == (X[:, 0] > 0)).all()
+        return OwnAnswer([False, True, False], "whim")
+
+    result = reducts.find_reduct(X, X[:, 0] > 0, method=second_only)
+    assert (result.attributes, result.criterion) == (("x1",), "whim")
+    assert not (result.is_reduct or result.optimal or result.raw)
 
 
 @pytest.mark.parametrize(

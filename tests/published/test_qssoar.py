@@ -1,5 +1,6 @@
 """The paper's worked examples on its table 1, and each operator against its equation."""
 
+import brute
 import numpy as np
 import pytest
 
@@ -45,7 +46,16 @@ def test_section_3_4_replaces_the_weak_spider_by_its_opposite():
 def test_section_3_6_keeps_b_and_c(subset):
     assert on_flu(lambda evaluator, rng: evaluator.positive(flags("bc", "b", "c"))).tolist() == [5, 2, 2]
     kept = on_flu(lambda evaluator, rng: qssoar.without_redundancy(flags(subset)[0], evaluator, rng))
-    assert (kept == flags("bc")[0]).all()
+    assert (kept.subset == flags("bc")[0]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_pruned_subset_becomes_the_global_best(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(0, 3, (60, 40)), rng.integers(0, 2, 60)
+    result = reducts.find_reduct(X, y, method=Qssoar(iterations=3), as_is=True)
+    assert brute.is_reduct(X, y, [int(name[1:]) for name in result.raw.attributes])
+    assert result.history[-1].best_fitness == pytest.approx(result.raw.fitness)
 
 
 def test_moves_follow_equations_10_to_13():

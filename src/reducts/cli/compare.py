@@ -11,7 +11,7 @@ from reducts.cli.studies import Delivery, Output, Plots, progress_bar
 from reducts.experiments.options import DEFAULT_METHODS, Comparison
 from reducts.experiments.study import INTERRUPTED
 from reducts.problem.goal import Preserving
-from reducts.published.methods import BUILT_IN, Method, configure, resolve
+from reducts.published.methods import BUILT_IN, MethodLike, configure, resolve
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import comma_separated, declared, keywords
 from reducts.tables.options import Reading
@@ -65,7 +65,7 @@ def compare(
     raise typer.Exit(130 if INTERRUPTED in study.notes else 0)
 
 
-def _configured(names: Sequence[str], assignments: Sequence[str]) -> list[Method]:
+def _configured(names: Sequence[str], assignments: Sequence[str]) -> list[MethodLike]:
     """Hand each assignment to the method that it names, or to all that have such a setting."""
     known = {name: {} if name in BUILT_IN else declared(resolve(name)) for name in names}
     given: dict[str, list[str]] = {name: [] for name in names}

@@ -15,7 +15,7 @@ from reducts.experiments.significance import significance
 from reducts.experiments.study import INTERRUPTED, Sheet, Study
 from reducts.predict.coded import load_literal
 from reducts.problem.goal import Preserving
-from reducts.published.methods import BUILT_IN, Method, name_of, resolve
+from reducts.published.methods import BUILT_IN, MethodLike, name_of, resolve
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import seed_of
@@ -42,7 +42,7 @@ class OnTables:
     """The arguments of a comparison."""
 
     tables: Any
-    methods: Method | Sequence[Method] | Mapping[str, Method] = DEFAULT_METHODS
+    methods: MethodLike | Sequence[MethodLike] | Mapping[str, MethodLike] = DEFAULT_METHODS
     target: Any = None
 
 
@@ -135,7 +135,7 @@ def _study(
     return Study(title, {"tables": described, **sheets}, plots, records(runs), notes)
 
 
-def _labelled(methods: Any) -> dict[str, Method]:
+def _labelled(methods: Any) -> dict[str, MethodLike]:
     if not isinstance(methods, Mapping):
         listed = [methods] if isinstance(methods, str) or callable(methods) else list(methods)
         methods = dict(zip(distinct_names(map(_label, listed)), listed, strict=True))
@@ -147,7 +147,7 @@ def _labelled(methods: Any) -> dict[str, Method]:
     return {str(label): method for label, method in methods.items()}
 
 
-def _label(method: Method) -> str:
+def _label(method: MethodLike) -> str:
     settings = {key: (getattr(method, key), item.default) for key, item in declared(method).items()}
     changed = ", ".join(f"{key}={value}" for key, (value, default) in settings.items() if value != default)
     return f"{name_of(method)}({changed})" if changed else name_of(method)

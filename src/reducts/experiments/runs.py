@@ -16,7 +16,7 @@ from reducts.api.result import Reduct
 from reducts.experiments.holdout import Holdout, Split
 from reducts.experiments.options import Repetition
 from reducts.experiments.study import Record
-from reducts.published.methods import Method
+from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import Interrupted
 from reducts.support.threads import workers_of
@@ -32,7 +32,7 @@ class Job:
     name: str
     table: DecisionTable
     label: str
-    method: Method | None  # None keeps all columns, as the baseline of a holdout
+    method: MethodLike | None  # None keeps all columns, as the baseline of a holdout
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)  # for `find_reduct`
     tags: Mapping[str, Any] = field(default_factory=dict)  # for its record, and for `select`

@@ -5,7 +5,9 @@ from typing import Any
 
 from reducts.published.methods import METHODS
 
-_HOMES = {name: module for module, name in METHODS.values()} | {"Evaluator": "evaluator"}
+_HOMES = {name: module for module, name in METHODS.values()} | dict.fromkeys(
+    ("Evaluator", "OwnAnswer"), "evaluator"
+)
 __all__ = list(_HOMES)
 
 

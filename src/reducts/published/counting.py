@@ -1,10 +1,13 @@
 """The positive regions of batches of subsets, behind a bounded cache."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.relation import Relation
+from reducts.relations.relation import Relation, Subset
 from reducts.relations.rows import Rows
+from reducts.schema.table import DecisionTable
 from reducts.support.threads import in_threads
 
 Subsets = NDArray[np.bool_]  # one subset a line
@@ -13,6 +16,7 @@ Counts = NDArray[np.int64]
 CACHE_BYTES = 1 << 27
 _BYTES_AN_ENTRY = 130  # besides the key's bits
 _ROWS_A_THREAD = 1 << 16  # Less work than this is done before another thread wakes.
+_CELLS_WORTH_NARROWING = 200_000
 
 
 class Counter:
@@ -40,6 +44,16 @@ class Counter:
             cache.update(zip(fresh, counts.tolist(), strict=True))
         self.hits += len(keys) - len(fresh)
         return np.fromiter(map(cache.__getitem__, keys), np.int64, len(keys))
+
+    def near(self, subset: Subset, table: DecisionTable) -> Callable[[Subsets], Counts]:
+        """A counter for supersets of a subset. They decide all that it does, so only the other rows count."""
+        rows = self.rows
+        is_plain = isinstance(rows, Rows) and self._positive_is_enough and table.has_target
+        if not is_plain or rows.size * rows.width < _CELLS_WORTH_NARROWING:
+            return self
+        undecided = np.flatnonzero(~rows.positive_region(subset))
+        others = Rows(table.codes[undecided], table.decisions[undecided])
+        return lambda subsets: len(table.codes) - len(undecided) + others.positive_counts(subsets)
 
     def _compute(self, subsets: Subsets) -> Counts:
         rows = self.rows

@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from timeit import repeat
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from reducts.problem.statement import Iteration, Outcome, Problem, RawBest
 from reducts.published.counting import Counter, Counts, Subsets
 from reducts.published.settings import Search
-from reducts.relations.conflicts import to_flags
+from reducts.published.values import real_values
 from reducts.relations.relation import Subset
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
@@ -22,11 +23,19 @@ Reals = NDArray[np.floating[Any]]
 
 _SLICE_SECONDS = 0.05  # between two looks at the clock
 _LEAST_DROPPED_AT_ONCE = 32
-_REPAIR_PAIRS, _REPAIR_CONFLICTS = 1024, 128
+_CANDIDATES_AT_ONCE = 512
+_SECONDS_AFTER_CTRL_C = 1  # for the repair
 
 
 class _LimitReached(BaseException):
     """Unwinds a method from any depth. Not an `Exception`, so that no method swallows it."""
+
+
+class OwnAnswer(NamedTuple):
+    """What a method returns to keep its answer as it is, under a criterion of its own."""
+
+    subset: ArrayLike
+    criterion: str
 
 
 class Evaluator:
@@ -57,7 +66,7 @@ class Evaluator:
         self._size: int | None = None
         self._fitness_sum, self._scored = 0.0, 0  # since the last entry of the history
         self._limited = (meter.budget.max_evaluations, meter.budget.time_limit) != (None, None)
-        # Repairing one subset and pruning two take about this many evaluations at most.
+        # This many evaluations pay for a repair that adds an attribute or two, and for pruning.
         finishing = 3 * self.width + 4
         self._reserve = min(finishing, meter.evaluations_left // 2)
         self._needs_lifeline = self._reserve < self.width + 2
@@ -67,6 +76,21 @@ class Evaluator:
             self._deadline = limit - min(finishing * scan + _SLICE_SECONDS, limit / 2)
             self._batch = meter.workers + int(_SLICE_SECONDS / (scan + 1e-6))
 
+    @cached_property
+    def values(self) -> Reals:
+        """The table before binning, rows by attributes. A category is its code, and a missing cell NaN."""
+        return real_values(self.problem.table)
+
+    @cached_property
+    def numeric(self) -> Subset:
+        """For each attribute, whether its `values` are quantities."""
+        return np.array([column.numeric for column in self.problem.table.columns], np.bool_)
+
+    @property
+    def decisions(self) -> NDArray[np.int32]:
+        """The class of each row, as a number from 0."""
+        return self.problem.table.decisions
+
     def fitness(self, subsets: ArrayLike) -> Reals:
         """For each subset, 0.9 × dependency + 0.1 × the share of attributes left out."""
         return self._examine(subsets)[1]
@@ -75,11 +99,25 @@ class Evaluator:
         """For each subset, the rows in its positive region. It is valid if they are `full_positive`."""
         return self._examine(subsets)[0]
 
+    def probe(self, subsets: Subsets) -> Counts:
+        """`positive` for subsets that are only tests: none of them becomes `best`."""
+        return self._probe(subsets | self.problem.required, self._counter)
+
     def repair(self, subset: Subset) -> Subset:
-        """Make a subset valid, by adding the attributes that tell most of its confused rows apart."""
-        valid = self._mended(subset | self.problem.required)
-        self._note_valid(valid)
-        return valid
+        """Make a subset valid, by adding the attribute that decides most rows, again and again.
+
+        Each attribute that is tried counts as an evaluation. Ties are broken at random, also at no gain.
+        """
+        subset = subset | self.problem.required
+        [decided] = self.probe(subset[None])
+        while decided < self.full_positive or not self._rows.is_valid(subset):
+            candidates = self._rng.permutation(np.flatnonzero(~subset))
+            parts = np.split(candidates, range(_CANDIDATES_AT_ONCE, len(candidates), _CANDIDATES_AT_ONCE))
+            counter = self._counter.near(subset, self.problem.table)
+            counts = np.concatenate([self._probe(_with_each(subset, part), counter) for part in parts])
+            subset[candidates[counts.argmax()]], decided = True, counts.max()
+        self._note_valid(subset)
+        return subset
 
     def prune(self, subset: Subset) -> Subset:
         """Make a valid subset a reduct, by trying to drop each member in random order."""
@@ -105,7 +143,7 @@ class Evaluator:
     def core(self) -> Subset:
         """The attributes of every reduct."""
         if self._core is None:
-            valid = self._mended(self.problem.required.copy())
+            valid = self._greedy_cover()
             self.spend(int(valid.sum()))
             self._core = self._rows.core(valid)
         return self._fixed.copy()
@@ -130,17 +168,24 @@ class Evaluator:
     def _fixed(self) -> Subset:
         return self.problem.required if self._core is None else self.problem.required | self._core
 
+    def _probe(self, subsets: Subsets, counter: Callable[[Subsets], Counts]) -> Counts:
+        counts = [np.empty(0, np.int64)]
+        while len(subsets):
+            allowed = self._affordable(len(subsets))
+            self.meter.evaluations += allowed
+            counts.append(counter(subsets[:allowed]))
+            subsets = subsets[allowed:]
+        return np.concatenate(counts)
+
     def _examine(self, given: ArrayLike) -> tuple[Counts, Reals]:
         subsets = np.ascontiguousarray(given, np.bool_)
         if subsets.ndim != 2 or subsets.shape[1] != self.width:
             raise InputError(
                 f"a batch of subsets must have the shape (any, {self.width}), not {subsets.shape}"
             )
-        allowed = min(self._batch, self._allowance()) if self._limited else len(subsets)
         if not len(subsets):
             return np.empty(0, np.int64), np.empty(0)
-        if not allowed:
-            self._stop("max_evaluations")
+        allowed = self._affordable(len(subsets))
         if len(subsets) > allowed:
             parts = [self._examine(part) for part in np.split(subsets, range(allowed, len(subsets), allowed))]
             return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
@@ -170,6 +215,13 @@ class Evaluator:
         if (length := int(np.count_nonzero(subset))) < self._valid_length:
             self._valid, self._valid_length = subset.copy(), length
 
+    def _affordable(self, wanted: int) -> int:
+        """How many of so many subsets may be examined next. Ends the run if none may."""
+        allowed = min(wanted, self._batch, self._allowance()) if self._limited else wanted
+        if not allowed:
+            self._stop("max_evaluations")
+        return allowed
+
     def _allowance(self) -> int:
         """The evaluations left for the method. Ends the run when the time left is needed to finish."""
         self._keep_a_lifeline()
@@ -181,24 +233,18 @@ class Evaluator:
         self.stop_reason = reason
         raise _LimitReached
 
-    def _mended(self, subset: Subset) -> Subset:
-        """Extend a subset in place over a sample of its conflicts, again and again until it has none."""
-        while True:
-            self.spend(1)
-            conflicts = to_flags(self._rows.conflicts(subset, _REPAIR_PAIRS, _REPAIR_CONFLICTS), self.width)
-            if not len(conflicts):
-                return subset
-            ties = self._rng.random(self.width)
-            while len(conflicts):
-                attribute = (conflicts.sum(axis=0) + ties).argmax()
-                subset[attribute] = True
-                conflicts = conflicts[~conflicts[:, attribute]]
+    def _greedy_cover(self) -> Subset:
+        """A short valid subset, which no method gets to see. The core lies within it."""
+        valid = self.problem.required.copy()
+        self.spend(1)
+        valid[self._rows.grow(valid, self.problem.costs)] = True
+        return valid
 
     def _keep_a_lifeline(self) -> None:
         """Where the reserve might not even prune all attributes, make a reduct first. This is the floor."""
         if self._needs_lifeline:
             self._needs_lifeline = self._limited = False
-            valid = self._mended(self.problem.required.copy())
+            valid = self._greedy_cover()
             members = np.flatnonzero(valid & ~self.problem.required)
             self.spend(len(members))
             self._lifeline, self._limited = self._rows.prune(valid, members), True
@@ -223,22 +269,42 @@ class Evaluator:
         if meter.budget.progress:
             meter.report(self._valid_length, int(np.count_nonzero(self._fixed)))
 
+    def _repaired_in_time(self, raw: Subset) -> Subset | None:
+        """The repair of the raw answer, unless a limit ends it. It may use half the time that is left."""
+        now, limit = self.meter.seconds, self.meter.budget.time_limit
+        self._deadline = np.inf if limit is None else (now + limit) / 2
+        if self.stop_reason == "interrupted":
+            self._deadline = min(self._deadline, now + _SECONDS_AFTER_CTRL_C)
+            self._limited, self._batch = True, min(self._batch, _CANDIDATES_AT_ONCE)
+        if self._rows.is_valid(raw):
+            self._note_valid(raw)
+            return raw
+        with suppress(_LimitReached):
+            return self.repair(raw)
+        return None
+
     def _finish(self, raw: Subset) -> Outcome:
         """Repair and prune the raw answer, prune the shortest valid subset seen, and keep the shorter."""
         self._record()
         self._keep_a_lifeline()
-        reason, seen, self._deadline = self.stop_reason, self._valid, np.inf
+        reason, seen = self.stop_reason, self._valid
         worth_pruning = (
             not any(np.array_equal(seen, done) for done in (raw, self._reduct) if done is not None)
             and not seen.all()
         )
         self._reserve = min(self._reserve, self._valid_length + 2)
-        with suppress(_LimitReached):
-            self.prune(self.repair(raw))
+        repaired = self._repaired_in_time(raw)
+        self._deadline = np.inf
+        if repaired is not None:
+            self._reserve = min(self._reserve, self._valid_length + 2)
+            with suppress(_LimitReached):
+                self.prune(repaired)
         self._reserve = 0
         if self._reduct is None or (worth_pruning and not self.meter.stop_reason()):
             with suppress(_LimitReached):
                 self.prune(self._valid if self._reduct is None else seen)
+        if repaired is None and reason == "finished":
+            reason = self.stop_reason  # The limit has changed the answer.
         reduct = self._lifeline if self._reduct is None else self._reduct
 
         if self._core is None:  # Every result reports it. It plays no part in the search, so is not counted.
@@ -276,10 +342,24 @@ def run(method: Callable[..., Any], problem: Problem, meter: Meter) -> Outcome:
         evaluator.stop_reason = "interrupted"
     if isinstance(answer, Outcome):
         return answer
-    raw = evaluator.best if answer is None else np.asarray(answer)
-    if raw.shape != (evaluator.width,) or not np.isin(raw, (0, 1)).all():
-        raise InputError(f"a method must return None or {evaluator.width} flags, one for each attribute")
-    return evaluator._finish(raw.astype(np.bool_) | problem.required)
+    if isinstance(answer, OwnAnswer):
+        subset = _flags(answer.subset, problem)
+        return Outcome(subset, "finished", optimal=False, criterion=str(answer.criterion))
+    return evaluator._finish(_flags(evaluator.best if answer is None else answer, problem))
+
+
+def _flags(answer: ArrayLike, problem: Problem) -> Subset:
+    flags, width = np.asarray(answer), problem.rows.width
+    if flags.shape != (width,) or not np.isin(flags, (0, 1)).all():
+        raise InputError(f"a method must return None or {width} flags, one for each attribute")
+    return flags.astype(np.bool_) | problem.required
+
+
+def _with_each(subset: Subset, attributes: NDArray[np.intp]) -> Subsets:
+    """The subset with one of the attributes added, a line for each."""
+    longer = subset[None].repeat(len(attributes), axis=0)
+    longer[np.arange(len(attributes)), attributes] = True
+    return longer
 
 
 @kernel

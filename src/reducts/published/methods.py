@@ -2,7 +2,7 @@
 
 A method is any callable of an `Evaluator` and a random generator. It returns its answer, or None for
 the fittest subset that it examined; either is then repaired and pruned. A method with a criterion of
-its own works on `evaluator.problem` and `evaluator.meter`, and returns a whole `Outcome`.
+its own returns an `OwnAnswer`, or works on `evaluator.problem` and `.meter` and returns a whole `Outcome`.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from reducts.problem.statement import Outcome, Problem
     from reducts.support.budget import Meter
 
-Method = str | Callable[..., Any]
+MethodLike = str | Callable[..., Any]
 
 METHODS = {  # name: module, class of its settings
     "qssoar": ("qssoar", "Qssoar"),
@@ -53,14 +53,14 @@ _SWITCHES = {
 }
 
 
-def solve(method: Method, problem: Problem, meter: Meter) -> Outcome:
+def solve(method: MethodLike, problem: Problem, meter: Meter) -> Outcome:
     """Run a method within the meter's limits."""
     from reducts.published.evaluator import run
 
     return run(resolve(method), problem, meter)
 
 
-def name_of(method: Method) -> str:
+def name_of(method: MethodLike) -> str:
     """The name under which a result records its method."""
     if isinstance(method, str):
         return method
@@ -69,7 +69,7 @@ def name_of(method: Method) -> str:
     return names.get(name, name)
 
 
-def configure(name: str, assignments: Sequence[str] = ()) -> Method:
+def configure(name: str, assignments: Sequence[str] = ()) -> MethodLike:
     """The method for a name or `module:function`, with settings typed as `population=50`."""
     if not assignments and (name in BUILT_IN or name in METHODS):
         return name
@@ -88,7 +88,7 @@ def configure(name: str, assignments: Sequence[str] = ()) -> Method:
     return replace(method, **changes) if changes else method  # type: ignore[type-var]
 
 
-def resolve(method: Method) -> Callable[..., Any]:
+def resolve(method: MethodLike) -> Callable[..., Any]:
     """The callable behind a name, `module:function`, a class of settings or a callable."""
     found: Any = method
     if isinstance(method, str) and ":" in method:

@@ -20,6 +20,11 @@ BOUND = 4.0  # Coordinates lie in [-BOUND, BOUND].
 _SIMILARITY_ROUNDS = 100
 
 
+class Solution(NamedTuple):
+    subset: Subset
+    fitness: float
+
+
 class Spiders(NamedTuple):
     """Positions, the subsets drawn from them, and their fitness. Females come first."""
 
@@ -31,6 +36,10 @@ class Spiders(NamedTuple):
     def at(cls, positions: Reals, evaluator: Evaluator, rng: Generator) -> "Spiders":
         subsets = rng.random(positions.shape) * (1 + np.exp(-positions)) < 1  # equations 15 and 16
         return cls(positions, subsets, evaluator.fitness(subsets))  # equation 17
+
+    def best(self) -> Solution:
+        leader = self.fitness.argmax()
+        return Solution(self.subsets[leader].copy(), self.fitness[leader])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +53,7 @@ class Qssoar(Search):
     opposition: bool = switch(True, "Adaptive opposition-based learning.")
     redundancy: bool = switch(True, "Dynamic redundancy detection.")
 
-    def __call__(self, evaluator: Evaluator, rng: Generator) -> None:
+    def __call__(self, evaluator: Evaluator, rng: Generator) -> Subset:
         size, width = self.population, evaluator.width
         females = min(size - 1, int(size * rng.uniform(0.65, 0.9)))
         spiders = Spiders.at(rng.uniform(-BOUND, BOUND, (size, width)), evaluator, rng)
@@ -55,7 +64,7 @@ class Qssoar(Search):
             for old, new in zip(spiders, fresh, strict=True):
                 old[redrawn] = new
 
-        best, tested = -np.inf, set[bytes]()
+        best, pruned = spiders.best(), set[bytes]()
         for iteration in evaluator.iterations(self.iterations):
             moved = move(
                 spiders.positions,
@@ -73,12 +82,13 @@ class Qssoar(Search):
             if self.opposition and opposes(iteration, self.iterations, rng.random()):
                 oppose(spiders, evaluator, rng)
 
-            # A spider that ties with the best also counts as a new best (reconstructed).
-            if self.redundancy and spiders.fitness[leader := spiders.fitness.argmax()] >= best:
-                best, key = spiders.fitness[leader], spiders.subsets[leader].tobytes()
-                if key not in tested:
-                    tested.add(key)
-                    without_redundancy(spiders.subsets[leader], evaluator, rng)
+            # A spider that ties with the global best also takes its place (reconstructed).
+            if (leader := spiders.best()).fitness >= best.fitness:
+                best = leader
+            if self.redundancy and (key := best.subset.tobytes()) not in pruned:
+                best = without_redundancy(best.subset, evaluator, rng)
+                pruned |= {key, best.subset.tobytes()}
+        return best.subset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,18 +115,18 @@ def oppose(spiders: Spiders, evaluator: Evaluator, rng: Generator) -> None:
     replace_worst(*spiders, *Spiders.at(-spiders.positions.take(weak, axis=0), evaluator, rng), weak)
 
 
-def without_redundancy(subset: Subset, evaluator: Evaluator, rng: Generator) -> Subset:
-    """Algorithm 2: drop each member whose significance (equation 8) is 0.
+def without_redundancy(subset: Subset, evaluator: Evaluator, rng: Generator) -> Solution:
+    """Algorithm 2: the new global best, without each member whose significance (equation 8) is 0.
 
     The paper tests every member against the original subset, which can drop two that stand in for each
     other. Here each is tested against what is left.
     """
     kept, members = subset[None].copy(), rng.permutation(subset.nonzero()[0])
-    positive = evaluator.positive(kept)[0]
+    positive = evaluator.probe(kept)[0]
     for member in members:
         kept[0, member] = False
-        kept[0, member] = evaluator.positive(kept)[0] < positive
-    return kept[0]
+        kept[0, member] = evaluator.probe(kept)[0] < positive
+    return Solution(kept[0], evaluator.fitness(kept)[0])
 
 
 @inlined

@@ -6,17 +6,50 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import exp
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from reducts.published.evaluator import Reals
 from reducts.published.ranks import Coding, Ranks
 from reducts.published.settings import count, share
 from reducts.published.sizes import BySize, Level
 
+Flags = NDArray[np.bool_]
+
 _TRIES_AT_ONCE = 10
 _MOST_RANKS_TRACKED = 1 << 16
+
+
+class School(NamedTuple):
+    """Points among the ranks, and the food at each: the dependency of its subset."""
+
+    ranks: Ranks
+    food: Reals
+
+    @classmethod
+    def joined(cls, first: "School", second: "School") -> "School":
+        return cls(np.concatenate([first.ranks, second.ranks]), np.concatenate([first.food, second.food]))
+
+    def only(self, some: NDArray[Any]) -> "School":
+        return School(self.ranks[some], self.food[some])
+
+
+class Water:
+    """The ranks of the subsets of one size."""
+
+    def __init__(self, level: Level) -> None:
+        self.level, self.coding = level, Coding(level.free, level.size)
+        is_small = self.coding.count <= _MOST_RANKS_TRACKED
+        self._unseen = np.ones(self.coding.count, np.bool_) if is_small else None
+
+    def school_at(self, ranks: Ranks) -> School:
+        if self._unseen is not None:  # Not in the paper: a size is left once all its subsets have been seen.
+            self._unseen[ranks - 1] = False
+            self.level.is_over |= not self._unseen.any()
+        return School(ranks, self.level.dependency(self.coding.decode(ranks)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,50 +60,69 @@ class Rfsa(BySize):
     crowding: float = share(0.618, "The share of the school in view at which a place is too crowded.")
 
     def generations(self, level: Level, rng: Generator) -> Iterator[Reals]:
-        coding, size = Coding(level.free, level.size), self.population
-        unseen = np.ones(coding.count, np.bool_) if coding.count <= _MOST_RANKS_TRACKED else None
-
-        def food_at(ranks: Ranks) -> Reals:
-            if unseen is not None:  # Not in the paper: a size is left once every subset of it has been seen.
-                unseen[ranks - 1] = False
-                level.is_over |= not unseen.any()
-            return level.dependency(coding.decode(ranks))
-
-        fish = coding.draw(size, rng)
-        yield (food := food_at(fish))
+        water = Water(level)
+        school = water.school_at(water.coding.draw(self.population, rng))
+        yield school.food
         for generation in range(self.iterations):
-            visual, step = (coding.bits(part) for part in schedules(generation / self.iterations))
-            seen = (abs(fish[:, None] - fish) <= coding.whole(np.ones(1), visual)) & ~np.eye(
-                size, dtype=np.bool_
-            )
-            neighbours = seen.sum(axis=1)
+            visual, step = map(water.coding.bits, schedules(generation / self.iterations))
+            seen = neighbours(school, visual, water.coding)
+            has_room = seen.any(axis=1) & (seen.sum(axis=1) < self.crowding * self.population)
 
-            # Every fish tries both swarming (5), to its neighbours' centre, and following (6) the best.
-            centres = ((seen * fish).sum(axis=1) // neighbours.clip(1)).clip(1)
-            leaders = np.where(seen, food, -1).argmax(axis=1)
-            targets = np.concatenate([centres, fish[leaders]])
-            target_food = np.concatenate([food_at(centres), food[leaders]])
-            here, food_here = np.tile(fish, 2), np.tile(food, 2)
-            has_room = np.tile((neighbours > 0) & (neighbours < self.crowding * size), 2)
+            # Every fish tries both swarming and following, and preys where one leads to no more food.
+            both = School.joined(school, school)
+            aims = School.joined(swarm(school, seen, water), follow(school, seen))
+            is_led = np.tile(has_room, 2) & (aims.food > both.food)
+            targets = aims.ranks.copy()
+            is_hungry = np.zeros(len(targets), np.bool_)
+            targets[~is_led], is_hungry[~is_led] = prey(both.only(~is_led), visual, self.tries, water, rng)
 
-            # Where that fails it preys (4): it samples points in view until one is better.
-            hungry, tries = np.flatnonzero(~has_room | (target_food <= food_here)), self.tries
-            while tries and len(hungry) and not level.is_over:
-                tries -= (batch := min(tries, _TRIES_AT_ONCE))
-                points = in_view(here[hungry].repeat(batch), visual, coding, rng)
-                better = food_at(points).reshape(-1, batch) > food_here[hungry, None]
-                targets[hungry] = points.reshape(-1, batch)[np.arange(len(hungry)), better.argmax(axis=1)]
-                hungry = hungry[~better.any(axis=1)]
+            moved = towards(both.ranks, targets, step, water.coding, rng)
+            moved[is_hungry] = in_view(both.ranks[is_hungry], visual, water.coding, rng)  # a random jump
+            school = better_half(water.school_at(moved))
+            yield school.food
 
-            # The integer increment of section 4.1. A fish that found nothing jumps instead.
-            stride = coding.whole(rng.random(2 * size), step).clip(1)
-            moved = here + (targets - here).clip(-stride, stride)
-            moved[hungry] = in_view(here[hungry], visual, coding, rng)
 
-            found = food_at(moved)
-            chosen = np.arange(size) + size * (found[size:] > found[:size])
-            fish, food = moved[chosen], found[chosen]
-            yield food
+def neighbours(school: School, visual: float, coding: Coding) -> Flags:
+    """For each fish, the others that it sees."""
+    seen = abs(school.ranks[:, None] - school.ranks) <= coding.whole(np.ones(1), visual)
+    np.fill_diagonal(seen, False)
+    return seen
+
+
+def swarm(school: School, seen: Flags, water: Water) -> School:
+    """Equation 5: for each fish, the centre of its neighbours."""
+    centres = (seen * school.ranks).sum(axis=1) // seen.sum(axis=1).clip(1)
+    return water.school_at(centres.clip(1))
+
+
+def follow(school: School, seen: Flags) -> School:
+    """Equation 6: for each fish, the neighbour that has most food."""
+    return school.only(np.where(seen, school.food, -1).argmax(axis=1))
+
+
+def prey(school: School, visual: float, tries: int, water: Water, rng: Generator) -> tuple[Ranks, Flags]:
+    """Equation 4: for each fish, the first better point that it samples, and whether it found none."""
+    targets, is_hungry = school.ranks.copy(), np.ones(len(school.ranks), np.bool_)
+    while tries and is_hungry.any() and not water.level.is_over:
+        hungry, batch = np.flatnonzero(is_hungry), min(tries, _TRIES_AT_ONCE)
+        points = water.school_at(in_view(school.ranks[hungry].repeat(batch), visual, water.coding, rng))
+        better = points.food.reshape(-1, batch) > school.food[hungry, None]
+        targets[hungry] = points.ranks.reshape(-1, batch)[np.arange(len(hungry)), better.argmax(axis=1)]
+        is_hungry[hungry] = ~better.any(axis=1)
+        tries -= batch
+    return targets, is_hungry
+
+
+def towards(fish: Ranks, targets: Ranks, step: float, coding: Coding, rng: Generator) -> Ranks:
+    """The integer increment of section 4.1."""
+    stride = coding.whole(rng.random(len(fish)), step).clip(1)
+    return fish + (targets - fish).clip(-stride, stride)
+
+
+def better_half(both: School) -> School:
+    """Of each fish's two moves, one in each half, the one that found more food."""
+    size = len(both.ranks) // 2
+    return both.only(np.arange(size) + size * (both.food[size:] > both.food[:size]))
 
 
 def schedules(progress: float) -> tuple[float, float]:
