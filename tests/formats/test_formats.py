@@ -1,6 +1,6 @@
 import csv
 from collections import Counter
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import openpyxl
@@ -223,3 +223,68 @@ def test_a_named_index_in_parquet_is_not_the_decision(tmp_path):
 def test_parquet_with_a_saved_index(tmp_path, cells):
     pd.DataFrame({"a": [1.5, None, 2], "y": list("pqp")}, index=[7, 3, 9]).to_parquet(tmp_path / "t.parquet")
     assert cells(read_table(tmp_path / "t.parquet")) == [[1.5, "p"], [None, "q"], [2, "p"]]
+
+
+def arff(kind, *rows):
+    return f"@relation r\n@attribute a {kind}\n@attribute y {{p,NA}}\n@data\n" + "\n".join(rows) + "\n"
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        (arff("{x,'y z'}", "x\tp", "'y z' \t NA"), ["x", "y z"]),
+        (arff("{x,z}", "x\t,\tp\t", "z,\tNA % note"), ["x", "z"]),
+        (arff("{1,1.0}", "1,p", "1.0,NA"), ["1", "1.0"]),
+        (arff("{'?',x}", "'?',p", "?,NA"), ["?", None]),
+        (arff("{x}", "x, p", " ?, NA"), ["x", None]),
+        (arff('date "dd/MM/yyyy"', "01/02/2020,p", "?,NA"), [date(2020, 2, 1), None]),
+        (arff("date yyyyMMdd", "20200201,p", "18500101,NA"), [date(2020, 2, 1), date(1850, 1, 1)]),
+        (
+            arff("date \"d MMM yy 'at' h:mm a Z\"", "'1 Feb 20 at 1:30 PM +0100',p", "?,NA"),
+            [datetime(2020, 2, 1, 12, 30), None],
+        ),
+    ],
+)
+def test_the_rules_of_arff(file, cells, text, values):
+    assert cells(read_table(file(text))) == [[values[0], "p"], [values[1], "NA"]]
+
+
+def test_a_date_of_another_form_than_declared_is_refused(file):
+    with pytest.raises(InputError, match="'01/13/2020' in 'a' is not a date of the form"):
+        read_table(file(arff('date "dd/MM/yyyy"', "01/13/2020,p")))
+
+
+@pytest.mark.usefixtures("either_reader")
+@pytest.mark.parametrize("header", ["y\tn\ta\tb\np q\ts\tc\tu v\nclass\t\t\t", "cD#y\tmS#n\tC#a\tb"])
+def test_the_headers_of_orange(file, cells, header):
+    table = read_table(file(header + "\np\tann\t1\t~\nq\tbob\t~\tv\n"))
+    assert (table.names, cells(table)) == (["a", "b"], [[1, None, "p"], [None, "v", "q"]])
+
+
+def test_orange_with_only_value_lists(file, cells):
+    assert cells(read_table(file("a\ty\nu v\tp q\n\tclass\nu\tp\nv\tq\n"))) == [["u", "p"], ["v", "q"]]
+
+
+def sheet_of(tmp_path, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append([None, *row])
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "book.xlsx")
+    return tmp_path / "book.xlsx"
+
+
+def test_merged_cells_hold_their_value_in_every_row(tmp_path, cells):
+    rows = [[], ["A title"], ["region", "n", "y"], ["north", 1, "p"], [None, 2, "q"], [None, 3, "p"]]
+    table = read_table(sheet_of(tmp_path, rows, ["B2:D2", "B4:B5"]))
+    assert cells(table) == [["north", 1, "p"], ["north", 2, "q"], [None, 3, "p"]]
+
+
+def test_formulas_without_values_are_reported(tmp_path):
+    rows = [["a", "b", "y"], ["=C2*2", 1, "p"], ["=C3*2", 2, "q"]]
+    with pytest.raises(InputError, match="formulas without stored values: 2 cells, from B2 on"):
+        read_table(sheet_of(tmp_path, rows))
+    rows[1][0] = 2
+    assert [note.kind for note in read_table(sheet_of(tmp_path, rows)).notes] == ["formulas"]

@@ -1,5 +1,9 @@
-from datetime import date, timedelta
+import subprocess
+import sys
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -96,3 +100,75 @@ def test_a_failed_write_leaves_the_old_file(file, tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+AWKWARD = {
+    "milliseconds": [datetime(2024, 1, 1, 9, 0, 0, 1000), datetime(2024, 1, 1, 9, 0, 0, 2000)],
+    "microseconds": [datetime(2024, 1, 1, 9, 0, 0, 1), datetime(2024, 1, 1, 9, 0, 0, 2)],
+    "nanoseconds": np.array([10**18 + 1, 10**18 + 2], "datetime64[ns]"),
+    "seconds": [datetime(2024, 1, 1, 9, 0, 1), datetime(9999, 12, 31, 23, 59, 59)],
+    "zoned": pl.Series([datetime(2024, 1, 1, 9), None]).dt.replace_time_zone("Asia/Kolkata"),
+    "old days": [date(1850, 1, 2), date(1900, 2, 28)],
+    "first day": [date(1900, 3, 1), None],
+    "times": [time(9, 30), time(9, 30, 0, 500)],
+    "17 digits": [0.1 + 0.2, 0.3],
+    "long integers": [2**53, 2**53 + 1],
+    "wide decimals": [Decimal(10**30), Decimal(10**30 + 1)],
+    "decimals": [Decimal("1.10"), None],
+    "short waits": pl.Series([1, 2], dtype=pl.Duration("ns")),
+    "escapes": ["_x0041_", "<null>"],
+}
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+@pytest.mark.parametrize("values", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_values_read_back(tmp_path, cells, values, suffix):
+    pl.DataFrame({"a": values, "y": ["p", "q"]}).write_parquet(source := tmp_path / "in.parquet")
+    write_columns(source, ["a", "y"], tmp_path / f"out{suffix}", Reading())
+    assert cells(read_table(tmp_path / f"out{suffix}")) == cells(read_table(source))
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_decimal_commas_read_back(file, tmp_path, cells, suffix):
+    source = file("a;b;c;skip;y\n1,250;1.200;2,500 €;0,5;p\n2,125;950;3,125 €;1;q\n")
+    write_columns(source, ["a", "b", "c", "y"], tmp_path / f"out{suffix}", Reading())
+    assert cells(read_table(tmp_path / f"out{suffix}")) == [[1.25, 1200, 2.5, "p"], [2.125, 950, 3.125, "q"]]
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffix):
+    write_columns(file("v,y\n1.10,p\n1.1,q\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading(nominal=["v"]))
+    assert cells(table(tmp_path / f"out{suffix}", nominal=["v"])) == [["1.10", "p"], ["1.1", "q"]]
+
+
+def test_a_value_that_would_read_as_missing_is_refused(file, tmp_path, cells):
+    source = file("@relation r\n@attribute a {'?'}\n@attribute y {p,q}\n@data\n'?',p\n?,q\n")
+    write_columns(source, ["a", "y"], tmp_path / "out.arff", Reading())
+    assert cells(read_table(tmp_path / "out.arff")) == [["?", "p"], [None, "q"]]
+    with pytest.raises(InputError, match="would read as missing"):
+        write_columns(source, ["a", "y"], tmp_path / "out.csv", Reading())
+
+
+FULL_DISK = """
+import resource, sys, tempfile
+from pathlib import Path
+import numpy as np, polars as pl
+from reducts import InputError
+from reducts.formats.writing import TABLE_SUFFIXES, write_frame
+tempfile.tempdir = sys.argv[1]
+frame = pl.DataFrame({"a": np.random.default_rng(0).random(20_000)})
+for rows, limit in (20_000, 20_000), (3, 20):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+    for suffix in TABLE_SUFFIXES:
+        try:
+            write_frame(frame.head(rows), Path(sys.argv[1], "out" + suffix))
+        except InputError as error:
+            print(error)
+"""
+
+
+def test_a_full_disk_gets_one_line_and_leaves_nothing(tmp_path):
+    pytest.importorskip("resource")
+    run = subprocess.run([sys.executable, "-Bc", FULL_DISK, tmp_path], capture_output=True, text=True)
+    assert (run.stderr, list(tmp_path.iterdir())) == ("", [])
+    assert [line[:12] for line in run.stdout.splitlines()] == ["cannot write"] * 2 * len(TABLE_SUFFIXES)

@@ -9,6 +9,8 @@ from pathlib import Path, PurePath
 from reducts.schema.source import MAX_CELLS
 from reducts.support.errors import InputError
 
+PARQUET = b"PAR1\x15"
+
 _TEXT = (".csv", ".tsv", ".txt", ".data")
 _PAPER = re.compile(r"(readme|license|licence)(\.\w+)?|.*\.(names|md|pdf)", re.IGNORECASE)
 _BYTES_A_CHARACTER, _GZIP_RATIO = 5, 6  # while a text file is read
@@ -50,7 +52,7 @@ def is_beside_the_data(path: PurePath) -> bool:
 
 def is_parquet(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4) == b"PAR1"
+        return file.read(len(PARQUET)) == PARQUET
 
 
 def _is_table(path: Path) -> bool:

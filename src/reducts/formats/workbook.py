@@ -111,12 +111,12 @@ def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Labels],
     if not found:
         return []
     first = "{}{}".format(*found[0])
-    said = f"{counted(len(found), 'cell')}, from {first} on, hold formulas without stored values"
+    said = f"sheet has formulas without stored values: {counted(len(found), 'cell')}, from {first} on"
     remedy = "open the workbook in a spreadsheet and save it"
     positions = {xl_cell_to_rowcol(f"{letters}1")[1] - left for letters, _ in found}
     if not all(0 <= j < len(columns) and columns[j].distinct != [""] for j in positions):
-        raise InputError(f"{said}; {remedy}")  # A whole column would be lost.
-    return [Note("formulas", f"{said} and count as missing; {remedy}.")]
+        raise InputError(f"the {said}; {remedy}")  # A whole column would be lost.
+    return [Note("formulas", f"The {said}. They count as missing until you {remedy}.")]
 
 
 def _sheet_xml(data: bytes, sheet: int) -> bytes:

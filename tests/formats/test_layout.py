@@ -1,0 +1,141 @@
+"""Titles, headers and footers, the encoding, and tables that lie on their side."""
+
+from datetime import date
+
+import openpyxl
+import polars as pl
+import pytest
+
+from reducts import InputError, read_table
+
+pytestmark = pytest.mark.usefixtures("either_reader")
+
+TREES = "species,girth,ground,fate\n" + "elm,76,wet,kept\noak,51,dry,felled\nash,33,wet,kept\n" * 3
+
+
+def kinds(table):
+    return [note.kind for note in table.notes]
+
+
+def test_the_encoding_can_be_named_and_a_guess_is_noted(file, cells):
+    path = file("miasto;wynik\nŁódź;chorą\nKraków;zdrów\n".encode("cp1250"))
+    named = read_table(path, encoding="cp1250")
+    assert (cells(named)[0], named.notes) == (["Łódź", "chorą"], ())
+    assert kinds(read_table(path)) == ["encoding"]
+    with pytest.raises(InputError, match="not all in utf-8"):
+        read_table(path, encoding="utf8")
+    for unknown in "klingon", "base64":
+        with pytest.raises(InputError, match="encoding must name"):
+            read_table(path, encoding=unknown)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_a_quoted_cell_is_never_edited(file, cells, separator, end):
+    texts = ['say "hi" , ok', 'say "hi", ok', "a  b", "a\tb", "a\rb", "a\nb"]
+    lines = ["note,y", *('"' + text.replace('"', '""') + '" ,p' for text in texts)]
+    content = "".join(separator.join(line.rsplit(",", 1)) + end for line in lines)
+    assert [row[0] for row in cells(read_table(file(f"sep={separator}{end}{content}"), header=True))] == texts
+
+
+@pytest.mark.parametrize(
+    "title", ["Woodland audit,,,\nPlot,,East,\nChecked,,,yes\n", "Plot,East\n", "Audit\n\nPlot,,,7\n\n"]
+)
+def test_titles_with_several_cells(file, cells, title):
+    table = read_table(file(title + TREES))
+    assert (table.names, len(table.codes), kinds(table)) == (["species", "girth", "ground"], 9, ["titles"])
+
+
+def test_header_row_settles_any_title(file, cells):
+    path = file("Plot,7,Crew,B\n\nelm,1,wet,kept\n" + TREES)
+    assert cells(read_table(path, header_row=4)) == cells(read_table(file(TREES, "plain.csv")))
+    assert read_table(file("x;y;z\n" * 400 + TREES), header_row=401).target.name == "fate"
+    for row in 2, 10**9:
+        with pytest.raises(InputError, match=f"row {row} is empty"):
+            read_table(file("a,b\n\n1,2\n"), header_row=row)
+    with pytest.raises(InputError, match="exclude each other"):
+        read_table(path, header_row=4, header=False)
+
+
+def test_header_row_counts_as_a_spreadsheet_does(tmp_path, cells):
+    book = openpyxl.Workbook()
+    for row in [[], [], ["Plot", 7], ["day", "y"], [date(2024, 1, 2), "p"]]:
+        book.active.append([None, *row])
+    book.save(tmp_path / "t.xlsx")
+    assert cells(read_table(tmp_path / "t.xlsx", header_row=4)) == [[date(2024, 1, 2), "p"]]
+
+
+def test_qualtrics(file):
+    ids = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in ("_recordId", "QID1", "QID2"))
+    path = file(f"ResponseId,Q1,Q2\nResponse ID,Commute?,Renew?\n{ids}\nR_1,Car,No\nR_2,Bike,Yes\n")
+    table = read_table(path)
+    assert (table.names, len(table.codes)) == (["ResponseId", "Q1"], 2)
+    table = read_table(path, header_row=2)
+    assert (table.target.name, len(table.codes)) == ("Renew?", 2)
+
+
+def test_surveymonkey(file):
+    head = "Respondent ID,Breakfast?,Drink?,,Renew?\n,Response,Tea,Coffee,Response\n"
+    table = read_table(file(head + "881,Yes,,Coffee,Yes\n882,No,Tea,,No\n883,No,Tea,Coffee,No\n"))
+    assert table.names == ["Respondent ID", "Breakfast?", "Drink?: Tea", "Drink?: Coffee"]
+    assert (table.target.name, len(table.codes)) == ("Renew?", 3)
+
+
+def test_headings_above_names_that_repeat(file):
+    table = read_table(
+        file("site,before,,after,,y\n,low,high,low,high,\n" + "a,1,2,3,4,p\nb,2,3,1,5,q\n" * 3)
+    )
+    assert table.names == ["site", "before: low", "before: high", "after: low", "after: high"]
+
+
+@pytest.mark.parametrize(
+    ("last", "is_data"),
+    [
+        ("SD,1,,0", True),
+        ("Max,2,1,1", True),
+        ("Mean,0.5,0.5,0.5", False),
+        ("\nMax,2,1,1", False),
+        ("Min,0,0,0\nMax,2,1,1", False),
+    ],
+)
+def test_a_last_row_is_dropped_only_on_evidence(file, last, is_data):
+    table = read_table(file(f"state,a,b,y\nAL,0,0,0\nAK,1,1,1\nSC,2,0,0\n{last}\n"))
+    assert (len(table.codes), kinds(table)) == ((4, []) if is_data else (3, ["footer"]))
+
+
+def test_values_below_a_limit_are_no_row_of_units(file):
+    rows = "".join(f"{i}.5,{i % 7}.1,{i % 3}.2\n" for i in range(30))
+    assert len(read_table(file("lead,zinc,copper\n<0.5,<0.1,<0.2\n" + rows)).codes) == 31
+
+
+def test_a_header_on_thin_evidence_is_announced(file):
+    body = "sun,hot,no\nrain,mild,yes\n" * 10
+    assert kinds(read_table(file("fog,cold,no\n" + body))) == ["doubtful_header"]
+    assert kinds(read_table(file("sky,heat,go\n" + body))) == []
+
+
+@pytest.mark.parametrize("corner", ["marker,", ",", ""])
+def test_transpose(file, cells, corner):
+    text = f"Panel\n{corner}A,B,A,C\nsnp0,1,0,2,007\nsnp1,AA,AG,GG,AA\nsnp2,0.5,?,1,2\n"
+    table = read_table(file(text), 1, transpose=True)
+    assert table.names == ["snp0", "snp1", "snp2"]
+    assert cells(table) == [
+        ["1", "AA", 0.5, "A"],
+        ["0", "AG", None, "B"],
+        ["2", "GG", 1, "A"],
+        ["007", "AA", 2, "C"],
+    ]
+
+
+def test_transpose_keeps_a_row_of_words_below_the_names(file, cells):
+    text = "gene,s1,s2\nclass,ill,well\n" + "".join(f"g{i},{i},{i + 1}\n" for i in range(25))
+    assert [row[-1] for row in cells(read_table(file(text), "class", transpose=True))] == ["ill", "well"]
+
+
+def test_transpose_without_names_and_of_typed_columns(file, tmp_path, cells):
+    assert cells(read_table(file("1,2\n3,4\np,q\n"), header=False, transpose=True)) == [
+        [1, 3, "p"],
+        [2, 4, "q"],
+    ]
+    pl.DataFrame({"gene": ["g", "y"], "s1": [1.5, 0], "s2": [2, 1]}).write_parquet(tmp_path / "t.parquet")
+    assert cells(read_table(tmp_path / "t.parquet", transpose=True)) == [["s1", 1.5, 0], ["s2", 2, 1]]
