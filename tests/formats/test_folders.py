@@ -34,7 +34,7 @@ def test_text_files_are_one_table(folder, cells):
     parts = {"1.csv": "a,y\n7,p\n8,q\nTotal,15\n", "2.csv": "y,a\nq,007\n", "3.csv": "a,y\n"}
     root = folder(parts | {"_SUCCESS": "", "README.txt": "About these files", ".1.csv": "x"})
     assert cells(read_table(root)) == [["7", "p"], ["8", "q"], ["007", "q"]]
-    assert cells(read_table(root / "[23].csv")) == [["007", "q"]]
+    assert cells(read_table(root / "[13].csv")) == [[7, "p"], [8, "q"]]
 
 
 def test_text_files_with_other_columns_are_refused(folder):

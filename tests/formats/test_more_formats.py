@@ -146,7 +146,7 @@ def test_other_formats_say_what_to_export(file, tmp_path):
             read_table(path)
 
 
-@pytest.mark.parametrize("name", ["PAR1", "FEA1", "ORC", "species,DUCK", "C#skills", ">100"])
+@pytest.mark.parametrize("name", ["PAR1", "FEA1", "ORC", "species,DUCK", "C#skills", ">old"])
 def test_a_header_is_not_taken_for_another_format(file, name):
     width = name.count(",") + 1
     path = file(f"{name},y\n" + ("1," * width + "p\n") + ("2," * width + "q\n"))

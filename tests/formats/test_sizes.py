@@ -134,6 +134,11 @@ def test_late_codes_in_a_really_large_file(file, cells):
     ]
 
 
+def test_a_mark_among_numbers_leaves_other_columns_alone(file, cells):
+    table = read_table(file("n,region,y\n" + "NA,NA,p\n1,EU,q\n" * 50_000))
+    assert cells(table)[:2] == [[None, "NA", "p"], [1, "EU", "q"]]
+
+
 def test_many_numbers_beside_a_rare_mark_are_still_parsed(file):
     text = "a,b,y\n" + "".join(f"{i / 7},{i:06},p\n" for i in range(30_000)) + "N/A,1,q\n"
     blocks = {positions[0]: cells for positions, cells in read_source(file(text), FileOptions()).blocks}
@@ -155,7 +160,7 @@ def _count_rows(path, answers):
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_does_not_hang(file, tmp_path, monkeypatch):
-    monkeypatch.setattr("reducts.formats.forks._PATIENCE", 0.2)
+    monkeypatch.setattr("reducts.support.forks._PATIENCE", 0.2)
     path = file("a,y\n" + "1,p\n2,q\n" * 70_000)
     pl.read_csv(path).write_parquet(tmp_path / "t.parquet")
     context, found = multiprocessing.get_context("fork"), []

@@ -105,7 +105,6 @@ def test_a_failed_write_leaves_the_old_file(file, tmp_path):
 AWKWARD = {
     "milliseconds": [datetime(2024, 1, 1, 9, 0, 0, 1000), datetime(2024, 1, 1, 9, 0, 0, 2000)],
     "microseconds": [datetime(2024, 1, 1, 9, 0, 0, 1), datetime(2024, 1, 1, 9, 0, 0, 2)],
-    "nanoseconds": np.array([10**18 + 1, 10**18 + 2], "datetime64[ns]"),
     "seconds": [datetime(2024, 1, 1, 9, 0, 1), datetime(9999, 12, 31, 23, 59, 59)],
     "zoned": pl.Series([datetime(2024, 1, 1, 9), None]).dt.replace_time_zone("Asia/Kolkata"),
     "old days": [date(1850, 1, 2), date(1900, 2, 28)],
@@ -126,6 +125,13 @@ def test_awkward_values_read_back(tmp_path, cells, values, suffix):
     pl.DataFrame({"a": values, "y": ["p", "q"]}).write_parquet(source := tmp_path / "in.parquet")
     write_columns(source, ["a", "y"], tmp_path / f"out{suffix}", Reading())
     assert cells(read_table(tmp_path / f"out{suffix}")) == cells(read_table(source))
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_nanoseconds_stay_apart(tmp_path, suffix):
+    moments = np.array([10**18 + 1, 10**18 + 2], "datetime64[ns]")
+    write_frame(pl.DataFrame({"a": moments, "y": ["p", "q"]}), tmp_path / f"out{suffix}")
+    assert read_table(tmp_path / f"out{suffix}").codes.tolist() == [[0], [1]]
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)

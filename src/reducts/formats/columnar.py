@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from reducts.formats.forks import require_polars
+from reducts.support.forks import require_polars
 from reducts.formats.frames import from_polars
 from reducts.formats.unpacking import for_polars
 from reducts.schema.source import Source, check_size

@@ -14,7 +14,7 @@ from typing import Any
 
 from reducts.formats import large_text
 from reducts.formats.dialect import Dialect, find_dialect, is_like, misquoted, outside_quotes, without_footer
-from reducts.formats.forks import polars_runs
+from reducts.support.forks import polars_runs
 from reducts.formats.naming import with_names
 from reducts.formats.options import FileOptions
 from reducts.schema.source import Block, Labels, Source

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reducts.formats.forks import require_polars
+from reducts.support.forks import require_polars
 from reducts.schema.source import MAX_CELLS, Block, Labels, Source, check_size, distinct_names
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError

@@ -112,7 +112,7 @@ class _Body:
         import polars as pl
 
         schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
-        texts = {name: dtype for name, dtype in schema.items() if dtype == pl.Categorical}
+        texts = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
         scan = pl.scan_csv(
             for_polars(self.data),
             has_header=False,

@@ -11,7 +11,7 @@ import polars as pl
 
 from reducts.formats import large_text
 from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
-from reducts.formats.forks import require_polars
+from reducts.support.forks import require_polars
 from reducts.formats.frames import from_polars
 from reducts.formats.naming import headed, nameless
 from reducts.formats.options import FileOptions

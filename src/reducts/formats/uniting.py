@@ -33,7 +33,7 @@ def as_type(cells: pl.Expr, dtype: Any, wanted: Any) -> pl.Expr:
 
 
 def _roomiest(name: str, dtypes: list[Any], scans: Sequence[pl.LazyFrame]) -> Any:
-    if any(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes):
+    if any(dtype.base_type() in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes):
         candidates: list[Any] = [pl.String]
     elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in dtypes):
         candidates = [pl.Int64] if all(dtype.is_integer() for dtype in dtypes) else [pl.Float64]

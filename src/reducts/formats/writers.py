@@ -1,5 +1,6 @@
 """A Polars frame as a file that reads back the same. What a format has no type for goes into it as text."""
 
+import io
 import math
 import re
 from collections.abc import Callable
@@ -43,7 +44,7 @@ def _has_finer(cells: pl.Series, nanoseconds: int) -> bool:
 
 
 def _write_delimited(separator: str, frame: pl.DataFrame, path: Path, name: str) -> None:
-    pl.DataFrame(_flat(frame)).write_csv(path, separator=separator)
+    pl.DataFrame(_flat(frame)).write_csv(path, separator=separator, time_format="%T%.f")
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path, name: str) -> None:
@@ -65,13 +66,15 @@ def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
         limit = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
         raise InputError(f"a sheet holds {limit}; write Parquet or CSV")
     frame = pl.DataFrame([cells if _fits_a_sheet(cells) else _as_text(cells) for cells in _flat(frame)])
+    packed = io.BytesIO()  # An archive that failed on the disk would fail again when it is collected.
     try:
         with TemporaryDirectory(prefix="reducts-") as scratch:
-            book = Workbook(path, {"constant_memory": True, "tmpdir": scratch})
+            book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
             _fill(book, frame)
             book.close()
     except FileCreateError as error:
         raise error.args[0] from error
+    path.write_bytes(packed.getbuffer())
 
 
 def _fill(book: Any, frame: pl.DataFrame) -> None:

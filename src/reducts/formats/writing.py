@@ -103,7 +103,7 @@ def original_frame(
     import polars as pl
 
     from reducts.formats.files import as_source
-    from reducts.formats.forks import require_polars
+    from reducts.support.forks import require_polars
     from reducts.formats.originals import original_columns
 
     require_polars()
