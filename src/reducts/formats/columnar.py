@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from reducts.support.forks import require_polars
 from reducts.formats.frames import from_polars
 from reducts.formats.unpacking import for_polars
 from reducts.schema.source import Source, check_size
 from reducts.support.errors import InputError
+from reducts.support.forks import require_polars
 
 _TYPE_FAULTS = ("precision must", "not supported", "not implemented", "not yet implemented", "unsupported")
 

@@ -14,13 +14,13 @@ from typing import Any
 
 from reducts.formats import large_text
 from reducts.formats.dialect import Dialect, find_dialect, is_like, misquoted, outside_quotes, without_footer
-from reducts.support.forks import polars_runs
 from reducts.formats.naming import with_names
 from reducts.formats.options import FileOptions
 from reducts.schema.source import Block, Labels, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
+from reducts.support.forks import polars_runs
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reducts.support.forks import require_polars
 from reducts.schema.source import MAX_CELLS, Block, Labels, Source, check_size, distinct_names
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
+from reducts.support.forks import require_polars
 
 
 def _is(data: Any, module: str, *classes: str) -> bool:

@@ -11,7 +11,6 @@ import polars as pl
 
 from reducts.formats import large_text
 from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
-from reducts.support.forks import require_polars
 from reducts.formats.frames import from_polars
 from reducts.formats.naming import headed, nameless
 from reducts.formats.options import FileOptions
@@ -21,6 +20,7 @@ from reducts.formats.uniting import as_type, united_schema
 from reducts.schema.source import Source, check_size, distinct_names
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
+from reducts.support.forks import require_polars
 from reducts.support.notes import Note, keyword
 from reducts.support.words import listed
 

@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import traceback
 from collections.abc import Callable
 from datetime import date
 from functools import partial
@@ -66,13 +67,15 @@ def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
         limit = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
         raise InputError(f"a sheet holds {limit}; write Parquet or CSV")
     frame = pl.DataFrame([cells if _fits_a_sheet(cells) else _as_text(cells) for cells in _flat(frame)])
-    packed = io.BytesIO()  # An archive that failed on the disk would fail again when it is collected.
+    packed = io.BytesIO()
     try:
         with TemporaryDirectory(prefix="reducts-") as scratch:
             book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
             _fill(book, frame)
             book.close()
     except FileCreateError as error:
+        # Its archive is still open. If that were collected later, it would print an error of its own.
+        traceback.clear_frames(error.args[0].__traceback__)
         raise error.args[0] from error
     path.write_bytes(packed.getbuffer())
 

@@ -103,8 +103,8 @@ def original_frame(
     import polars as pl
 
     from reducts.formats.files import as_source
-    from reducts.support.forks import require_polars
     from reducts.formats.originals import original_columns
+    from reducts.support.forks import require_polars
 
     require_polars()
     source = as_source(X, options, verbatim=True)
