@@ -30,6 +30,7 @@ def classes(rows):
         ("{} kg", "1 200 kg", 1200, "kg"),
         ("{}", "1.3-", -1.3, ""),
         ("{}", ">100", 100.001, ""),
+        ("{}", "90+", 90.001, ""),
         ("{}", "< 0.5", 0.4999, ""),
         ("{}", "≥100", 100, ""),
         ("{}%", "<1%", 0.999, "%"),
@@ -90,11 +91,12 @@ def test_dates_without_separators(table, values):
         [Decimal(f"0.1{'0' * 25}{i}") for i in range(3)],
         [str(2**63 + 1), str(2**63 + 2), "-1"],
         [str(2**53), str(2**53 + 1), "0.5"],
+        [f"{2**53 + i}.0" for i in range(3)],
         ["9" * 500, "9" * 499 + "8", "9" * 5000],
         np.array([1, 2, 3], "datetime64[ns]"),
         [f"1650-01-01 10:00:00.00000000{i}" for i in range(3)],
     ],
-    ids=range(8),
+    ids=range(9),
 )
 @pytest.mark.parametrize("as_is", [False, True])
 def test_long_numbers_never_merge(table, cells, as_is):
@@ -222,3 +224,7 @@ def test_doubtful_price_lists_are_refused(tmp_path, text, message):
     (tmp_path / "prices.csv").write_text(text, "utf-8")
     with pytest.raises(InputError, match=message):
         read_costs(str(tmp_path / "prices.csv"))
+
+
+def test_a_nominal_one_is_not_one_point_zero(table, csv):
+    assert list(table(csv(a=["1", "1.0", "1"], y="pqp"), nominal="a").columns[0].values) == ["1", "1.0"]

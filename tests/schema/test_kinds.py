@@ -235,3 +235,8 @@ def test_columns_are_taken_out_and_a_numeric_outcome_stays(values):
     assert typed.target.continuous and typed.target.numbers[typed.decisions].tolist() == price.tolist()
     assert values(typed.only_rows([8, 16]), "w") == [1, 2]
     assert subject_columns(typed) == ["id", "subject"]
+
+
+def test_rising_numbers_stay_with_a_note(table):
+    loaded = table(beside_xor(raised=np.arange(ROWS) ** 2 * 3), "y")
+    assert ("raised" in loaded.bins, [note.kind for note in loaded.notes]) == (True, ["possible_identifier"])

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.support.forks import require_polars
+
 Moments = NDArray[np.datetime64]
 
 _FORMATS = {  # by the shape of the text; two where day and month could be swapped
@@ -71,6 +73,7 @@ def parse_dates(texts: Sequence[str], day: str | None, *, lenient: bool = False)
 
 
 def _in_format(texts: list[str], day: str) -> Moments:
+    require_polars()
     import polars as pl
 
     cells = pl.Series(texts).str.replace(r"(\d)T(\d)", "$1 $2").str.replace("( UTC| GMT|Z)$", "")

@@ -21,6 +21,7 @@ from reducts.schema.column_type import ColumnType
 from reducts.schema.dates import find_format, looks_like_date
 from reducts.schema.reading import Cells, read_cells
 from reducts.schema.spelling import Marks, as_text, tidied
+from reducts.support.forks import polars_runs
 from reducts.support.notes import keyword
 
 STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
@@ -165,7 +166,7 @@ def _meaning(cells: Cells, column: ColumnType, doubt: str | None = None) -> Mean
 
 def _unique_texts(texts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """`np.unique` with the inverse. Python, and Polars for many, sort strings several times faster."""
-    if len(texts) > _MANY:
+    if len(texts) > _MANY and polars_runs():
         import polars as pl
 
         codes = pl.Series(texts.tolist()).rank("dense").to_numpy() - 1

@@ -33,13 +33,13 @@ _CURRENCY = (
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>≤≥]=?)? ?(?P<sign>[-+]?)(?P<currency>{_CURRENCY})? ?"
     r"(?P<digits>[-+]?[.,]?\d(?:[\d.,]|[ ']\d{3})*+(?:[eE][-+]?\d+)?) ?"
-    rf"(?P<unit>(?:[^\W\d]|[°/{UNITS}\"])[^\d\s]{{0,9}}?(?:(?<=m)[23])?)?(?P<minus>-?)"
+    rf"(?P<unit>(?:[^\W\d]|[°/{UNITS}\"])[^\d\s]{{0,9}}?(?:(?<=m)[23])?)?(?P<last>[-+]?)"
 )
 _BEYOND_BOUND = 3  # `>100` is 100.001: so many digits past the last one written
 
 
 class Quantity(NamedTuple):
-    """The parts of `72 kg`, `Rs 450`, `<0.5`, or an accountant's `(12.50)` and `1.3-`."""
+    """The parts of `72 kg`, `Rs 450`, `<0.5`, `90+`, or an accountant's `(12.50)` and `1.3-`."""
 
     digits: str  # with the sign
     unit: str = ""
@@ -60,7 +60,10 @@ def parse_number(text: str, point: str = ".") -> Number | None:
     if len(text) > _MOST_DIGITS or not (match := _NUMBER[point].fullmatch(_plain(text))):
         return None
     digits = re.sub("[, ']" if point == "." else "[. ']", "", match["digits"]).replace(",", ".")
-    return (int if digits.isdecimal() else float)(match["sign"] + digits)
+    whole, _, fraction = digits.partition(".")
+    if whole.isdecimal() and not fraction.strip("0"):  # As a float, a long one would be rounded.
+        return int(match["sign"] + whole)
+    return float(match["sign"] + digits)
 
 
 def any_number(text: str) -> Number | None:
@@ -85,9 +88,10 @@ def split_quantity(text: str) -> Quantity:
     match = _QUANTITY.fullmatch(text[1:-1] if is_debit else text)
     if not match or (match["currency"] and match["unit"]):
         return Quantity(text)
-    sign = match["sign"] + match["minus"] + "-" * is_debit  # two signs make no number
+    sign = match["sign"] + "-" * (match["last"] == "-") + "-" * is_debit  # Two signs make no number.
+    side = 1 if match["last"] == "+" else {">": 1, "<": -1}.get(match["bound"], 0)
     unit = (match["currency"] or match["unit"] or "").removesuffix(".")
-    return Quantity(sign + match["digits"], unit, {">": 1, "<": -1}.get(match["bound"], 0))
+    return Quantity(sign + match["digits"], unit, side)
 
 
 def looks_numeric(text: str) -> bool:

@@ -17,7 +17,7 @@ from reducts.schema import numbers
 from reducts.schema.column_type import ColumnType
 from reducts.schema.dates import parse_dates
 from reducts.schema.numbers import LONGEST_EXACT, Number
-from reducts.schema.spelling import Marks, folded, tidied
+from reducts.schema.spelling import Marks, as_text, folded, tidied
 
 Flags = NDArray[np.bool_]
 Readings = tuple[NDArray[Any], Flags]  # the values of the readable cells, and which cells those are
@@ -151,7 +151,7 @@ def _strict_number(text: str, column: ColumnType) -> Number | None:
         return None
     number = numbers.parse_number(text, column.notation or ".")
     # Among names, 1.10 is not 1.1.
-    return None if column.declared == "nominal" and str(number) != text else number
+    return None if column.declared == "nominal" and as_text(number) != text else number
 
 
 def _lenient_number(text: str, column: ColumnType) -> Number | None:

@@ -9,7 +9,7 @@ import numpy as np
 from reducts.discretize.applying import shown_cuts
 from reducts.schema.decisions import combine
 from reducts.schema.identifiers import SMALL_SPAN, Profile
-from reducts.schema.table import Column, Columns, DecisionTable, Part, chosen_columns, listed
+from reducts.schema.table import Codes, Column, Columns, DecisionTable, Part, chosen_columns
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
@@ -49,38 +49,38 @@ def with_kinds(
     wishes = Wishes.of(table, options)
     table = _with_typed_decision(table, wishes, numeric_target)
     reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored") | dict(take_out or {})
-    codes, original, changed, doubtful = table.codes, table.columns, {}, []
+    codes, original, changed = table.codes, table.columns, {}
     for j in _worth_a_look(table, wishes):
-        if reasons.get(table.columns[j].name) == "ignored":
+        name, literal = original[j].name, table.codes[:, j]
+        if reasons.get(name) == "ignored":
             continue
-        literal = table.codes[:, j]
         cells, column = wishes.respell(literal, original[j])
         if cells is not literal:
             codes = codes.copy() if codes is table.codes else codes
             codes[:, j] = cells
+        changed[j], reason = _judged(cells, column, wishes, is_attribute=name not in reasons)
+        if reason:
+            reasons[name] = reason
+    if changed:
+        columns = chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
+        measurements = [column.name for column in changed.values() if column.continuous]
+        table = replace(table, codes=codes, columns=columns, measurements=measurements)
+    return _set_aside(replace(table, notes=(*table.notes, *wishes.all_notes()), treated=True), reasons)
+
+
+def _judged(codes: Codes, column: Column, wishes: Wishes, is_attribute: bool) -> tuple[Column, str | None]:
+    """The column, marked if it is a measurement, and the reason to set it aside if there is one."""
+    reason = None
+    if wishes.options.as_is or wishes.names(column):
         continuous = column.name in wishes.numeric and len(column.known) > 0
-        if not (options.as_is or wishes.names(column)):
-            profile = Profile(column, cells)
-            continuous = profile.is_continuous()
-            if wishes.automatic and column.name not in reasons:
-                if reason := profile.identifies():
-                    reasons[column.name] = reason
-                elif profile.may_identify():
-                    doubtful.append(column.name)
-        changed[j] = replace(column, continuous=True) if continuous else column
-    if doubtful:
-        wishes.notes.append(_may_identify(doubtful))
-    typed = replace(
-        table,
-        codes=codes,
-        columns=chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
-        if changed
-        else original,
-        notes=(*table.notes, *wishes.all_notes()),
-        measurements=[column.name for column in changed.values() if column.continuous],
-        treated=True,
-    )
-    return _set_aside(typed, reasons)
+    else:
+        profile = Profile(column, codes)
+        continuous = profile.is_continuous()
+        if wishes.automatic and is_attribute:
+            reason = profile.identifies()
+            if not reason and profile.may_identify():
+                wishes.rising.append(column.name)
+    return replace(column, continuous=True) if continuous else column, reason
 
 
 def _set_aside(table: DecisionTable, reasons: dict[str, str]) -> DecisionTable:
@@ -90,14 +90,6 @@ def _set_aside(table: DecisionTable, reasons: dict[str, str]) -> DecisionTable:
         remedy = f"{keyword('nominal')} or {keyword('numeric')} keeps one"
         raise InputError(f"every column is set aside: {examples}; {remedy}")
     return table.without(in_order)
-
-
-def _may_identify(names: list[str]) -> Note:
-    return Note(
-        "possible_identifier",
-        f"The numbers in {listed(names)} rise from row to row, and were taken for measurements. "
-        f"If they only number the records, leave them out with {keyword('ignore')}.",
-    )
 
 
 def _worth_a_look(table: DecisionTable, wishes: Wishes) -> list[int]:

@@ -33,6 +33,7 @@ class Wishes:
     numeric: set[str]  # those with cuts too
     cuts: dict[str, Any]
     notes: list[Note] = field(default_factory=list)
+    rising: list[str] = field(default_factory=list)  # columns that may be identifiers, and were kept
     _alike: list[str] = field(default_factory=list)  # values that look alike and stay apart
 
     @classmethod
@@ -59,6 +60,12 @@ class Wishes:
         name, demanded = column.name, column.name in self.numeric
         if demanded and column.kind == "boolean":
             raise InputError(f"column {name!r} holds only true and false, and cannot be binned")
+        was_parsed = column.notation and column.declared != "nominal" and column.known.dtype.kind == "f"
+        if name in self.nominal and was_parsed:
+            sentence = (
+                f"{name!r} was read as numbers, so 1.10 is 1.1; pass nominal to read_table to keep both."
+            )
+            self.notes.append(Note("spelling", sentence))
         if self.names(column):
             column = replace(column, declared="numeric" if demanded else "nominal")
         if column.kind != "text":
@@ -74,10 +81,14 @@ class Wishes:
         return codes, column
 
     def all_notes(self) -> list[Note]:
-        if not self._alike:
-            return self.notes
-        examples, more = "; ".join(self._alike[:_MOST_EXAMPLES]), len(self._alike) - _MOST_EXAMPLES
-        if more > 0:
-            examples += f", and others in {more:,} more columns"
-        remedy = f"{keyword('ignore_case', True)} merges those that differ by case"
-        return [*self.notes, Note("spelling", f"These look alike but stay apart: {examples}. {remedy}.")]
+        notes = list(self.notes)
+        if self._alike:
+            examples, more = "; ".join(self._alike[:_MOST_EXAMPLES]), len(self._alike) - _MOST_EXAMPLES
+            examples += f", and others in {more:,} more columns" if more > 0 else ""
+            remedy = f"{keyword('ignore_case', True)} merges those that differ by case"
+            notes.append(Note("spelling", f"These look alike but stay apart: {examples}. {remedy}."))
+        if self.rising:
+            doubt = f"The numbers in {listed(self.rising)} rise from row to row, and count as measurements"
+            remedy = f"If they only number the records, leave them out with {keyword('ignore')}"
+            notes.append(Note("possible_identifier", f"{doubt}. {remedy}."))
+        return notes
