@@ -17,6 +17,7 @@ COMMANDS = {  # name: module:function
     "list": "listing:list_reducts",
     "check": "check:check",
     "tradeoff": "tradeoff:tradeoff",
+    "columns": "columns:columns",
     "rules": "rules:rules",
     "predict": "predict:predict",
     "compare": "compare:compare",
