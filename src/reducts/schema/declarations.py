@@ -1,11 +1,12 @@
 """What the file and the user say about columns, before any cell is looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reducts.schema.column_type import ColumnType
 from reducts.schema.source import Source
@@ -31,6 +32,16 @@ class Declared:
         if key not in self._types:
             self._types[key] = replace(self._usual, declared=key[0], marks=key[1])
         return self._types[key]
+
+    def by_marks(self, positions: NDArray[np.intp]) -> Iterator[tuple[Any, NDArray[np.intp]]]:
+        """Each set of marks, and the indexes of the positions that have it."""
+        if not self._marks:
+            groups: dict[Any, Any] = {self._usual.marks: range(len(positions))} if len(positions) else {}
+        else:
+            groups = {}
+            for index, position in enumerate(positions.tolist()):
+                groups.setdefault(self[position].marks, []).append(index)
+        return ((marks, np.array(indexes)) for marks, indexes in groups.items())
 
     @property
     def says_nothing(self) -> bool:

@@ -72,11 +72,10 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
         if isinstance(cells, Labels):
             yield from (partial(labelled, places[j : j + 1], cells, j, positions[j]) for j in inside.tolist())
             continue
-        by_marks: dict[tuple[str, ...] | None, list[int]] = {}
-        for j in inside.tolist():
-            by_marks.setdefault(declared[positions[j]].marks, []).append(j)
-        for marks, alike in by_marks.items():
-            yield from numeric_tasks(places[alike], take_columns(cells, np.array(alike)), Marks(marks))
+        for marks, chosen in declared.by_marks(np.asarray(positions)[inside]):
+            yield from numeric_tasks(
+                places[inside[chosen]], take_columns(cells, inside[chosen]), Marks(marks)
+            )
 
 
 def used_labels(cells: Labels, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:

@@ -1,6 +1,7 @@
 """Which columns name rows, which measure them, and which sort them into categories."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 
@@ -69,7 +70,6 @@ class Profile:
 
     def __init__(self, column: Column, codes: Codes) -> None:
         self.column = column
-        self.words = _words_of(column.name)
         self.codes = codes if column.missing is None else codes[codes != column.missing]
         self.rows = len(self.codes)
         self.leads = column.position == 0 and len(codes) < TINY_TABLE
@@ -80,6 +80,10 @@ class Profile:
         self.distinct = len(self.values)
         self.whole = known.dtype.kind in "iu" and self.distinct > 0
         self.span = int(self.values[-1]) - int(self.values[0]) if self.whole else 0
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _words_of(self.column.name)
 
     def identifies(self) -> str | None:
         """Why the column names rows and does not describe them, if it does."""

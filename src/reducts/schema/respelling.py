@@ -21,7 +21,7 @@ def _likeness(text: str) -> str:
 
 def merge_cases(codes: Codes, column: Column, any_case: bool) -> tuple[Codes, Column, list[str]]:
     """Give each word its commonest spelling. Also returns some that look alike and stay apart."""
-    column = replace(column, any_case=any_case, lenient=True)
+    column = column.but(any_case=any_case, lenient=True)
     texts = column.known.tolist()
     if (len(texts) > _MOST_COMPARED and not any_case) or len(set(map(_likeness, texts))) == len(texts):
         return codes, column, []

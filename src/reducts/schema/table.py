@@ -48,9 +48,15 @@ class Column(ColumnType):
     cuts: tuple[Any, ...] | None = None  # of a binned column; a value on a cut lies in the bin above
     centres: tuple[float, ...] = ()  # of a binned column, the middle value of each bin
 
+    def but(self, **changes: Any) -> "Column":
+        """`dataclasses.replace` in a fifth of the time, for the columns of a wide table."""
+        changed = object.__new__(Column)
+        vars(changed).update(vars(self), **changes)
+        return changed
+
     def holding(self, values: Values) -> "Column":
         """The same column with other values."""
-        return replace(self, values=values, missing=len(values.known) if values.missing else None)
+        return self.but(values=values, missing=len(values.known) if values.missing else None)
 
     @property
     def known(self) -> NDArray[Any]:

@@ -80,7 +80,7 @@ def _judged(codes: Codes, column: Column, wishes: Wishes, is_attribute: bool) ->
             reason = profile.identifies()
             if not reason and profile.may_identify():
                 wishes.rising.append(column.name)
-    return replace(column, continuous=True) if continuous else column, reason
+    return column.but(continuous=True) if continuous else column, reason
 
 
 def _set_aside(table: DecisionTable, reasons: dict[str, str]) -> DecisionTable:
