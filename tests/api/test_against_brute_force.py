@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import brute
 import numpy as np
+import paces
 import pytest
 
 import reducts
-from reducts.exact import enumeration, solver, tasks
 
 CRITERIA = ["positive", "generalized", "distribution"]
 
@@ -20,22 +20,11 @@ def names(subset):
     return [f"x{a}" for a in subset]
 
 
-@pytest.fixture(params=["as tuned", "starved", "by HiGHS"])
+@pytest.fixture(params=["as tuned", "starved"])
 def pace(request, monkeypatch):
     """Starved of conflicts and effort, a small table takes the paths of a hard one."""
     if request.param == "starved":
-        for name in ("PAIRS", "KEEP"):
-            monkeypatch.setattr(tasks, name, 1)
-        monkeypatch.setattr(solver, "_ALONE", 1)
-        monkeypatch.setattr(tasks, "SLICE", 100)
-        monkeypatch.setattr(solver, "_FIRST_HARVEST", 1 << 30)
-        monkeypatch.setattr(enumeration, "_SLICE", 1)
-        monkeypatch.setattr(enumeration, "_EFFORT_A_PAIR", 1e4)
-        monkeypatch.setattr(enumeration, "_BATCH_CELLS", 16)
-    if request.param == "by HiGHS":
-        monkeypatch.setattr(tasks, "KEEP", 1)
-        monkeypatch.setattr(solver, "_TREE_TRIAL", 0)
-        monkeypatch.setattr(solver, "_DEEP", 1)
+        paces.starve(monkeypatch)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

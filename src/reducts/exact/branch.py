@@ -1,7 +1,10 @@
-"""Branch and bound for a hitting set within a cost limit.
+"""Branch and bound for a hitting set within a cost limit, on bit sets.
 
-A node is two bit sets: the attributes chosen, and those still allowed. The search takes a stack of
-nodes and hands back what it has not explored, so it can be paused, shared out and given new conflicts.
+A node is two sets: the attributes chosen, and those still allowed. It stands for every set between the
+chosen ones and the union of the two. The search takes a stack of nodes and hands back what it has not
+explored, so it can be paused, shared out and given new conflicts.
+
+Invariant: if a given node stands for a hitting set within the limit, then so does one handed back.
 """
 
 from functools import lru_cache
@@ -10,16 +13,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import to_bits
+from reducts.relations.bits import ALL, ONE, Words, bit_of, to_bits
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, inlined, kernel, lowest_bit
+from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
 
-Nodes = NDArray[np.uint64]  # nodes by (chosen, allowed) by words
-Words = NDArray[np.uint64]
-Costs = NDArray[np.int64]
+Nodes = NDArray[np.uint64]  # nodes by (CHOSEN, ALLOWED) by words
+Counts = NDArray[np.int64]
+
+CHOSEN, ALLOWED = 0, 1
 
 _CHUNK = 32  # conflicts that one vector loop intersects
-_ENOUGH = 16.0  # Near the leaves a few open conflicts prune as well as all of them; see `enough`.
+_LISTED_AT_A_LEAF = 16.0  # Near the leaves a few open conflicts prune as well as all of them.
+_MOST_LISTED_WORDS = 1 << 22  # at all levels together
+_NO_PICK = -1
+_EFFORT_A_NARROW_NODE, _EFFORT_A_WIDE_NODE, _EFFORT_A_NODES_WORD, _EFFORT_A_LIST = 8, 300, 40, 30
 
 
 class Explored(NamedTuple):
@@ -29,37 +36,151 @@ class Explored(NamedTuple):
     visited: int
 
 
+class _Path(NamedTuple):
+    """The nodes from the one taken up, at level 1, down to the current one. Bit sets lie end to end."""
+
+    costs: Counts
+    chosen: Words
+    allowed: Words
+    untried: Words  # the attributes that a level has yet to branch on
+    budgets: Counts  # the limit, less the cost of the chosen ones
+    lists: Words  # all conflicts at level 0; below that, open ones cut down to what is allowed
+    begins: Counts  # where each level's list lies
+    ends: Counts
+    partial: Counts  # whether a level's list leaves out open conflicts
+    enough: Counts  # by the number of picks left, the conflicts worth listing
+    slack: Counts  # of `_dual_ascent`: what is left of each price
+    spent: Words  # and the attributes with nothing left
+
+
 @lru_cache(64)
 def root(width: int) -> Nodes:
     """A stack of the one node that allows everything. Searches only read it."""
     flags = np.zeros((1, 2, width), np.bool_)
-    flags[0, 1] = True
+    flags[0, ALLOWED] = True
     return to_bits(flags)
 
 
 def explore(
-    conflicts: Conflicts, costs: Costs, nodes: Nodes, limit: int, effort: int, visits: int
+    conflicts: Conflicts, costs: Counts, nodes: Nodes, limit: int, effort: int, visits: int
 ) -> Explored:
     """Search until a hitting set is found or either quota is spent. Costs ascend, from 1 at least."""
     words = conflicts.shape[1]
-    # None compiles a version for a single word, in which all loops over words vanish.
-    return Explored(
-        *_explore(conflicts.reshape(-1), costs, nodes, limit, effort, visits, None if words == 1 else words)
+    wide = None if words == 1 else words  # None compiles a version in which all loops over words vanish.
+    return Explored(*_explore(conflicts.reshape(-1), costs, nodes, limit, effort, visits, wide))
+
+
+@kernel
+def _explore(
+    conflicts: Words, costs: Counts, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
+) -> tuple[Nodes, bool, int, int]:
+    words = 1 if wide is None else wide
+    effort_a_node = (
+        _EFFORT_A_NARROW_NODE if wide is None else _EFFORT_A_WIDE_NODE + _EFFORT_A_NODES_WORD * words
     )
+    path, cheapest = _empty_path(conflicts, costs, limit, words), costs[0]
+    waiting, level, found, work, visited = len(nodes), 0, False, len(conflicts), 0
+    while level or waiting:
+        if not level:
+            waiting -= 1
+            if not _take_up(path, nodes, waiting, limit, words):
+                continue
+        else:
+            pick = _next_pick(path, level, words)
+            if pick == _NO_PICK:
+                level -= 1
+                continue
+            visited, work = visited + 1, work + effort_a_node
+            budget = path.budgets[level] - costs[pick]
+            hopeful = budget >= 2 * cheapest or _may_finish(path, level, pick, words)
+            path.allowed[level * words + (pick >> 6)] ^= bit_of(pick)  # No set is reached twice.
+            if not hopeful and visited < visits:
+                continue
+            _choose(path, level, pick, budget, words)
+        level += 1
+        if visited >= visits or (level > 1 and work >= effort):
+            break
+        _disallow_unaffordable(path, level, words)
+        work += _list_open_conflicts(path, level, words)
+        if path.ends[level] == path.begins[level]:
+            found = True
+            break
+        work += _plan_branches(path, level, words)
+    return _unexplored(path, nodes, waiting, level, words), found, work, visited
 
 
 @inlined
-def _may_finish(lists: Words, begin: int, end: int, allowed: Words, at: int, pick: int, words: int) -> bool:
-    """Whether `pick`, alone or with one more allowed attribute, could hit all the listed conflicts."""
-    home, bit = np.uint64(pick >> 6), np.uint64(1) << np.uint64(pick & 63)
+def _empty_path(conflicts: Words, costs: Counts, limit: int, words: int) -> _Path:
+    width, most_picks = len(costs), limit // costs[0] if limit > 0 else 0
+    levels = 3 + (width if width < most_picks else most_picks)
+    room = len(conflicts) * levels
+    if room > _MOST_LISTED_WORDS:
+        room = _MOST_LISTED_WORDS + len(conflicts)
+    lists, members = np.empty(room + (_CHUNK + 1) * words * levels, np.uint64), 0
+    for index in range(len(conflicts)):
+        lists[index] = conflicts[index]
+        members += count_bits(conflicts[index])
+    # Each pick leaves a share of the conflicts open, so each further pick needs that many times more.
+    growth = 1.2 + members / (len(conflicts) // words * width - members + 1)
+    enough, wanted = np.zeros(levels, np.int64), _LISTED_AT_A_LEAF
+    for picks in range(levels):
+        enough[picks] = wanted if wanted < len(conflicts) else len(conflicts) + 1
+        wanted *= growth
+    enough[0] = 1
+    ends = np.zeros(levels, np.int64)
+    ends[0] = len(conflicts)
+    return _Path(
+        costs=costs,
+        chosen=np.zeros(levels * words, np.uint64),
+        allowed=np.zeros(levels * words, np.uint64),
+        untried=np.zeros(levels * words, np.uint64),
+        budgets=np.zeros(levels, np.int64),
+        lists=lists,
+        begins=np.zeros(levels, np.int64),
+        ends=ends,
+        partial=np.zeros(levels, np.int64),
+        enough=enough,
+        slack=np.zeros(width, np.int64),
+        spent=np.zeros(words, np.uint64),
+    )
+
+
+@step
+def _take_up(path: _Path, nodes: Nodes, node: int, limit: int, words: int) -> bool:
+    """Put a waiting node at level 1. Returns whether it is within the limit."""
+    budget = limit
     for word in range(words):
-        common = allowed[at + word]
-        for chunk in range(begin, end, _CHUNK * words):
+        members = path.chosen[words + word] = nodes[node, CHOSEN, word]
+        path.allowed[words + word] = nodes[node, ALLOWED, word]
+        while members:
+            budget -= path.costs[64 * word + lowest_bit(members)]
+            members &= members - ONE
+    path.budgets[1] = budget
+    return budget >= 0
+
+
+@step
+def _next_pick(path: _Path, level: int, words: int) -> int:
+    for word in range(words):
+        untried = path.untried[np.uint64(level * words + word)]
+        if untried:
+            path.untried[np.uint64(level * words + word)] = untried & untried - ONE
+            return 64 * word + lowest_bit(untried)
+    return _NO_PICK
+
+
+@step
+def _may_finish(path: _Path, level: int, pick: int, words: int) -> bool:
+    """Whether `pick`, alone or with one more allowed attribute, could hit all the listed conflicts."""
+    lists, begin, home, bit = path.lists, path.begins[level], np.uint64(pick >> 6), bit_of(pick)
+    for word in range(words):
+        common = path.allowed[level * words + word]
+        for chunk in range(begin, path.ends[level], _CHUNK * words):
             # A length that the compiler cannot foresee makes it vectorise this loop, not unroll it.
             for index in range(_CHUNK + (begin < 0)):
                 line = np.uint64(chunk + index * words)
-                holder = lists[line + home if words > 1 else line]
-                common &= ~np.uint64(0) if holder & bit else lists[line + np.uint64(word)]
+                is_hit = lists[line + home if words > 1 else line] & bit
+                common &= ALL if is_hit else lists[line + np.uint64(word)]
             if not common:
                 break
         if common:
@@ -67,167 +188,152 @@ def _may_finish(lists: Words, begin: int, end: int, allowed: Words, at: int, pic
     return False
 
 
-@inlined
-def _dual_ascent(
-    lists: Words, begin: int, end: int, words: int, small: int, costs: Costs, slack: Costs, spent: Words
-) -> int:
-    """A bound on the cost of hitting the listed conflicts: each takes what its attributes have left.
-
-    With equal costs this counts disjoint conflicts. Using attribute a costs `slack[a]` beyond the bound.
-    """
-    for attribute in range(len(costs)):
-        slack[attribute] = costs[attribute]
+@step
+def _choose(path: _Path, level: int, pick: int, budget: int, words: int) -> None:
+    """Make the next level the child that adds `pick`."""
+    at, below = level * words, (level + 1) * words
     for word in range(words):
-        spent[word] = 0
+        path.chosen[below + word] = path.chosen[at + word]
+        path.allowed[below + word] = path.allowed[at + word]
+    path.chosen[below + (pick >> 6)] |= bit_of(pick)
+    path.budgets[level + 1] = budget
+
+
+@step
+def _disallow_unaffordable(path: _Path, level: int, words: int) -> None:
+    dearest = len(path.costs) - 1
+    while dearest >= 0 and path.costs[dearest] > path.budgets[level]:
+        path.allowed[level * words + (dearest >> 6)] &= ~bit_of(dearest)
+        dearest -= 1
+
+
+@step
+def _list_open_conflicts(path: _Path, level: int, words: int) -> int:
+    """List enough of the conflicts that no chosen attribute hits. Returns the effort.
+
+    Any part of them prunes soundly. The list is empty only if none is open, because a partial list that
+    runs dry is refilled from the levels above.
+    """
+    lists, at, levels, work = path.lists, level * words, len(path.enough), 0
+    budget, cheapest = path.budgets[level], path.costs[0]
+    begin = end = path.ends[level - 1] + _CHUNK * words
+    full = begin + path.enough[budget // cheapest if budget < levels * cheapest else levels - 1] * words
+    last = len(lists) - (_CHUNK + 1) * words * (levels - level) + words  # Each deeper level has room for one.
+    full = full if full < last else last
+    for source in range(level - 1, -1, -1):
+        line, source_end = path.begins[source], path.ends[source]
+        while line < source_end and end < full:
+            hit = np.uint64(0)
+            for word in range(words):
+                members = lists[np.uint64(line + word)]
+                hit |= members & path.chosen[np.uint64(at + word)]
+                lists[np.uint64(end + word)] = members & path.allowed[np.uint64(at + word)]
+            line, end = line + words, end + words * (hit == 0)
+        work += _EFFORT_A_LIST + line - path.begins[source]
+        path.partial[level] = path.partial[source] or line < source_end
+        if end > begin or not path.partial[level]:
+            break
+    path.begins[level], path.ends[level] = begin, end
+    for index in range(_CHUNK * words):  # `_may_finish` reads whole chunks.
+        lists[np.uint64(end + index)] = ALL
+    return work
+
+
+@step
+def _plan_branches(path: _Path, level: int, words: int) -> int:
+    """Every hitting set hits the shortest open conflict, so branch on its members. Returns the effort."""
+    at, begin, end, budget = level * words, path.begins[level], path.ends[level], path.budgets[level]
+    shortest, size = _shortest_conflict(path.lists, begin, end, words)
+    options, work = 0, 0
+    for word in range(words):
+        options += count_bits(path.allowed[at + word])
+    if budget < 2 * path.costs[0]:  # The last pick must hit them all.
+        for word in range(words):
+            for line in range(begin, end, words):
+                path.allowed[at + word] &= path.lists[line + word]
+    elif (
+        size and budget / path.costs[-1] * size * size <= 4 * options
+    ):  # Large conflicts are seldom disjoint.
+        spare = budget - _dual_ascent(path, begin, end, size, words)
+        work = 3 * (end - begin) + 4 * len(path.costs)
+        if spare < path.costs[-1]:
+            for attribute in range(len(path.costs)):
+                too_dear = np.uint64(path.slack[attribute] > spare)
+                path.allowed[at + (attribute >> 6)] &= ~(too_dear << np.uint64(attribute & 63))
+    for word in range(words):
+        path.untried[at + word] = path.lists[shortest + word] & path.allowed[at + word]
+    return work
+
+
+@step
+def _shortest_conflict(lists: Words, begin: int, end: int, words: int) -> tuple[int, int]:
+    """Its place and its size. Both are held in one number, whose minimum a vector loop can take."""
+    least = 1 << 62
+    for index in range((end - begin) // words):
+        size = 0
+        for word in range(words):
+            size += count_bits(lists[np.uint64(begin + index * words + word)])
+        both = size << 32 | index
+        least = least if least < both else both
+    return begin + (least & 0xFFFFFFFF) * words, least >> 32
+
+
+@step
+def _dual_ascent(path: _Path, begin: int, end: int, shortest: int, words: int) -> int:
+    """A bound on the cost of hitting the listed conflicts, taking short ones first.
+
+    Each conflict takes the same amount from the price of all its members, and no price goes below zero.
+    So a hitting set costs the sum of the amounts, plus the `slack` of each member, or more.
+    """
+    for attribute in range(len(path.costs)):
+        path.slack[attribute] = path.costs[attribute]
+    for word in range(words):
+        path.spent[word] = 0
     bound = 0
-    for largest in (small, small + small // 2 + 1, len(costs)):
+    for largest in (shortest, shortest + shortest // 2 + 1, len(path.costs)):
         for line in range(begin, end, words):
             size, blocked = 0, np.uint64(0)
             for word in range(words):
-                size += count_bits(lists[line + word])
-                blocked |= lists[line + word] & spent[word]
-            if blocked or size > largest:
-                continue
-            price = costs[-1]
-            for paying in range(2):
-                for word in range(words):
-                    members = lists[line + word]
-                    while members:
-                        member = np.uint64(64 * word + lowest_bit(members))
-                        members &= members - np.uint64(1)
-                        price = price if paying or price < slack[member] else slack[member]
-                        slack[member] -= price * paying
-                        spent[word] |= np.uint64(slack[member] == 0) << (member & np.uint64(63))
-            bound += price
+                size += count_bits(path.lists[line + word])
+                blocked |= path.lists[line + word] & path.spent[word]
+            if not blocked and size <= largest:
+                bound += _take_from_members(path, line, words)
     return bound
 
 
-@kernel
-def _explore(
-    conflicts: Words, costs: Costs, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
-) -> tuple[Nodes, bool, int, int]:
-    words, one = 1 if wide is None else wide, np.uint64(1)
-    cheapest, dearest, width = costs[0], costs[-1], len(costs)
-    levels = 3 + (width if width < limit // cheapest else limit // cheapest if limit > 0 else 0)
-    # Level 0 lists all conflicts, and each deeper one those still open, cut down to what is allowed.
-    padding = (_CHUNK + 1) * words
-    room = len(conflicts) * levels
-    lists = np.empty((room if room < 1 << 22 else (1 << 22) + len(conflicts)) + padding * levels, np.uint64)
-    members_in_all = 0
-    for index in range(len(conflicts)):
-        lists[index] = conflicts[index]
-        members_in_all += count_bits(conflicts[index])
-    # Each choice leaves a share of the conflicts open, so each level up needs that many times more.
-    enough, wanted = np.zeros(levels, np.int64), _ENOUGH
-    for picks in range(levels):
-        enough[picks] = wanted if wanted < len(conflicts) else len(conflicts) + 1
-        wanted *= 1.2 + members_in_all / (len(conflicts) // words * width - members_in_all + 1)
-    begins, ends, partial = np.zeros(levels, np.int64), np.zeros(levels, np.int64), np.zeros(levels, np.int64)
-    budgets, slack, spent = np.zeros(levels, np.int64), np.zeros(width, np.int64), np.zeros(words, np.uint64)
-    chosen, allowed = np.zeros(levels * words, np.uint64), np.zeros(levels * words, np.uint64)
-    untried = np.zeros(levels * words, np.uint64)
-    ends[0], enough[0] = len(conflicts), 1
+@step
+def _take_from_members(path: _Path, line: int, words: int) -> int:
+    """Take from each member of a conflict the least slack that any of them has. Returns that amount."""
+    slack, amount = path.slack, path.costs[-1]
+    for word in range(words):
+        members = path.lists[line + word]
+        while members:
+            left = slack[np.uint64(64 * word + lowest_bit(members))]
+            amount = amount if amount < left else left
+            members &= members - ONE
+    for word in range(words):
+        members = path.lists[line + word]
+        while members:
+            place = np.uint64(lowest_bit(members))
+            slack[np.uint64(64 * word) + place] -= amount
+            path.spent[word] |= np.uint64(slack[np.uint64(64 * word) + place] == 0) << place
+            members &= members - ONE
+    return amount
 
-    waiting, level, found, work, visited = len(nodes), 0, False, len(conflicts), 0
-    while level or waiting:
-        at = level * words
-        if not level:
-            waiting -= 1
-            budgets[1] = limit
-            for word in range(words):
-                members = chosen[words + word] = nodes[waiting, 0, word]
-                allowed[words + word] = nodes[waiting, 1, word]
-                while members:
-                    budgets[1] -= costs[64 * word + lowest_bit(members)]
-                    members &= members - one
-            if budgets[1] < 0:
-                continue
-        else:
-            home = 0
-            while home < words and not untried[at + home]:
-                home += 1
-            if home == words:
-                level -= 1
-                continue
-            pick = 64 * home + lowest_bit(untried[at + home])
-            bit = one << np.uint64(pick & 63)
-            untried[at + home] ^= bit
-            budgets[level + 1] = budgets[level] - costs[pick]
-            visited, work = visited + 1, work + (8 if wide is None else 300 + 40 * words)
-            hopeful = budgets[level + 1] >= 2 * cheapest or _may_finish(
-                lists, begins[level], ends[level], allowed, at, pick, words
-            )
-            allowed[at + home] ^= bit  # Later siblings do without it: no set is reached twice.
-            if not hopeful and visited < visits:
-                continue
-            for word in range(words):
-                chosen[at + words + word], allowed[at + words + word] = chosen[at + word], allowed[at + word]
-            chosen[at + words + home] |= bit
-        level, at = level + 1, at + words
-        budget = budgets[level]
-        if visited >= visits or (level > 1 and work >= effort):
-            break
 
-        unaffordable = width - 1
-        while unaffordable >= 0 and costs[unaffordable] > budget:
-            allowed[at + (unaffordable >> 6)] &= ~(one << np.uint64(unaffordable & 63))
-            unaffordable -= 1
-        begin = end = ends[level - 1] + _CHUNK * words
-        full, last = (
-            begin + enough[budget // cheapest if budget < levels * cheapest else levels - 1] * words,
-            len(lists) - padding * (levels - level) + words,
-        )
-        full = full if full < last else last
-        for source in range(level - 1, -1, -1):  # A partial list that runs dry is refilled from above.
-            line, source_end = begins[source], ends[source]
-            while line < source_end and end < full:
-                hit = np.uint64(0)
-                for word in range(words):
-                    members = lists[np.uint64(line + word)]
-                    hit |= members & chosen[np.uint64(at + word)]
-                    lists[np.uint64(end + word)] = members & allowed[np.uint64(at + word)]
-                line, end = line + words, end + words * (hit == 0)
-            work += 30 + line - begins[source]
-            partial[level] = partial[source] or line < source_end
-            if end > begin or not partial[level]:
-                break
-        if end == begin:
-            found = True
-            break
-        begins[level], ends[level] = begin, end
-        for index in range(_CHUNK * words):
-            lists[np.uint64(end + index)] = ~np.uint64(0)
-
-        tightest, options = 1 << 62, 0
-        for index in range((end - begin) // words):
-            size = 0
-            for word in range(words):
-                size += count_bits(lists[np.uint64(begin + index * words + word)])
-            tightest = tightest if tightest < size << 32 | index else size << 32 | index
-        small, line = tightest >> 32, begin + (tightest & 0xFFFFFFFF) * words
+@inlined
+def _unexplored(path: _Path, nodes: Nodes, waiting: int, level: int, words: int) -> Nodes:
+    """The nodes still waiting, then each level with branches to try, then the current node."""
+    left, count = np.empty((waiting + level, 2, words), np.uint64), waiting
+    for node in range(waiting):
         for word in range(words):
-            for member_line in range(begin, end if budget < 2 * cheapest else begin, words):
-                allowed[at + word] &= lists[member_line + word]  # The last choice must hit them all.
-            options += count_bits(allowed[at + word])
-        if (
-            small and budget >= 2 * cheapest and budget / dearest * small * small <= 4 * options
-        ):  # Large conflicts are seldom disjoint.
-            spare = budget - _dual_ascent(lists, begin, end, words, small, costs, slack, spent)
-            work += 3 * (end - begin) + 4 * width
-            for attribute in range(width if spare < dearest else 0):
-                allowed[at + (attribute >> 6)] &= ~(
-                    np.uint64(slack[attribute] > spare) << np.uint64(attribute & 63)
-                )
+            left[node, CHOSEN, word] = nodes[node, CHOSEN, word]
+            left[node, ALLOWED, word] = nodes[node, ALLOWED, word]
+    for depth in range(1, level + 1):
+        is_open = depth == level
         for word in range(words):
-            untried[at + word] = lists[line + word] & allowed[at + word]
-
-    left, count = np.empty((waiting + level, 2, words), np.uint64), 0
-    for index in range(waiting + level):
-        depth = index - waiting + 1
-        is_open = depth < 1 or depth == level
-        for word in range(words):
-            left[count, 0, word] = nodes[index, 0, word] if depth < 1 else chosen[depth * words + word]
-            left[count, 1, word] = nodes[index, 1, word] if depth < 1 else allowed[depth * words + word]
-            is_open = is_open or untried[depth * words + word] != 0
+            left[count, CHOSEN, word] = path.chosen[depth * words + word]
+            left[count, ALLOWED, word] = path.allowed[depth * words + word]
+            is_open = is_open or path.untried[depth * words + word] != 0
         count += is_open
-    return left[:count], found, work, visited
+    return left[:count]

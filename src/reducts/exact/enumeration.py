@@ -9,19 +9,20 @@ from collections.abc import Generator
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.exact import branch, solver, tasks
+from reducts.exact import branch, solver
+from reducts.exact.effort import LISTING_A_PAIR, LISTING_SLICE, scan_effort
+from reducts.exact.state import KEEP, PAIRS
 from reducts.exact.transversals import Transversals
 from reducts.problem.statement import Problem
-from reducts.relations.conflicts import smallest, to_flags
+from reducts.relations.bits import to_flags
+from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Subset
 from reducts.support.budget import Meter
 
 Batches = Generator[NDArray[np.bool_], None, str]  # returns why it stopped
 
-_SLICE = 10_000_000  # effort between returns to Python
 _BATCH_CELLS = 1 << 18
 _MOST_CONFLICTS = 1 << 16
-_EFFORT_A_PAIR = 6
 
 
 def shortest(problem: Problem, meter: Meter, max_size: int) -> Batches:
@@ -48,8 +49,8 @@ def reducts(problem: Problem, meter: Meter, max_size: int) -> Batches:
     if (room := max_size - int(required.sum())) < 0:
         return "finished"
     search = Transversals(branch.root(rows.width), rows.width, room)
-    pool, complete = rows.conflicts(required, 64 * tasks.PAIRS, 4 * tasks.KEEP), False
-    credit, price = 200_000.0, rows.size**2 / 2 * _EFFORT_A_PAIR * pool.shape[1]
+    pool, complete = rows.conflicts(required, 64 * PAIRS, 4 * KEEP), False
+    credit, price = 200_000.0, rows.size**2 / 2 * LISTING_A_PAIR * pool.shape[1]
     if not len(pool):
         yield required[None]
         return "finished"
@@ -63,12 +64,12 @@ def reducts(problem: Problem, meter: Meter, max_size: int) -> Batches:
                 search.use(everything)
                 complete = True
         most = 1 + _BATCH_CELLS // rows.width if complete else 1
-        found, visited = search.advance(most, _SLICE, meter.evaluations_left)
+        found, visited = search.advance(most, LISTING_SLICE, meter.evaluations_left)
         meter.evaluations += visited
         batch: Subset = to_flags(found, rows.width) | required
         if len(batch) and not complete:
-            credit += 2 * tasks.scan_effort(rows)
-            if len(missed := rows.conflicts(batch[0], 4 * tasks.PAIRS, 2 * tasks.KEEP)):
+            credit += 2 * scan_effort(rows)
+            if len(missed := rows.conflicts(batch[0], 4 * PAIRS, 2 * KEEP)):
                 pool = smallest(np.concatenate((pool, missed)), len(pool) + len(missed))
                 search.use(pool)
                 continue

@@ -3,105 +3,180 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import smallest, to_bits, to_flags
-from reducts.relations.relation import Conflicts, Subset
-from reducts.support.jit import count_bits, kernel, lowest_bit
+from reducts.exact import branch
+from reducts.relations.bits import (
+    ALL,
+    Words,
+    bit_of,
+    is_inside,
+    renumbered,
+    size_of,
+    to_flags,
+    transposed,
+)
+from reducts.relations.conflicts import smallest
+from reducts.relations.relation import Attributes, Conflicts, Subset
+from reducts.support.jit import count_bits, kernel, lowest_bit, step
 
-_RIVALS_TRIED = 128
+Counts = NDArray[np.int64]
+
+_UNUSED = -1  # in place of the dominator of an attribute that lies in no conflict
+_CONFLICTS_INTERSECTED = 12  # to find an attribute's possible dominators
+_RIVALS_TRIED = 512
 
 
-class Simplified:
-    """Conflicts over the attributes still in question, which are renumbered: cheap and frequent first.
+class Narrowed:
+    """Conflicts over the attributes still in question, which are numbered afresh from 0."""
 
-    An attribute is dropped when one that costs no more lies in all its conflicts, and forced when it
-    is all that is left of a conflict.
+    def __init__(self, conflicts: Conflicts, costs: Counts, forced: Subset, attributes: Attributes) -> None:
+        self.forced, self.forced_cost = forced, int(costs @ forced)
+        self.attributes, self.costs = attributes, costs[attributes]
+        self.conflicts = renumbered(conflicts, attributes)
+
+    def subset(self, chosen: Subset) -> Subset:
+        """The table's attributes that a choice among these stands for, forced ones included."""
+        subset = self.forced.copy()
+        subset[self.attributes] = chosen
+        return subset
+
+    def subset_of_bits(self, chosen: Words) -> Subset:
+        return self.subset(to_flags(chosen, len(self.attributes)))
+
+
+class Simplified(Narrowed):
+    """The attributes that are neither dominated nor forced: cheap and frequent ones first.
+
+    An attribute is dominated when one that costs no more lies in all its conflicts, so that an answer
+    can take that one instead. It is forced when it is all that is left of a conflict.
     """
 
-    def __init__(self, conflicts: Conflicts, costs: NDArray[np.int64], forced: Subset) -> None:
-        self.forced = forced.copy()
-        self._stand_ins = np.arange(len(costs))  # itself while in question; -1 if in no conflict
+    def __init__(self, conflicts: Conflicts, costs: Counts, forced: Subset) -> None:
+        forced = forced.copy()
+        self._dominators = np.arange(len(costs))  # An attribute in question is its own.
         changed = True
         while changed:
-            conflicts, counts, changed = _drop_and_force(conflicts, costs, self.forced, self._stand_ins)
-            if changed:
-                conflicts = smallest(conflicts, len(conflicts))
-        self.forced_cost = int(costs @ self.forced)
+            conflicts, counts, changed = _drop_and_force(conflicts, costs, forced, self._dominators)
         left = counts.nonzero()[0]
-        self.attributes = left[np.lexsort((-counts[left], costs[left]))]
-        self.costs = costs[self.attributes]
-        self.conflicts = self._renumber(to_flags(conflicts, len(costs)))
+        super().__init__(conflicts, costs, forced, left[np.lexsort((-counts[left], costs[left]))])
 
-    def _renumber(self, flags: NDArray[np.bool_]) -> Conflicts:
-        return to_bits(flags.take(self.attributes, axis=-1))
-
-    def subset(self, chosen: Conflicts) -> Subset:
-        """The table's attributes that a renumbered choice stands for, forced ones included."""
-        subset = self.forced.copy()
-        subset[self.attributes] = to_flags(chosen, len(self.attributes))
-        return subset
+    def explore(
+        self, nodes: branch.Nodes, limit: int, effort: int, visits: int
+    ) -> tuple[branch.Explored, Subset | None]:
+        """`branch.explore`, with the limit and any hitting set found in terms of the table's attributes."""
+        if limit < self.forced_cost:
+            return branch.Explored(nodes[:0], False, 0, 0), None
+        if not len(self.conflicts):
+            return branch.Explored(nodes, True, 0, 0), self.forced
+        explored = branch.explore(self.conflicts, self.costs, nodes, limit - self.forced_cost, effort, visits)
+        return explored, self.subset_of_bits(explored.nodes[-1, branch.CHOSEN]) if explored.found else None
 
     def extend(self, conflicts: Conflicts) -> bool:
         """Take in more conflicts, unless one of them shows that an attribute was wrongly dropped."""
         flags = to_flags(conflicts, len(self.forced))
-        if (flags & ~(flags[:, self._stand_ins] & (self._stand_ins >= 0))).any():
+        with_dominator = flags[:, self._dominators] & (self._dominators != _UNUSED)
+        if (flags & ~with_dominator).any():
             return False
-        self.conflicts = np.concatenate((self.conflicts, self._renumber(flags[~(flags @ self.forced)])))
+        unhit = conflicts[~(flags @ self.forced)]
+        self.conflicts = np.concatenate((self.conflicts, renumbered(unhit, self.attributes)))
         return True
 
 
 @kernel
 def _drop_and_force(
-    conflicts: Conflicts, costs: NDArray[np.int64], forced: Subset, stand_ins: NDArray[np.int64]
-) -> tuple[Conflicts, NDArray[np.int64], bool]:
+    conflicts: Conflicts, costs: Counts, forced: Subset, dominators: Attributes
+) -> tuple[Conflicts, Counts, bool]:
     """One pass. Returns the conflicts left, how many held each attribute, and whether anything changed."""
-    (total, words), width, one = conflicts.shape, len(costs), np.uint64(1)
-    holders = np.zeros((width, (total + 63) // 64), np.uint64)  # for each attribute, its conflicts
-    counts, earliest = np.zeros(width, np.int64), np.zeros(width, np.int64)
-    for index in range(total - 1, -1, -1):
-        for word in range(words):
-            members = conflicts[index, word]
-            while members:
-                member = 64 * word + lowest_bit(members)
-                members &= members - one
-                holders[member, index >> 6] |= one << np.uint64(index & 63)
-                counts[member] += 1
-                earliest[member] = index
-
-    alive, changed = np.zeros(words, np.uint64), False
+    (total, words), width = conflicts.shape, len(costs)
+    occurrences, counts = transposed(conflicts, width), np.empty(width, np.int64)
+    alive, rivals = np.empty(words, np.uint64), np.empty(words, np.uint64)
     for word in range(words):
-        alive[word] = ~np.uint64(0)
+        alive[word] = ALL
     for attribute in range(width):
-        if not counts[attribute] and stand_ins[attribute] == attribute:
-            stand_ins[attribute] = -1
-        tried = 0
-        for word in range(words if counts[attribute] and not forced[attribute] else 0):
-            rivals = conflicts[earliest[attribute], word] & alive[word]
-            while rivals and tried < _RIVALS_TRIED:
-                rival, tried = 64 * word + lowest_bit(rivals), tried + 1
-                rivals &= rivals - one
-                if rival == attribute or costs[rival] > costs[attribute] or counts[rival] < counts[attribute]:
-                    continue
-                part = 0
-                while part < holders.shape[1] and not holders[attribute, part] & ~holders[rival, part]:
-                    part += 1
-                if part == holders.shape[1]:
-                    stand_ins[attribute], tried, changed = rival, _RIVALS_TRIED, True
-                    alive[attribute >> 6] ^= one << np.uint64(attribute & 63)
+        counts[attribute] = size_of(occurrences, attribute)
 
-    left = np.empty((total, words), np.uint64)
-    for index in range(total):
-        size, last = 0, 0
-        for word in range(words):
-            left[index, word] = conflicts[index, word] & alive[word]
-            size += count_bits(left[index, word])
-            last = 64 * word + lowest_bit(left[index, word]) if left[index, word] else last
-        forced[last] |= size == 1
-    hit, count = np.zeros(holders.shape[1], np.uint64), 0
+    dropped = False
     for attribute in range(width):
-        for part in range(len(hit) if forced[attribute] else 0):
-            hit[part] |= holders[attribute, part]
-    for index in range(total):
-        for word in range(words):
-            left[count, word] = left[index, word]
-        count += not hit[index >> 6] >> np.uint64(index & 63) & one
-    return left[:count], counts, changed or count < total
+        if not counts[attribute]:
+            if dominators[attribute] == attribute:
+                dominators[attribute] = _UNUSED
+        elif not forced[attribute]:
+            _find_rivals(conflicts, occurrences, attribute, alive, rivals)
+            dominators[attribute] = _dominator(occurrences, counts, costs, attribute, rivals)
+            if dominators[attribute] != attribute:
+                # It dominates no other from now on, so of several equal attributes the last stays.
+                alive[attribute >> 6] ^= bit_of(attribute)
+                dropped = True
+
+    left, hit = np.empty((total, words), np.uint64), np.zeros(occurrences.shape[1], np.uint64)
+    _force_lone_members(conflicts, alive, forced)
+    count = _copy_unhit(conflicts, occurrences, alive, forced, hit, left)
+    if not dropped and count == total:
+        return conflicts, counts, False
+    return smallest(left[:count], count), counts, True
+
+
+@step
+def _find_rivals(
+    conflicts: Conflicts, occurrences: Words, attribute: int, alive: Words, rivals: Words
+) -> None:
+    """A dominator lies in all conflicts of the attribute, and so in the first few, which are the smallest."""
+    for word in range(len(rivals)):
+        rivals[word] = alive[word]
+    rivals[attribute >> 6] ^= bit_of(attribute)
+    intersected = 0
+    for part in range(occurrences.shape[1]):
+        listed = occurrences[attribute, part]
+        while listed:
+            conflict, any_rival = np.uint64(64 * part + lowest_bit(listed)), np.uint64(0)
+            listed &= listed - np.uint64(1)
+            for word in range(len(rivals)):
+                rivals[word] &= conflicts[conflict, word]
+                any_rival |= rivals[word]
+            intersected += 1
+            if not any_rival or intersected == _CONFLICTS_INTERSECTED:
+                return
+
+
+@step
+def _dominator(occurrences: Words, counts: Counts, costs: Counts, attribute: int, rivals: Words) -> int:
+    """A rival that dominates the attribute, or else the attribute itself."""
+    tried = 0
+    for word in range(len(rivals)):
+        listed = rivals[word]
+        while listed and tried < _RIVALS_TRIED:
+            rival = 64 * word + lowest_bit(listed)
+            listed &= listed - np.uint64(1)
+            if costs[rival] <= costs[attribute] and counts[rival] >= counts[attribute]:
+                if is_inside(occurrences, attribute, rival):
+                    return rival
+                tried += 1
+    return attribute
+
+
+@step
+def _force_lone_members(conflicts: Conflicts, alive: Words, forced: Subset) -> None:
+    for conflict in range(len(conflicts)):
+        size, last = 0, 0
+        for word in range(len(alive)):
+            members = conflicts[conflict, word] & alive[word]
+            if members:
+                size, last = size + count_bits(members), 64 * word + lowest_bit(members)
+        forced[last] |= size == 1
+
+
+@step
+def _copy_unhit(
+    conflicts: Conflicts, occurrences: Words, alive: Words, forced: Subset, hit: Words, left: Conflicts
+) -> int:
+    """Copy the conflicts that hold no forced attribute, less the dropped ones. Returns how many."""
+    for attribute in range(len(forced)):
+        if forced[attribute]:
+            for part in range(len(hit)):
+                hit[part] |= occurrences[attribute, part]
+    count = 0
+    for conflict in range(len(conflicts)):
+        if not hit[conflict >> 6] & bit_of(conflict):
+            for word in range(len(alive)):
+                left[count, word] = conflicts[conflict, word] & alive[word]
+            count += 1
+    return count

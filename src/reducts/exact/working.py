@@ -4,7 +4,8 @@ from copy import copy
 from dataclasses import replace
 
 from reducts.exact import greedy
-from reducts.exact.solver import DEFAULT_EFFORT, Search
+from reducts.exact.effort import DEFAULT_EFFORT
+from reducts.exact.solver import ExactSearch
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset
 from reducts.relations.working import WorkingSet
@@ -32,11 +33,10 @@ def solve(problem: Problem, working: WorkingSet, meter: Meter, prove: bool) -> O
                 try:
                     attempt.run()
                 finally:
-                    attempt.close()
-                    bound, searched = attempt.bound, searched + attempt.effort
+                    bound, searched = attempt.state.bound, searched + attempt.state.effort
                     meter.evaluations = attempt.meter.evaluations
-            if attempt.best is not best:
-                best = _verified(problem, working, attempt.best, best)
+            if attempt.state.best is not best:
+                best = _verified(problem, working, attempt.state.best, best)
     except KeyboardInterrupt:
         reason = "interrupted"
     return replace(outcome, subset=best, lower_bound=bound, stop_reason=reason)
@@ -63,7 +63,7 @@ def _verified(problem: Problem, working: WorkingSet, candidate: Subset, best: Su
     return best
 
 
-class _Attempt(Search):
+class _Attempt(ExactSearch):
     """A search that hands in a better subset once it has worked as hard as verifying one is."""
 
     def __init__(
@@ -75,8 +75,8 @@ class _Attempt(Search):
         super().__init__(problem, own, best, bound, problem.rows.core(best), 1)
 
     def stop_reason(self) -> str | None:
-        if self.cost < self.verified and self.effort >= self.patience:
+        if self.state.cost < self.verified and self.state.effort >= self.patience:
             return "candidate"
-        if self.meter.budget.time_limit is None and self.effort >= self.allowed:
+        if self.meter.budget.time_limit is None and self.state.effort >= self.allowed:
             return "effort"
         return super().stop_reason()

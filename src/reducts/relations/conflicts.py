@@ -5,27 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.relations.bits import ALL, Words, is_inside, size_of
+from reducts.relations.bits import to_bits as to_bits
+from reducts.relations.bits import to_flags as to_flags
 from reducts.relations.blocks import Indices, Packed
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, kernel
+from reducts.support.jit import count_bits, inlined, kernel, step
 
-_WORDS_A_SLICE = 1 << 17
+Counts = NDArray[np.int64]
+
+_WORDS_A_SLICE = 1 << 17  # stored before a kernel returns to Python
 _WORDS_COMPARED_A_SLICE = 1 << 26
+_WORDS_A_STRETCH = 1 << 12  # of the conflicts of one row that are made together, within the nearest cache
 _ABSORPTION_WORK = 1 << 25
-
-
-def to_bits(flags: NDArray[np.bool_]) -> Conflicts:
-    """Bit sets from flags, along the last axis."""
-    width = flags.shape[-1]
-    packed = np.zeros((*flags.shape[:-1], (width + 63) // 64 * 8), np.uint8)
-    packed[..., : (width + 7) // 8] = np.packbits(flags, axis=-1, bitorder="little")
-    return packed.view(np.uint64)
-
-
-def to_flags(bits: Conflicts, width: int) -> NDArray[np.bool_]:
-    """Flags from bit sets, along the last axis."""
-    return np.unpackbits(bits.view(np.uint8), axis=-1, count=width, bitorder="little").view(np.bool_)
+_LEAST_ABSORBERS = 64
+_GOLDEN_RATIO = 40503  # less 1, in 16 bits: its multiples spread evenly
 
 
 def collect(
@@ -35,164 +30,185 @@ def collect(
 
     Only about the `sift` smallest pairs are looked at closely, since many give the same conflict.
     """
-    words, (planes, ranges) = (width + 63) // 64, _line_up(packed, rows, previous)
-    reach = min(max(1, pairs // (len(ranges) + 1)), len(ranges))
-    tally = np.zeros(width + 2, np.int64)
-    room, found, row, limit = (
-        np.empty((reach + min(pairs, _WORDS_A_SLICE // words), words), np.uint64),
-        None,
-        0,
-        width + 1,
-    )
-    while found is None or row < len(ranges):
-        count, row, limit = _pair_up(planes, packed.owners, ranges, row, reach, sift, limit, tally, room)
-        found = smallest(room[:count] if found is None else np.concatenate((found, room[:count])), keep)
-        yield found
+    words, (planes, opponents) = (width + 63) // 64, _line_up(packed, rows, previous)
+    total = len(opponents)
+    reach = min(max(1, pairs // (total + 1)), total)
+    room = np.empty((reach + min(pairs, _WORDS_A_SLICE // words), words), np.uint64)
+    tally, row, limit = np.zeros(width + 2, np.int64), 0, width + 1
+    found, pending, waiting = room[:0], [], 0
+    while True:
+        count, row, limit = _pair_up(planes, packed.owners, opponents, row, reach, sift, limit, tally, room)
+        if row == total:
+            yield smallest(np.concatenate((found, *pending, room[:count])), keep)
+            return
+        pending.append(room[:count].copy())
+        if (waiting := waiting + count) > len(found):  # Merging less often as the list grows keeps it linear.
+            found, pending, waiting = smallest(np.concatenate((found, *pending)), keep), [], 0
+            yield found
 
 
 @kernel
 def _line_up(packed: Packed, rows: Indices, previous: Indices) -> tuple[Planes, Indices]:
-    """The planes of the mixed blocks' rows, by block and label; and for each row, its range of opponents."""
-    planes, total, lowest, highest = packed.planes, len(previous), 0, 0
-    labels = np.empty(total, np.int32)
-    heads, sizes = np.empty(total, np.int32), np.zeros(total, np.int32)
-    mixed = np.zeros(total, np.bool_)
-    for row in range(total):
-        heads[row], labels[row] = row, packed.labels[np.uint32(rows[row])]
-        head = heads[row] = heads[np.uint32(row if previous[row] < 0 else previous[row])]
-        sizes[np.uint32(head)] += 1
-        mixed[np.uint32(head)] |= labels[row] != labels[np.uint32(head)]
-        lowest, highest = (
-            labels[row] if labels[row] < lowest else lowest,
-            labels[row] if labels[row] > highest else highest,
-        )
-    members, starts, count, place = (
-        np.empty(total + 1, np.int32),
-        np.zeros(highest - lowest + 2, np.int32),
-        0,
-        0,
-    )
-    for row in range(total):
-        members[count] = row
-        count += mixed[np.uint32(heads[row])]
-        sizes[row], place = place, place + sizes[row] * mixed[row]  # now the next free place of a block
+    """The planes of the mixed blocks' rows, in order of block and label, with rows along the second axis.
 
-    by_label, order = np.empty(count, np.int32), np.empty(count, np.int32)
-    for index in range(count):
-        starts[labels[members[index]] - lowest + 1] += 1
-    for label in range(highest - lowest):
-        starts[label + 1] += starts[label]
-    for index in range(count):
-        label = labels[members[index]] - lowest
-        by_label[starts[label]] = members[index]
-        starts[label] += 1
-    for index in range(count):
-        order[sizes[heads[by_label[index]]]] = by_label[index]
-        sizes[heads[by_label[index]]] += 1
+    A row's opponents are the rows of its block with a lower label. They lie together; their range is
+    returned too. So each pair that must be told apart appears once.
+    """
+    labels = np.empty(len(previous), np.int32)
+    for position in range(len(previous)):
+        labels[position] = packed.labels[np.uint32(rows[position])]
+    heads, members = _in_mixed_blocks(previous, labels)
+    order = _sorted_by(heads, _sorted_by(labels, members))
+    lined = np.empty((packed.planes.shape[1], len(order)), np.uint64)
+    opponents = np.empty((len(order), 2), np.int32)
+    block_begin = label_begin = 0
+    for index in range(len(order)):
+        position, before = order[index], order[index - 1]
+        if heads[position] != heads[before]:
+            block_begin = label_begin = index
+        elif labels[position] != labels[before]:
+            label_begin = index
+        opponents[index, 0], opponents[index, 1] = block_begin, label_begin
+        for plane in range(len(lined)):
+            lined[plane, index] = packed.planes[rows[position], plane]
+    return lined, opponents
 
-    lined, ranges = np.empty((planes.shape[1], count), np.uint64), np.empty((count, 2), np.int32)
-    for index in range(count):
-        row, before = order[index], order[index - 1]
-        same_block = index > 0 and heads[row] == heads[before]
-        ranges[index, 0] = ranges[index - 1, 0] if same_block else index
-        ranges[index, 1] = ranges[index - 1, 1] if same_block and labels[row] == labels[before] else index
-        for plane in range(planes.shape[1]):
-            lined[plane, index] = planes[rows[row], plane]
-    return lined, ranges
+
+@inlined
+def _in_mixed_blocks(previous: Indices, labels: Indices) -> tuple[Indices, Indices]:
+    """For each position, the first of its block; and the positions whose block has several labels."""
+    heads, is_mixed = np.empty(len(previous), np.int32), np.zeros(len(previous), np.bool_)
+    for position in range(len(previous)):
+        heads[position] = position
+        head = heads[position] = heads[np.uint32(position if previous[position] < 0 else previous[position])]
+        is_mixed[np.uint32(head)] |= labels[position] != labels[np.uint32(head)]
+    members, count = np.empty(len(previous) + 1, np.int32), 0
+    for position in range(len(previous)):
+        members[count] = position
+        count += is_mixed[np.uint32(heads[position])]
+    return heads, members[:count]
+
+
+@inlined
+def _sorted_by(keys: Indices, positions: Indices) -> Indices:
+    """A stable counting sort of positions by their keys, which may be negative."""
+    lowest = highest = 0
+    for position in positions:
+        key = keys[np.uint32(position)]
+        lowest, highest = key if key < lowest else lowest, key if key > highest else highest
+    starts, order = np.zeros(highest - lowest + 2, np.int32), np.empty(len(positions), np.int32)
+    for position in positions:
+        starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
+    total = 0
+    for bucket in range(len(starts)):
+        total += starts[bucket]
+        starts[bucket] = total
+    for position in positions:
+        bucket = np.uint64(keys[np.uint32(position)] - lowest)
+        order[np.uint32(starts[bucket])] = position
+        starts[bucket] += 1
+    return order
 
 
 @kernel
 def _pair_up(
     planes: Planes,
     owners: Owners,
-    ranges: Indices,
+    opponents: Indices,
     first: int,
     reach: int,
     sift: int,
     limit: int,
-    tally: NDArray[np.int64],
+    tally: Counts,
     room: Conflicts,
 ) -> tuple[int, int, int]:
-    """Store the conflicts smaller than `limit`, which falls as `tally` counts `sift` of them by size.
+    """Compare rows from `first` on with up to `reach` opponents each, and store conflicts below `limit`.
 
-    Returns how many it stored, the row to go on with, and the limit.
+    `tally` counts those by size, and in all in its last place. The limit falls so as to keep that count
+    below `sift`. Returns how many conflicts were stored, the row to go on with, and the limit.
     """
     words, count, work = room.shape[1], 0, 0
-    differing, sizes = np.empty((words, reach), np.uint64), np.empty(reach, np.int64)
-    for row in range(first, len(ranges)):
+    stretch = 64 + _WORDS_A_STRETCH // words
+    differing, sizes = np.empty((words, stretch), np.uint64), np.empty(stretch, np.int64)
+    for row in range(first, len(opponents)):
         if count + reach > len(room) or work > _WORDS_COMPARED_A_SLICE:
             return count, row, limit
-        begin, length = np.uint64(ranges[row, 0]), ranges[row, 1] - ranges[row, 0]
-        if not length:
-            continue
-        if length > reach:  # Each row sees another stretch of a long block.
-            begin, length = begin + np.uint64((row * 40503 & 0xFFFF) * (length - reach + 1) >> 16), reach
-        work, plane = work + length * len(owners), 0
-        for word in range(words):
-            stale = np.uint64(0)
-            while plane < len(owners) and owners[plane] == word:
-                own = planes[plane, row]
-                for other in range(length):
-                    differing[word, other] = (
-                        differing[word, other] & stale | own ^ planes[plane, begin + np.uint64(other)]
-                    )
-                plane, stale = plane + 1, ~np.uint64(0)
+        begin, end = np.int64(opponents[row, 0]), np.int64(opponents[row, 1])
+        if end - begin > reach:  # Each row sees another part of a long block.
+            begin += (row * _GOLDEN_RATIO & 0xFFFF) * (end - begin - reach + 1) >> 16
+            end = begin + reach
+        work += (end - begin) * len(owners)
+        while begin < end:
+            length = stretch if begin + stretch < end else end - begin
+            _compare(planes, owners, row, begin, length, differing, sizes)
+            begin += length
             for other in range(length):
-                differing[word, other] &= stale
-                sizes[other] = count_bits(differing[word, other]) + (sizes[other] if word else 0)
+                if sizes[other] < limit:
+                    for word in range(words):
+                        room[count, word] = differing[word, other]
+                    count, limit = count + 1, _count_in(tally, sizes[other], sift, limit)
+    return count, len(opponents), limit
+
+
+@step
+def _compare(
+    planes: Planes, owners: Owners, row: int, begin: int, length: int, differing: Words, sizes: Counts
+) -> None:
+    """The conflicts of one row with a stretch of others, word by word, and their sizes."""
+    plane = 0
+    for word in range(len(differing)):
+        so_far = np.uint64(0)  # masks what an earlier call left in `differing`
+        while plane < len(owners) and owners[plane] == word:
+            own = planes[plane, row]
+            for other in range(length):
+                theirs = planes[plane, np.uint64(begin + other)]
+                differing[word, other] = differing[word, other] & so_far | own ^ theirs
+            plane, so_far = plane + 1, ALL
         for other in range(length):
-            if sizes[other] < limit:
-                for word in range(words):
-                    room[count, word] = differing[word, other]
-                count += 1
-                tally[sizes[other]] += 1
-                tally[-1] += 1
-                while tally[-1] >= sift:
-                    limit -= 1
-                    tally[-1] -= tally[limit]
-    return count, len(ranges), limit
+            differing[word, other] &= so_far
+            sizes[other] = count_bits(differing[word, other]) + (sizes[other] if word else 0)
+
+
+@step
+def _count_in(tally: Counts, size: int, sift: int, limit: int) -> int:
+    """Count one more conflict, and return the new limit."""
+    tally[size] += 1
+    tally[-1] += 1
+    while tally[-1] >= sift:
+        limit -= 1
+        tally[-1] -= tally[limit]
+    return limit
 
 
 @kernel
 def smallest(conflicts: Conflicts, keep: int) -> Conflicts:
     """The `keep` smallest conflicts in order, without those that contain another.
 
-    In a long list only the smallest are tried as the other, which keeps the work linear.
+    Whatever hits the other hits those too. In a long list only the smallest are tried as the other,
+    which keeps the work linear.
     """
     total, words = conflicts.shape
-    sizes, starts = np.zeros(total, np.int64), np.zeros(64 * words + 2, np.int64)
-    for index in range(total):
-        for word in range(words):
-            sizes[index] += count_bits(conflicts[index, word])
-        starts[sizes[index] + 1] += 1
-    for size in range(64 * words):
-        starts[size + 1] += starts[size]
-    order = np.zeros(total, np.int64)
-    for index in range(total):
-        order[starts[sizes[index]]] = index
-        starts[sizes[index]] += 1
-
+    sizes, lines = np.empty(total, np.int32), np.empty(total, np.int32)
+    for line in range(total):
+        sizes[line], lines[line] = size_of(conflicts, line), line
     room = keep if keep < total else total
     kept, digests, count = np.empty((room, words), np.uint64), np.empty(room, np.uint64), 0
-    absorbers = 64 + _ABSORPTION_WORK // (total * words + 1)
-    for rank in range(total):
-        index = order[rank]
+    absorbers = _LEAST_ABSORBERS + _ABSORPTION_WORK // (total * words + 1)
+    for line in _sorted_by(sizes, lines):
+        if count == room:
+            break
         digest = np.uint64(0)  # All words folded into one rule out most pairs at a glance.
         for word in range(words):
-            kept[count, word] = conflicts[index, word]
-            digest |= conflicts[index, word]
-        absorbed = False
-        for other in range(count if count < absorbers else absorbers):
-            if not digests[other] & ~digest:
-                inside = 0
-                while inside < words and not kept[other, inside] & ~kept[count, inside]:
-                    inside += 1
-                if inside == words:
-                    absorbed = True
-                    break
-        if not absorbed:
-            digests[count] = digest
-            count += 1
-            if count == room:
-                break
+            kept[count, word] = conflicts[line, word]
+            digest |= conflicts[line, word]
+        digests[count] = digest
+        count += not _is_absorbed(kept, digests, count, count if count < absorbers else absorbers)
     return kept[:count]
+
+
+@step
+def _is_absorbed(kept: Conflicts, digests: Words, line: int, absorbers: int) -> bool:
+    outside, other = ~digests[line], 0
+    while other < absorbers and (digests[other] & outside or not is_inside(kept, other, line)):
+        other += 1
+    return other < absorbers

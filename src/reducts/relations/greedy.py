@@ -35,7 +35,7 @@ class MixedBlocks:
 
     def split(self, attribute: int) -> None:
         labels, span = self._packed.labels, self._spans[attribute]
-        self.rows, self.ends = _split(self._codes, self._first, labels, attribute, span, self.rows, self.ends)
+        self.rows, self.ends = split(self._codes, self._first, labels, attribute, span, self.rows, self.ends)
 
     def choose(self, costs: Counts, sample: int) -> tuple[int, NDArray[np.float64]]:
         """What `_choose` picks, and the entropy that each attribute removes from the sampled rows."""
@@ -78,12 +78,12 @@ def _grow(
             best = _choose(packed, codes, first, offsets, costs, rows, ends, sample, tallies)[0]
             sample *= 4
         added[count], count = best, count + 1
-        rows, ends = _split(codes, first, packed.labels, best, spans[best], rows, ends)
+        rows, ends = split(codes, first, packed.labels, best, spans[best], rows, ends)
     return rows, ends, hardest, count
 
 
 @kernel
-def _split(
+def split(
     codes: Codes, first: Indices, labels: Indices, attribute: int, span: int, rows: Indices, ends: Indices
 ) -> tuple[Indices, Indices]:
     """Split each block by the attribute, in a stable counting sort, and keep the mixed parts."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +40,7 @@ class Relation(ABC):
 
     width: int  # attributes
     size: int  # distinct rows
-    effort_a_row = 4  # of testing a subset, in the units of `exact.solver`
+    effort_a_row = 4  # of testing a subset, in the units of `exact.effort`
     full_positive: int  # input rows in the positive region of all attributes
 
     @abstractmethod
@@ -71,6 +72,15 @@ class Relation(ABC):
 
     def all_conflicts(self, subset: Subset, most: int) -> Conflicts | None:
         """Every minimal conflict that the subset misses, or None if they cannot be had within `most`."""
+        return None
+
+    @property
+    def opposed_pairs(self) -> int:
+        """At most so many pairs of rows must be told apart."""
+        return self.size**2 // 2
+
+    def categories(self) -> tuple[NDArray[np.unsignedinteger[Any]], NDArray[np.int32]] | None:
+        """The codes and labels of the rows, if a subset confuses just those that are equal on it."""
         return None
 
     def is_valid(self, subset: Subset) -> bool:

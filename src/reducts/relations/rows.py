@@ -44,6 +44,15 @@ class Rows(Relation):
         self.packed = Packed(planes, owners, labels, blocks.HASH_FACTOR)
         self._scans_a_slice = 1 + _WORDS_A_SLICE // (planes.size + 1)
 
+    @property
+    def opposed_pairs(self) -> int:
+        sizes = np.bincount(self.packed.labels - self.packed.labels.min())
+        return (self.size**2 - int(sizes @ sizes)) // 2
+
+    def categories(self) -> tuple[greedy.Codes, Indices]:
+        codes = self._codes if self.size == len(self._codes) else self._codes[self.first]
+        return codes, self.packed.labels
+
     def positive(self, subset: Subset) -> int:
         return int(self.weights.sum(where=~self._mixed(subset, self.indices)))
 
@@ -140,6 +149,13 @@ class Rows(Relation):
 
     def _mixed(self, subset: Subset, rows: Indices) -> NDArray[np.bool_]:
         return blocks.in_mixed_block(blocks.link(self.packed, subset, rows, -1)[0], self.packed.labels, rows)
+
+
+def rows_with_conflicts(flags: NDArray[np.bool_]) -> Rows:
+    """A table with the given conflicts and no others: a row for each, all opposed to one row of zeros."""
+    codes = np.zeros((len(flags) + 1, flags.shape[1]), np.uint8)
+    codes[1:] = flags
+    return Rows(codes, np.arange(len(codes), dtype=np.int32).clip(max=1))
 
 
 def _label_by_decisions(labels: Indices, merged: Indices, decisions: Indices, with_shares: bool) -> None:

@@ -1,0 +1,69 @@
+"""The branching tree: millions of cheap nodes. It opens every search, and alone proves most tables."""
+
+import numpy as np
+
+from reducts.exact import branch
+from reducts.exact import effort as model
+from reducts.exact.simplify import Simplified
+from reducts.exact.stage import Task, Tree
+from reducts.exact.state import KEEP, Report, State
+
+_MOST_WORDS = 1 << 18  # of the pool; larger conflicts seldom prune
+_TINY = 3  # Only a conflict of so few attributes is likely to force or drop any.
+
+
+class Branching(Tree):
+    """Works on the simplified pool. At first it tries to rule out all lower costs at once."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.explored = 0  # effort within the kernel
+        self._simplify()
+
+    def root(self) -> branch.Nodes:
+        return branch.root(len(self._small.costs))
+
+    def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        state = self.state
+        if self._edition != state.edition or not self._catch_up():
+            self._simplify()
+        if self._is_bold and self.explored >= model.BOLD:
+            self._is_bold = False
+            self.restart(state.next_limit(state.bound))
+        return super().tasks(slots, effort, quota)
+
+    def descend(self, nodes: branch.Nodes, effort: int, quota: int) -> Report:
+        explored, subset = self._small.explore(nodes, self.limit, effort, quota)
+        report = Report(model.CALL + explored.effort, max(1, explored.visited), nodes=explored.nodes)
+        self._efforts.append(explored.effort)
+        return report if subset is None else self.state.check(subset, report)
+
+    def conclude(self, reports: list[Report]) -> None:
+        super().conclude(reports)
+        reports[0].bound = max(reports[0].bound, self._small.forced_cost)
+        reports[0].effort += self._owed
+        self.explored += sum(self._efforts)
+        self._owed, self._efforts = 0, []
+
+    def _simplify(self) -> None:
+        state = self.state
+        pool, most = state.pool, _MOST_WORDS // state.pool.shape[1] + KEEP
+        if len(pool) > most and not state.is_complete:
+            pool = np.concatenate((pool[:most], *state.learnt))
+        self._small = Simplified(pool, state.costs, state.fixed)
+        self._edition, self._seen = state.edition, len(state.pool)
+        self._efforts: list[int] = []
+        self._owed = model.simplifying_effort(pool)
+        self._young_until = state.effort + 3 * self._owed + model.scan_effort(state.rows)
+        self._is_bold = self.explored < model.BOLD
+        self.restart(state.cost if self._is_bold else state.next_limit(state.bound))
+
+    def _catch_up(self) -> bool:
+        """Take in the pool's new conflicts. Returns False if it is better, or necessary, to start afresh."""
+        pool, seen = self.state.pool, self._seen
+        if seen == len(pool):
+            return True
+        self._seen = len(pool)
+        if self.state.effort < self._young_until and np.bitwise_count(pool[seen]).sum() <= _TINY:
+            return False
+        return self._small.extend(pool[seen:])

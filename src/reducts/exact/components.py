@@ -1,0 +1,142 @@
+"""Independent components: groups of conflicts that share no attribute. Their least costs add up."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.exact import effort as model
+from reducts.exact.portfolio import Portfolio
+from reducts.exact.simplify import Narrowed
+from reducts.exact.stage import Stage, Task
+from reducts.exact.state import Report, State
+from reducts.relations.bits import ONE, renumbered, to_flags
+from reducts.relations.relation import Attributes, Conflicts
+from reducts.relations.rows import rows_with_conflicts
+from reducts.support.jit import kernel, lowest_bit, step
+
+
+class Components(Stage):
+    """Searches each component of the pool by itself, as a table of its own."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._edition = self._seen = -1
+        self._parts: list[_Part] = []
+
+    def entry_effort(self) -> int | None:
+        state = self.state
+        is_refuted = self._parts and not self._open_parts() and self._seen < len(state.pool)
+        if self._edition != state.edition or is_refuted:
+            self._split()
+        return 0 if self._open_parts() else None
+
+    def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        parts = sorted(self._open_parts(), key=lambda part: part.effort)
+        lanes = min(slots, len(parts))
+        return [partial(_advance, parts[lane::lanes], effort, quota) for lane in range(lanes)]
+
+    def conclude(self, reports: list[Report]) -> None:
+        view, states = self._view, [part.state for part in self._parts]
+        reports[0].bound = view.forced_cost + sum(state.bound for state in states if state)
+        chosen = self.state.best[view.attributes]
+        for part in self._parts:
+            if part.state:
+                chosen[part.attributes] = part.state.best
+        if self.state.costs @ (subset := view.subset(chosen & self._is_used)) < self.state.cost:
+            self.state.check(subset, reports[0])
+
+    def close(self) -> None:
+        for part in self._parts:
+            part.close()
+
+    def _open_parts(self) -> list["_Part"]:
+        return [part for part in self._parts if not (part.state and part.state.is_proven)]
+
+    def _split(self) -> None:
+        self.close()
+        state = self.state
+        self._edition, self._seen, self._parts = state.edition, len(state.pool), []
+        if (state.pool & state.pool[-1]).any(axis=1).all():  # One conflict joins them all.
+            return
+        of_attribute, of_conflict = components(state.pool, len(state.costs))
+        if len(names := np.unique(of_conflict)) > 1:
+            view = self._view = state.narrowed()
+            of_attribute = of_attribute[view.attributes]
+            self._is_used = np.isin(of_attribute, names)
+            self._parts = [
+                _Part(state, view, (of_conflict == name).nonzero()[0], (of_attribute == name).nonzero()[0])
+                for name in names
+            ]
+
+
+class _Part:
+    """One component. Its search is set up when it first gets effort."""
+
+    def __init__(
+        self, whole: State, view: Narrowed, lines: NDArray[np.int64], attributes: Attributes
+    ) -> None:
+        self._whole, self._view, self._lines, self.attributes = whole, view, lines, attributes
+        self.state: State | None = None
+        self.effort = 0
+
+    def advance(self, quota: int) -> int:
+        """Work for one round. Returns the number of subsets examined."""
+        if self.state is None:
+            conflicts = renumbered(self._view.conflicts[self._lines], self.attributes)
+            rows = rows_with_conflicts(to_flags(conflicts, len(self.attributes)))
+            costs, nothing = self._view.costs[self.attributes], np.zeros(rows.width, np.bool_)
+            best = nothing.copy()
+            best[rows.grow(nothing, costs)] = True
+            self.state = State(
+                rows, costs, nothing, nothing, best, 0, self._whole.seed, self._whole.seconds_left
+            )
+            self._portfolio = Portfolio(self.state)
+        evaluations = self._portfolio.advance(quota, n_jobs=1)
+        self.effort = 50 * model.CALL + self.state.effort
+        return evaluations
+
+    def close(self) -> None:
+        if self.state:
+            self._portfolio.close()
+
+
+def _advance(parts: list[_Part], effort: int, quota: int) -> Report:
+    report = Report()
+    for part in parts:
+        if report.effort < effort and report.evaluations < quota:
+            before = part.effort
+            report.evaluations += part.advance(quota - report.evaluations)
+            report.effort += part.effort - before
+    return report
+
+
+@kernel
+def components(conflicts: Conflicts, width: int) -> tuple[Attributes, NDArray[np.int64]]:
+    """For each attribute and for each conflict, the attribute that names its component."""
+    parents, firsts = np.empty(width, np.int64), np.empty(len(conflicts), np.int64)
+    for attribute in range(width):
+        parents[attribute] = attribute
+    for conflict in range(len(conflicts)):
+        first = -1
+        for word in range(conflicts.shape[1]):
+            listed = conflicts[conflict, word]
+            while listed:
+                name = _name_of(parents, 64 * word + lowest_bit(listed))
+                first = name if first < 0 else first
+                parents[name], listed = first, listed & listed - ONE
+        firsts[conflict] = first
+    for attribute in range(width):
+        parents[attribute] = _name_of(parents, attribute)
+    for conflict in range(len(conflicts)):
+        firsts[conflict] = parents[firsts[conflict]]
+    return parents, firsts
+
+
+@step
+def _name_of(parents: Attributes, attribute: int) -> int:
+    """The root of a union-find tree, whose path is halved on the way."""
+    while parents[attribute] != attribute:
+        parents[attribute] = parents[parents[attribute]]
+        attribute = parents[attribute]
+    return attribute

@@ -1,0 +1,133 @@
+"""Conflicts as an integer programme for HiGHS, whose cutting planes bound short conflicts best.
+
+HiGHS works in floating point. It is given only whole prices, far above its tolerances, and a margin
+that covers those is taken off its bound. Its status is never taken for a proof.
+"""
+
+from concurrent.futures import Future
+from math import ceil, inf, isfinite
+from threading import Semaphore
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.exact.effort import HIGHS_STEP_AN_ENTRY
+from reducts.relations.bits import to_flags
+from reducts.relations.relation import Conflicts, Subset
+from reducts.support.threads import started
+
+_HIGHEST_PRICE = 100_000
+_TOLERANCE = 1e-6  # the widest that HiGHS has
+_WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
+_SETTINGS = {
+    "output_flag": False,
+    "threads": 1,
+    "mip_rel_gap": 0.0,
+    # The local search finds short subsets sooner than these heuristics do.
+    **{f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")},
+}
+
+
+class Advanced(NamedTuple):
+    bound: int  # on the cost of meeting every conflict's demand
+    chosen: Subset | None  # HiGHS's best solution if it is new, which the caller must verify
+    effort: int
+
+
+class IntegerProgramme:
+    """One run of HiGHS, in slices. Between slices it sleeps in a callback, so it must be closed.
+
+    Each conflict must hold `demands` chosen attributes. `ceiling` is any cost that is known to suffice.
+    """
+
+    def __init__(
+        self,
+        conflicts: Conflicts,
+        costs: NDArray[np.int64],
+        ceiling: int,
+        start: Subset | None = None,
+        demands: NDArray[np.int64] | int = 1,
+        seconds: float = inf,
+    ) -> None:
+        # Lowering a price keeps every bound true: prices are capped at the ceiling, then rounded down.
+        prices = costs.clip(max=ceiling)
+        self._scale = max(1, -(-int(prices.max()) // _HIGHEST_PRICE))
+        self._width, self._highs = len(costs), highspy.Highs()
+        for name, value in {**_SETTINGS, "time_limit": float(seconds)}.items():
+            if self._highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+                raise RuntimeError(f"HiGHS refused the option {name}={value!r}")
+        entries = self._build(conflicts, prices // self._scale, start, demands)
+        self._effort_a_step = HIGHS_STEP_AN_ENTRY * (entries + 100)
+        self.is_finished = self._is_closed = False
+        self._steps_left, self._value = 0, 0.0
+        self._chosen: Subset | None = None
+        self._run: Future[None] | None = None
+        self._paused, self._resumed = Semaphore(0), Semaphore(0)
+
+    def advance(self, effort: int) -> Advanced:
+        """Let HiGHS work for about so much effort, or until it has finished."""
+        steps = self._steps_left = max(1, effort // self._effort_a_step)
+        if self._run is None:
+            self._run = started(self._solve)
+        else:
+            self._resumed.release()
+        while not self._paused.acquire(timeout=_WAKE_SECONDS):
+            pass
+        if self.is_finished:
+            self._run.result()  # Raises what the run did.
+        margin = _TOLERANCE * (self._value + self._width)  # Each attribute may be off by the tolerance.
+        chosen, self._chosen = self._chosen, None
+        spent = max(1, steps - self._steps_left) * self._effort_a_step
+        return Advanced(max(0, ceil(self._value - margin)) * self._scale, chosen, spent)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._resumed.release()
+
+    def _build(
+        self, conflicts: Conflicts, prices: NDArray[np.int64], start: Subset | None, demands: Any
+    ) -> int:
+        """Returns the number of entries of the matrix."""
+        highs, width, count = self._highs, self._width, len(conflicts)
+        columns = np.arange(width, dtype=np.int32)
+        lines, members = to_flags(conflicts, width).nonzero()
+        starts, least = lines.searchsorted(np.arange(count)), np.full(count, demands, np.float64)
+        highs.addVars(width, np.zeros(width), np.ones(width))
+        highs.changeColsCost(width, columns, prices.astype(np.float64))
+        highs.changeColsIntegrality(width, columns, np.ones(width, np.uint8))
+        highs.addRows(count, least, np.full(count, inf), len(lines), starts, members, np.ones(len(lines)))
+        if start is not None:
+            highs.setSolution(width, columns, start.astype(np.float64))
+        return len(lines)
+
+    def _solve(self) -> None:
+        highs = self._highs
+        highs.cbMipInterrupt.subscribe(self._count_step)
+        highs.cbMipImprovingSolution.subscribe(lambda event: self._note_solution(event.data_out.mip_solution))
+        try:
+            if highs.run() != highspy.HighsStatus.kError:
+                self._note_bound(highs.getInfo().mip_dual_bound)
+                if highs.getSolution().value_valid:
+                    self._note_solution(highs.getSolution().col_value)
+        finally:
+            highs.clearCallbacks()
+            self.is_finished = True
+            self._paused.release()
+
+    def _count_step(self, event: Any) -> None:
+        """HiGHS calls this at the same points of its work in every run, so the slices are repeatable."""
+        self._steps_left -= 1
+        if self._steps_left <= 0 and not self._is_closed:
+            self._note_bound(event.data_out.mip_dual_bound)
+            self._paused.release()
+            self._resumed.acquire()
+        event.interrupt(self._is_closed)
+
+    def _note_bound(self, value: float) -> None:
+        if isfinite(value):
+            self._value = max(self._value, value)
+
+    def _note_solution(self, values: Any) -> None:
+        self._chosen = np.array(values) > 0.5

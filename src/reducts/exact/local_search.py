@@ -1,0 +1,149 @@
+"""The local search, which looks for a cheaper valid subset. It proves nothing."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.exact import effort as model
+from reducts.exact import swaps
+from reducts.exact.stage import Stage, Task
+from reducts.exact.state import Report, State
+from reducts.relations.bits import renumbered, sizes_of
+from reducts.relations.relation import Conflicts, Subset
+
+_WALKS = 2
+_FIRST_CONFLICTS, _MOST_WORDS = 1024, 1 << 21  # that a walk holds
+_DENSE = 0.12  # From this share of the attributes in a conflict, scoring them all at once is quicker.
+_USUAL_RATE, _HIGHEST_RATE, _HEAVIEST = 256, 1 << 14, 1 << 16  # These keep scores within 64 bits.
+_PATIENCE = 30_000  # steps without a gain before the share of the effort falls
+_FULL_SHARE, _LEAST_SHARE, _LEAST_AT_THE_LAST_STEP = 0.7, 0.4, 0.06
+
+
+class LocalSearch(Stage):
+    """A few walks with seeds of their own, each aiming just below the best cost."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._walkers = [Walker(state, rng) for rng in np.random.default_rng(state.seed).spawn(_WALKS)]
+        self._steps = self._steps_at_gain = 0
+
+    def share(self) -> float:
+        """Of all effort. It falls as steps pass without a gain, and furthest when the proof is near."""
+        is_last_step = self.state.next_limit(self.state.bound) == self.state.cost - 1
+        freshness = min(1, (_PATIENCE + 2 * self._steps_at_gain) / (1 + self._steps))
+        return max(_FULL_SHARE * freshness, _LEAST_AT_THE_LAST_STEP if is_last_step else _LEAST_SHARE)
+
+    def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        self._walkers.append(self._walkers.pop(0))  # They take turns at an odd slot.
+        parts = [len(range(turn, slots, _WALKS)) for turn in range(_WALKS)]
+        return [
+            partial(walker.advance, part * effort, part * quota)
+            for walker, part in zip(self._walkers, parts, strict=True)
+            if part
+        ]
+
+    def conclude(self, reports: list[Report]) -> None:
+        self._steps += sum(report.evaluations for report in reports)
+        if any(report.valid is not None for report in reports):
+            self._steps_at_gain = self._steps
+
+
+class Walker:
+    """One walk over the undecided attributes. It learns conflicts from the subsets that the rows refuse."""
+
+    def __init__(self, state: State, rng: np.random.Generator) -> None:
+        self._state, self._rng = state, rng
+        self._subset: Subset = state.best
+        self._attributes = np.empty(0, np.int64)
+        self._was_complete = False
+
+    def advance(self, effort: int, quota: int) -> Report:
+        state, report = self._state, Report()
+        self._keep_up(report)
+        limit, unchecked = state.cost - 1 - self._fixed_cost, None
+        while report.effort < effort and report.evaluations < quota and limit >= 0:
+            left = effort - report.effort, quota - report.evaluations
+            found, spent, steps = swaps.advance(self._walk, limit, *left, self._is_dense)
+            report.effort += spent + model.CALL
+            report.evaluations += max(1, steps)
+            if not found:
+                break
+            if self._knows_all:
+                unchecked = self._members()
+            elif state.check(self._members(), report).conflicts:
+                self._learn(renumbered(report.conflicts.pop(), self._attributes))
+                continue
+            limit = int(self._walk.counters[swaps.COST]) - 1
+        self._subset = self._members()
+        return report if unchecked is None else state.check(unchecked, report)
+
+    def _members(self) -> Subset:
+        subset = self._state.fixed.copy()
+        subset[self._attributes[self._walk.members[: self._walk.counters[swaps.SIZE]]]] = True
+        return subset
+
+    def _keep_up(self, report: Report) -> None:
+        """Start afresh from the pool if attributes have been decided, and keep the weights in range."""
+        state, attributes = self._state, self._state.undecided.nonzero()[0]
+        if len(attributes) != len(self._attributes) or state.is_complete != self._was_complete:
+            self._attributes, self._was_complete = attributes, state.is_complete
+            self._fixed_cost = int(state.costs @ state.fixed)
+            self._most = max(2 * _FIRST_CONFLICTS, _MOST_WORDS // (1 + len(attributes) // 64))
+            self._knows_all = state.is_complete and len(state.pool) <= self._most // 2
+            conflicts = renumbered(state.pool[: None if self._knows_all else _FIRST_CONFLICTS], attributes)
+            members = int(sizes_of(conflicts).sum())
+            self._is_dense = members > _DENSE * len(conflicts) * len(attributes)
+            self._rebuild(conflicts, np.ones(len(conflicts), np.int32))
+            report.effort += 60 * conflicts.size
+        elif self._walk.weights.max() > _HEAVIEST:
+            known = self._walk.counters[swaps.KNOWN]
+            self._rebuild(self._walk.conflicts[:known], self._walk.weights[:known] // 2 + 1)
+
+    def _learn(self, conflicts: Conflicts) -> None:
+        walk, known = self._walk, self._walk.counters[swaps.KNOWN]
+        if known + len(conflicts) > len(walk.weights):
+            self._subset = self._members()
+            heaviest = np.sort((-walk.weights[:known]).argsort(kind="stable")[: self._most // 2])
+            self._rebuild(walk.conflicts[heaviest], walk.weights[heaviest], spare=len(conflicts))
+        swaps.learn(self._walk, conflicts, np.ones(len(conflicts), np.int32))
+
+    def _rebuild(self, conflicts: Conflicts, weights: NDArray[np.int32], spare: int = 0) -> None:
+        room = len(conflicts) if self._knows_all else 2 * len(conflicts) + spare
+        costs, seed = self._state.costs[self._attributes], int(self._rng.integers(1 << 62))
+        self._walk = new_walk(costs, self._subset[self._attributes].nonzero()[0], room, seed)
+        swaps.learn(self._walk, conflicts, weights)
+
+
+def new_walk(costs: NDArray[np.int64], start: NDArray[np.int64], room: int, seed: int) -> swaps.Walk:
+    """A walk from the attributes `start`, with room for so many conflicts but none known yet."""
+    width, size = len(costs), len(start)
+    words, parts = (width + 63) // 64, room // 64 + 1
+    usual_price = np.median(costs[start] if size else costs)
+    rates = (_USUAL_RATE * usual_price / costs).clip(1, _HIGHEST_RATE).astype(np.int64)
+    slots, members = np.full(width, swaps.OUTSIDE), np.zeros(width, np.int64)
+    slots[start], members[:size] = np.arange(size), start
+    counters = np.zeros(6, np.int64)
+    counters[[swaps.SIZE, swaps.COST, swaps.CLOCK, swaps.RANDOM]] = size, costs[start].sum(), 8, seed
+    return swaps.Walk(
+        counters=counters,
+        costs=costs,
+        rates=rates,
+        moved=np.zeros(width, np.int64),
+        slots=slots,
+        occurrences=np.zeros((width, parts), np.uint64),
+        members=members,
+        losses=np.zeros(width, np.int64),
+        slot_rates=rates[members],
+        slot_moved=np.zeros(width, np.int64),
+        conflicts=np.zeros((64 * parts, words), np.uint64),
+        weights=np.zeros(64 * parts, np.int32),
+        hits=np.zeros(64 * parts, np.int32),
+        hitters=np.zeros(64 * parts, np.int32),
+        missed=np.zeros(parts, np.uint64),
+        critical=np.zeros(parts, np.uint64),
+        shared=np.zeros(width, np.int64),
+        touched=np.zeros(width + 1, np.int64),
+        sums=np.zeros(64 * words, np.int32),
+        scores=np.zeros(width, np.int64),
+    )

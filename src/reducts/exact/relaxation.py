@@ -1,0 +1,193 @@
+"""The linear relaxation of a hitting-set problem, and the bound that it gives in whole numbers.
+
+Give each conflict a multiplier from 0 up, and call the sum over an attribute's conflicts its load. A
+hitting set collects every multiplier at least once, so it costs at least their sum, less the amounts by
+which loads exceed prices. Floating point only proposes the multipliers. `certify` does the sums in
+integers, so no rounding or failure to converge can make a bound untrue.
+
+The proposals come from an augmented Lagrangian method, which adjusts one multiplier at a time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations.bits import ONE, Words, sizes_of
+from reducts.relations.relation import Conflicts
+from reducts.support.jit import kernel, lowest_bit, step
+
+Counts = NDArray[np.int64]
+Reals = NDArray[np.float64]
+
+LINES, COLUMNS, SHIFT = range(3)  # places in `Relaxation.counters`
+EFFORT_AN_ENTRY, EFFORT_A_LINE = 2, 25  # in one sweep
+
+_NEARLY_USED = -0.08  # An attribute whose level is above this will respond to a multiplier.
+_LONGEST_STEP = 0.2  # of one multiplier, as a share of the least price in its conflict
+_PRECISION = 1 << 42  # Prices are scaled up to about this, so that sums of 2**18 of them stay in 64 bits.
+
+
+class Relaxation(NamedTuple):
+    """The part of a problem that is open at one node, and its fractional solution so far."""
+
+    counters: Counts
+    costs: Counts
+    inverse_costs: Reals
+    conflicts: Conflicts
+    # the open conflicts, as lists of their allowed attributes
+    lines: Counts  # which conflict each is
+    starts: Counts
+    members: NDArray[np.uint32]
+    columns: NDArray[np.uint32]  # the allowed attributes
+    # the solution, which is also the start for the next node
+    multipliers: Reals  # by conflict
+    fractions: Reals  # by attribute: how much of it the relaxation takes
+    levels: Reals  # its fraction plus load / price - 1; the part above 0 is its next fraction
+    # of `certify`
+    reduced_costs: Counts  # price less load, shifted left by `counters[SHIFT]`
+
+
+def new_relaxation(conflicts: Conflicts, costs: Counts, multipliers: Reals, fractions: Reals) -> Relaxation:
+    """Prices are from 1 up. The starting solution is copied."""
+    return Relaxation(
+        counters=np.zeros(3, np.int64),
+        costs=costs,
+        inverse_costs=1 / costs,
+        conflicts=conflicts,
+        lines=np.empty(len(conflicts), np.int64),
+        starts=np.zeros(len(conflicts) + 1, np.int64),
+        members=np.empty(sizes_of(conflicts).sum(), np.uint32),
+        columns=np.empty(len(costs), np.uint32),
+        multipliers=multipliers.copy(),
+        fractions=fractions.copy(),
+        levels=np.empty(len(costs)),
+        reduced_costs=np.zeros(len(costs), np.int64),
+    )
+
+
+@kernel
+def restrict(relaxed: Relaxation, chosen: Words, allowed: Words) -> int:
+    """Keep the conflicts that no chosen attribute hits, over the allowed ones. Returns the least size."""
+    conflicts, words, count, least = relaxed.conflicts, len(chosen), 0, len(relaxed.costs)
+    for word in range(words):
+        listed = allowed[word]
+        while listed:
+            attribute = 64 * word + lowest_bit(listed)
+            relaxed.columns[count], relaxed.levels[attribute] = attribute, relaxed.fractions[attribute] - 1
+            listed, count = listed & listed - ONE, count + 1
+    relaxed.counters[COLUMNS] = count
+    lines, end = 0, 0
+    for conflict in range(len(conflicts)):
+        hit = np.uint64(0)
+        for word in range(words):
+            hit |= conflicts[conflict, word] & chosen[word]
+        if hit:
+            continue
+        begin = end
+        for word in range(words):
+            listed = conflicts[conflict, word] & allowed[word]
+            while listed:
+                relaxed.members[np.uint64(end)] = 64 * word + lowest_bit(listed)
+                listed, end = listed & listed - ONE, end + 1
+        _shift_levels(relaxed, begin, end, relaxed.multipliers[conflict])
+        relaxed.lines[lines], relaxed.starts[lines + 1] = conflict, end
+        lines, least = lines + 1, least if least < end - begin else end - begin
+    relaxed.counters[LINES] = lines
+    return least
+
+
+@step
+def _shift_levels(relaxed: Relaxation, begin: int, end: int, change: float) -> None:
+    if change:
+        for entry in range(begin, end):
+            member = relaxed.members[np.uint64(entry)]
+            relaxed.levels[member] += change * relaxed.inverse_costs[member]
+
+
+@kernel
+def ascend(relaxed: Relaxation, sweeps: int) -> tuple[float, float]:
+    """Improve the solution. Returns estimates of the bound so far, and of the bound that it tends to."""
+    bound = goal = 0.0
+    for _ in range(sweeps):
+        bound = goal = 0.0
+        for line in range(relaxed.counters[LINES]):
+            bound += _adjust_multiplier(relaxed, line)
+        for column in range(relaxed.counters[COLUMNS]):
+            attribute = relaxed.columns[column]
+            level, overload = (
+                relaxed.levels[attribute],
+                relaxed.levels[attribute] - relaxed.fractions[attribute],
+            )
+            fraction = level if level > 0 else 0.0
+            relaxed.fractions[attribute], relaxed.levels[attribute] = fraction, fraction + overload
+            bound -= relaxed.costs[attribute] * (overload if overload > 0 else 0.0)
+            goal += relaxed.costs[attribute] * fraction
+    return bound, goal
+
+
+@step
+def _adjust_multiplier(relaxed: Relaxation, line: int) -> float:
+    """A Newton step towards fractions that add up to 1 within the conflict. Returns the multiplier."""
+    begin, end, conflict = relaxed.starts[line], relaxed.starts[line + 1], np.uint64(relaxed.lines[line])
+    cover, slope, steepest = 0.0, 0.0, 0.0
+    for entry in range(begin, end):
+        member = relaxed.members[np.uint64(entry)]
+        level, rate = relaxed.levels[member], relaxed.inverse_costs[member]
+        cover += level if level > 0 else 0.0
+        slope += rate * (level > _NEARLY_USED)
+        steepest = steepest if steepest > rate else rate
+    change = (1 - cover) / slope  # infinite if no member responds yet
+    if change * steepest > _LONGEST_STEP:
+        change = _LONGEST_STEP / steepest
+    if change < -relaxed.multipliers[conflict]:
+        change = -relaxed.multipliers[conflict]
+    _shift_levels(relaxed, begin, end, change)
+    relaxed.multipliers[conflict] += change
+    return relaxed.multipliers[conflict]
+
+
+@kernel
+def certify(relaxed: Relaxation) -> int:
+    """A true bound on the cost of hitting the open conflicts, shifted left by `counters[SHIFT]`.
+
+    A hitting set that holds an attribute costs at least that attribute's reduced cost more.
+    """
+    columns, reduced, dearest, shift = relaxed.counters[COLUMNS], relaxed.reduced_costs, 1, 0
+    for column in range(columns):
+        price = relaxed.costs[relaxed.columns[column]]
+        dearest = dearest if dearest > price else price
+    while dearest << shift + 1 <= _PRECISION:
+        shift += 1
+    relaxed.counters[SHIFT], highest, bound = shift, dearest << shift, 0
+    for column in range(columns):
+        reduced[relaxed.columns[column]] = relaxed.costs[relaxed.columns[column]] << shift
+    for line in range(relaxed.counters[LINES]):
+        proposed = relaxed.multipliers[relaxed.lines[line]] * (1 << shift)
+        if proposed >= 1:
+            multiplier = np.int64(proposed) if proposed < highest else highest
+            bound += multiplier
+            for entry in range(relaxed.starts[line], relaxed.starts[line + 1]):
+                reduced[relaxed.members[np.uint64(entry)]] -= multiplier
+    for column in range(columns):
+        attribute = relaxed.columns[column]
+        if reduced[attribute] < 0:
+            bound, reduced[attribute] = bound + reduced[attribute], 0
+        if bound < 0:  # Stop before the sum can overflow. Without multipliers the bound is 0.
+            for index in range(len(reduced)):
+                reduced[index] = 0
+            return 0
+    return bound
+
+
+@kernel
+def covers(conflicts: Conflicts, fractions: Reals, used: Words) -> Reals:
+    """For each conflict, the sum of its members' fractions. Only `used` attributes have any."""
+    sums = np.zeros(len(conflicts))
+    for conflict in range(len(conflicts)):
+        for word in range(len(used)):
+            listed = conflicts[conflict, word] & used[word]
+            while listed:
+                sums[conflict] += fractions[np.uint64(64 * word + lowest_bit(listed))]
+                listed &= listed - ONE
+    return sums

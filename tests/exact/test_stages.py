@@ -1,0 +1,110 @@
+"""Whole searches, against an integer programme that shares no code with them."""
+
+from functools import cache
+
+import numpy as np
+import paces
+import pytest
+from scipy.linalg import block_diag
+from set_systems import least_costs, random_sets, table_of
+
+import reducts
+from reducts.exact import greedy, solver
+from reducts.exact.integer_programme import _SETTINGS, IntegerProgramme
+from reducts.relations.bits import to_bits
+
+
+@cache
+def priced_sets(dear, share):
+    """Two components, with small prices and a share of large ones. Also gives the least cost."""
+    rng = np.random.default_rng(dear)
+    sets = block_diag(random_sets(rng, 70, 32, 2), random_sets(rng, 60, 40, 4))
+    large, small = rng.integers(1, 4, 72) * (rng.random(72) < share), rng.integers(1, 4, 72)
+    many, few = least_costs(sets, [large, small])
+    return sets, (dear * large + small).tolist(), dear * many + few
+
+
+@pytest.mark.parametrize("stage", ["Branching", "Excerpt", "Lagrangian", "Components", "Cutting"])
+@pytest.mark.parametrize("dear", [10**3, 10**6, 10**9, 3 * 10**12])
+@pytest.mark.parametrize("share", [0.03, 0.6])
+def test_each_stage_proves_the_least_cost_at_any_scale_of_prices(monkeypatch, stage, dear, share):
+    paces.favour(monkeypatch, stage)
+    sets, costs, least = priced_sets(dear, share)
+    best = reducts.find_reduct(*table_of(sets), costs=costs, as_is=True)
+    assert best.optimal and best.cost == best.lower_bound == least
+    assert sets[:, best.indices].any(axis=1).all()
+
+
+@pytest.mark.parametrize("stage", paces.STAGES)
+def test_each_stage_learns_the_conflicts_that_it_lacks(monkeypatch, stage):
+    paces.starve(monkeypatch)
+    paces.favour(monkeypatch, stage)
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        X, y, costs = rng.integers(0, 2, (22, 24)), rng.integers(0, 9, 22), rng.integers(1, 2 + seed, 24)
+        (least,) = least_costs((X[:, None] != X)[y[:, None] < y], [costs])
+        best = reducts.find_reduct(X, y, costs=costs.tolist(), as_is=True)
+        assert best.optimal and best.cost == least and reducts.check_reduct(X, y, best.attributes, as_is=True)
+
+
+@pytest.mark.parametrize("huge", [10**5, 10**8, 9 * 10**12])
+@pytest.mark.parametrize("is_needed", [False, True])
+def test_a_huge_price_hides_no_small_one_from_highs(huge, is_needed):
+    rng = np.random.default_rng(0)
+    sets, costs, is_huge = random_sets(rng, 190, 80, 2), rng.integers(1, 4, 80), np.arange(80) == 0
+    sets[0] = is_huge if is_needed else sets[0]
+    many, few = least_costs(sets, [is_huge, costs * ~is_huge])
+    costs[0], start = huge, ~is_huge | is_needed
+    programme = IntegerProgramme(to_bits(sets), costs, int(costs @ start), start)
+    bound = programme.advance(1 << 50).bound
+    assert programme.is_finished and 0.9999 * (huge * many + few) <= bound <= huge * many + few
+
+
+def test_an_option_that_highs_refuses_is_an_error(monkeypatch):
+    monkeypatch.setitem(_SETTINGS, "mip_no_such_option", 1)
+    with pytest.raises(RuntimeError, match="refused the option mip_no_such_option"):
+        IntegerProgramme(to_bits(np.eye(2, dtype=bool)), np.ones(2, np.int64), 2)
+
+
+def test_a_bound_above_the_cost_is_an_error_and_no_answer(monkeypatch):
+    honest = greedy.solve
+    monkeypatch.setattr(
+        greedy, "solve", lambda *given: solver.Outcome(**vars(honest(*given)) | {"lower_bound": 99})
+    )
+    with pytest.raises(RuntimeError, match="internal error"):
+        reducts.find_reduct(*table_of(random_sets(np.random.default_rng(0), 40, 20, 3)), as_is=True)
+
+
+@pytest.mark.parametrize("size", [3, 60])
+def test_a_seed_gives_one_search_on_any_number_of_threads(monkeypatch, size):
+    monkeypatch.setattr(solver, "DEFAULT_EFFORT", 700_000_000)
+    X, y = table_of(random_sets(np.random.default_rng(0), 600, 300, size))
+    results = [reducts.find_reduct(X, y, as_is=True, n_jobs=n_jobs) for n_jobs in (1, 2, 5)]
+    assert results[0].stop_reason == "effort" and results[0] == results[1] == results[2]
+
+
+def test_highs_is_not_left_asleep_after_an_interrupt(monkeypatch):
+    paces.favour(monkeypatch, "Cutting")
+    runs, advance = [], IntegerProgramme.advance
+
+    def interrupted(self, effort):
+        runs.append(self)
+        advance(self, 1)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(IntegerProgramme, "advance", interrupted)
+    with pytest.raises(reducts.Interrupted):
+        reducts.find_reduct(*table_of(random_sets(np.random.default_rng(0), 600, 300, 3)), as_is=True)
+    runs[0]._run.result(timeout=60)
+    assert runs[0].is_finished
+
+
+def test_close_rows_among_many_repeated_markers_are_proven_at_once():
+    """Strains in clades: the few markers within each clade make the bound."""
+    rng = np.random.default_rng(0)
+    clades = [rng.integers(0, 2, (6, 9)) for _ in range(6)]
+    X = np.hstack([block_diag(*clades), np.repeat(rng.integers(0, 2, (6, 40)), 6, axis=0)])
+    y = np.unique(X, axis=0, return_inverse=True)[1].ravel()
+    (least,) = least_costs((X[:, None] != X)[y[:, None] < y], [np.ones(X.shape[1])])
+    best = reducts.find_reduct(X[:, rng.permutation(50 * X.shape[1]) % X.shape[1]], y, as_is=True)
+    assert best.optimal and best.cost == least
