@@ -19,6 +19,7 @@ USUAL = [
     ["0.5", "1.25", "3"],
     ["red", "blue"],
     ["1", "?"],
+    ["01/02/2020 05:00", "007"],
     ["2,5", "0,125"],
 ]
 LATE = [
@@ -91,7 +92,7 @@ def readings(monkeypatch, tmp_path, cells):
         small = outcome(lambda: read_table(path, **options), cells)
         with monkeypatch.context() as patch:
             patch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
-            patch.setattr("reducts.formats.large_text._WINDOW", 61)
+            patch.setattr("reducts.formats.survey._WINDOW", 61)
             patch.setattr("reducts.formats.streaming._PIECE", 50)
             patch.setattr("reducts.formats.streaming._LEAST_END", 100)
             return small, outcome(lambda: read_table(path, **options), cells), outcome(streamed, cells)
@@ -101,7 +102,7 @@ def readings(monkeypatch, tmp_path, cells):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_an_odd_cell_after_the_sample(file, readings, monkeypatch, seed):
-    monkeypatch.setattr("reducts.formats.dialect._SAMPLE_ROWS", 10)
+    monkeypatch.setattr("reducts.formats.dialect._SAMPLE_BYTES", 90)
     rng = random.Random(seed)
     kinds = rng.choices(USUAL, k=3)
     rows = [[rng.choice(kind) for kind in kinds] for _ in range(40)]

@@ -5,16 +5,14 @@ schema to read as it reads that of a small file.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from reducts.formats.dialect import PADDING, Dialect
 from reducts.formats.frames import from_polars
+from reducts.formats.survey import Body
 from reducts.formats.unpacking import for_polars
+from reducts.schema.numbers import is_zero_padded
 from reducts.schema.source import MAX_CELL_LENGTH, Block, Labels
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
@@ -22,8 +20,6 @@ from reducts.support.notes import Note
 
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
-_QUOTE, _ZERO = b'"0'
-_WINDOW = 1 << 18  # bytes that stay in the processor's cache while they are surveyed
 _FEW_VALUES = 1000  # that the schema reads as text in no time
 _EXACT_FLOATS = 2**53
 _INTEGERS = re.compile(r"(?:-?\d{1,18}\n)+", re.ASCII)
@@ -34,131 +30,82 @@ def read_frame(data: bytes, dialect: Dialect, marks: Marks | None, notes: set[No
     """The rows of data, or None to leave them to the csv module. Without `marks`, all cells are text."""
     import polars as pl
 
-    body = _Body(data, dialect)
-    if not body.has_plain_quotes():
+    body = Body(data, dialect)
+    if not body.has_plain_quotes:
         return None
     if marks and (frame := _parsed_as_sampled(body, marks)) is not None:
         return frame
-    frame = body.parsed([pl.String] * dialect.layout.width)
+    frame = _parsed(body, [pl.String] * dialect.layout.width)
     if frame is None:
         return None
     frame = _rows_of_data(frame, dialect, notes)
     return with_numbers(frame, marks, dialect.layout.decimal) if marks else frame
 
 
-@dataclass(frozen=True)
-class _Body:
-    """The bytes below the header."""
-
-    data: bytes
-    dialect: Dialect
-
-    def has(self, text: bytes) -> bool:
-        return self.data.find(text, self.dialect.start) >= 0
-
-    def _windows(self) -> Iterator[NDArray[np.uint8]]:
-        """All bytes, in stretches that have one byte before them and one after."""
-        start, end = self.dialect.start, len(self.data)
-        for at in range(start, end, _WINDOW):
-            before = b"\n" if at == start else self.data[at - 1 : at]
-            after = self.data[at + _WINDOW : at + _WINDOW + 1] or b"\n"
-            yield np.frombuffer(b"".join([before, self.data[at : at + _WINDOW], after]), np.uint8)
-
-    def _quoted(self) -> Iterator[tuple[NDArray[np.uint8], NDArray[np.intp], int]]:
-        """Each window, the places of its quotes, and 1 if it starts inside a quoted cell."""
-        inside = 0
-        for window in self._windows():
-            quotes = np.flatnonzero(window[1:-1] == _QUOTE) + 1
-            yield window, quotes, inside
-            inside = (inside + len(quotes)) % 2
-
-    def has_plain_quotes(self) -> bool:
-        """Whether quotes only open a cell, close it or stand doubled. Readers differ on any other."""
-        if not self.has(b'"'):
-            return True
-        is_edge = np.zeros(256, bool)
-        is_edge[list(b'"\r\n' + self.dialect.separator.encode())] = True
-        count = 0
-        for window, quotes, inside in self._quoted():
-            opening, closing = quotes[inside::2], quotes[1 - inside :: 2]
-            if not (is_edge[window[opening - 1]].all() and is_edge[window[closing + 1]].all()):
-                return False
-            count += len(quotes)
-        return count % 2 == 0
-
-    def has_leading_zero(self) -> bool:
-        """Whether some cell may be a code such as 007."""
-        separator = ord(self.dialect.separator)
-        for window in self._windows():
-            before, cells, after = window[:-2], window[1:-1], window[2:]
-            starts = (before == separator) | (before <= _QUOTE)  # White space lies below the quote.
-            if (starts & (cells == _ZERO) & (after - _ZERO < 10)).any():
-                return True
-        return False
-
-    def _separators(self) -> int:
-        """How many stand between cells."""
-        count = 0
-        for window, quotes, inside in self._quoted():
-            found = window[1:-1] == ord(self.dialect.separator)
-            if len(quotes) or inside:
-                quotes_before = np.searchsorted(quotes, np.flatnonzero(found) + 1)
-                found = quotes_before % 2 == inside
-            count += int(np.count_nonzero(found))
-        return count
-
-    def parsed(self, dtypes: Sequence[Any], mark: str | None = None) -> Any:
-        """A frame of these types, or None unless every row has its cells and they all fit."""
-        import polars as pl
-
-        schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
-        texts = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
-        scan = pl.scan_csv(
-            for_polars(self.data),
-            has_header=False,
-            skip_lines=self.data[: self.dialect.start].count(b"\n"),
-            separator=self.dialect.separator,
-            schema=schema | dict.fromkeys(texts, pl.String),  # A cast is quicker than parsing to categories.
-            null_values=dict.fromkeys(schema.keys() - texts, mark) if mark else None,
-            decimal_comma=self.dialect.layout.decimal == ",",
-            glob=False,
-        )
-        try:
-            frame = scan.cast(texts).collect(engine="streaming")
-        except pl.exceptions.PolarsError:
-            return None
-        tail = self.data[-4096:]
-        blank_lines = tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1
-        frame = frame.head(len(frame) - max(0, blank_lines))
-        # Polars refuses a long row, but fills up a short one in silence.
-        if frame[:, -1].has_nulls() and self._separators() != len(frame) * (frame.width - 1):
-            return None
-        return frame
-
-
-def _parsed_as_sampled(body: _Body, marks: Marks) -> Any:
-    """The frame in the types of the first rows, if the others bear them out. It halves the time."""
+def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
+    """A frame of these types, or None unless every row has its cells and they all fit."""
     import polars as pl
 
-    dialect = body.dialect
-    rows = [row for row in dialect.sample if len(row) == dialect.layout.width]
-    columns = list(zip(*rows, strict=True))
-    # Other marks, such as `None` and `-`, can be classes, which is for the schema to say.
-    mark = next((m for m in ("?", "NA") if marks.covers(m) and any(m in row for row in rows)), None)
-    text = pl.Categorical(pl.Categories.random())
-    found = {cells: _number_type(cells, mark, dialect.layout.decimal) or text for cells in set(columns)}
-    dtypes = [found[cells] for cells in columns]
-    if not dtypes:
+    data, dialect = body.data, body.dialect
+    schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
+    texts = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
+    scan = pl.scan_csv(
+        for_polars(data),
+        has_header=False,
+        skip_lines=data[: dialect.start].count(b"\n"),
+        separator=dialect.separator,
+        schema=schema | dict.fromkeys(texts, pl.String),  # A cast is quicker than parsing to categories.
+        null_values=dict.fromkeys(schema.keys() - texts, mark) if mark else None,
+        decimal_comma=dialect.layout.decimal == ",",
+        glob=False,
+    )
+    try:
+        frame = scan.cast(texts).collect(engine="streaming")
+    except pl.exceptions.PolarsError:
         return None
-    if any(dtype.is_numeric() for dtype in found.values()):
-        groups_thousands = dialect.layout.decimal == "," and pl.Float64 in dtypes and body.has(b".")
-        if groups_thousands or body.has_leading_zero():
-            return None
-    frame = body.parsed(dtypes, mark)
-    if frame is None or _may_be_rounded(frame):
+    tail = data[-4096:]
+    blank_lines = tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1
+    frame = frame.head(len(frame) - max(0, blank_lines))
+    # Polars refuses a long row, but fills up a short one in silence.
+    if frame[:, -1].has_nulls() and body.separators() != len(frame) * (frame.width - 1):
+        return None
+    return frame
+
+
+def _parsed_as_sampled(body: Body, marks: Marks) -> Any:
+    """The frame in the types of the first rows, if the others bear them out. It saves over half the time."""
+    import polars as pl
+
+    dialect, decimal = body.dialect, body.dialect.layout.decimal
+    columns = list(zip(*(row for row in dialect.sample if len(row) == dialect.layout.width), strict=True))
+    # Other marks, such as `None` and `-`, can be classes, which is for the schema to say.
+    present = [mark for mark in ("?", "NA") if marks.covers(mark) and mark[0] in body.signs]
+    mark = max(present, key=lambda mark: any(mark in cells for cells in columns), default=None)
+    text = pl.Categorical(pl.Categories.random())
+    found = {cells: _number_type(cells, mark, decimal) for cells in set(columns)}
+    has_floats = pl.Float64 in found.values()
+    if not columns or (decimal == "," and has_floats and "." in body.signs):  # Polars reads 1.200 as 1,2.
+        return None
+    frame = _parsed(body, [found[cells] or text for cells in columns], mark)
+    if frame is None or (has_floats and _may_be_rounded(frame)):
+        return None
+    texts = [j for j, cells in enumerate(columns) if found[cells] is None]
+    if len(texts) < len(columns) and _has_lost_zeros(body, frame, {j: columns[j] for j in texts}):
         return None
     # A row that looks blank here may be one of marks.
     return frame if len(_rows_of_data(frame, dialect, set())) == len(frame) else None
+
+
+def _has_lost_zeros(body: Body, frame: Any, sampled_texts: dict[int, Sequence[str]]) -> bool:
+    """Whether the file has more leading zeros than its columns of text account for."""
+    import polars as pl
+
+    zeros = body.leading_zeros
+    leading = rf'(?:^|[\x00-"\x{ord(body.dialect.separator):02x}])0[0-9]'
+    for j, sample in sampled_texts.items():
+        if zeros and re.search(leading, "\n".join(sample)):
+            zeros -= frame.to_series(j).cast(pl.String).str.count_matches(leading).sum()
+    return zeros > 0
 
 
 def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) -> Any:
@@ -167,6 +114,8 @@ def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) ->
 
     known = [cell for cell in cells if cell and cell != mark]
     lines = "\n".join(known) + "\n"
+    if is_zero_padded(known):
+        return None
     if _INTEGERS.fullmatch(lines):
         longest = max(map(len, known))
         return pl.Int8 if longest < 2 else pl.Int32 if longest < 8 else pl.Int64
@@ -178,9 +127,8 @@ def _may_be_rounded(frame: Any) -> bool:
     """Whether a float is so large that it could be one of several long integers."""
     import polars as pl
 
-    floats = frame.select(pl.col(pl.Float64))
-    extremes = [*floats.min().row(0), *floats.max().row(0)] if floats.width else []
-    return any(abs(extreme) >= _EXACT_FLOATS for extreme in extremes if extreme is not None)
+    floats = (cells for cells in frame.get_columns() if cells.dtype == pl.Float64)
+    return any(max(cells.max() or 0, -(cells.min() or 0)) >= _EXACT_FLOATS for cells in floats)
 
 
 def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:

@@ -21,7 +21,7 @@ _BINARY = {
 _TEXT = {
     "ARFF": rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s",
     "Rseslib": rb"(?:\s|#[^\r\n]*+)*+\\beginheader",
-    "JSON": rb'\s*+(?:\[\s*+[{\[]|\{\s*+")',
+    "JSON": rb'(?:\s|//[^\n]*+)*+(?:\[\s*+[{\[]|\{\s*+")',
     "FASTA": rb"\s*+>[^\r\n]*+\s++[A-Za-z*?.-]++[ \t]*+(?:[\r\n]|\Z)",
 }
 _OTHERS = {

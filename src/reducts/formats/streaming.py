@@ -17,7 +17,7 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note
 
 _PIECE = 1 << 24  # characters
-_LEAST_END = 1 << 16  # characters that the last piece has at least, so that it holds the whole footer
+_LEAST_END = 1 << 16  # characters that a piece has at least: more than the dialect's sample, or a footer
 
 
 class TextFile:
