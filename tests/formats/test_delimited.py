@@ -159,8 +159,9 @@ def test_a_bad_file_gets_one_clear_line(file, content, message):
 
 
 def test_paths_that_are_no_file(tmp_path):
-    with pytest.raises(InputError, match="there is no file"):
-        read_table(tmp_path / "absent.csv")
+    for absent in tmp_path / "absent.csv", "", "a,y\n" * 200:
+        with pytest.raises(InputError, match="there is no file"):
+            read_table(absent)
     with pytest.raises(InputError, match="no Parquet or CSV file"):
         read_table(tmp_path)
 

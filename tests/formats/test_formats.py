@@ -239,7 +239,7 @@ def arff(kind, *rows):
         (arff("{'?',x}", "'?',p", "?,NA"), ["?", None]),
         (arff("{x}", "x, p", " ?, NA"), ["x", None]),
         (arff('date "dd/MM/yyyy"', "01/02/2020,p", "?,NA"), [date(2020, 2, 1), None]),
-        (arff("date yyyyMMdd", "20200201,p", "18500101,NA"), [date(2020, 2, 1), date(1850, 1, 1)]),
+        (arff("date yyyyMMdd", "18500201,p", "?,NA"), [date(1850, 2, 1), None]),
         (
             arff("date \"d MMM yy 'at' h:mm a Z\"", "'1 Feb 20 at 1:30 PM +0100',p", "?,NA"),
             [datetime(2020, 2, 1, 12, 30), None],
@@ -280,6 +280,11 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path, cells):
     rows = [[], ["A title"], ["region", "n", "y"], ["north", 1, "p"], [None, 2, "q"], [None, 3, "p"]]
     table = read_table(sheet_of(tmp_path, rows, ["B2:D2", "B4:B5"]))
     assert cells(table) == [["north", 1, "p"], ["north", 2, "q"], [None, 3, "p"]]
+
+
+def test_a_sheet_may_repeat_its_header(tmp_path, cells):
+    rows = [["a", "y"], [1, "p"], [2, "q"], ["a", "y"], [3, "p"]]
+    assert cells(read_table(sheet_of(tmp_path, rows))) == [[1, "p"], [2, "q"], [3, "p"]]
 
 
 def test_formulas_without_values_are_reported(tmp_path):

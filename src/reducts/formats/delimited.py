@@ -13,7 +13,8 @@ from itertools import chain
 from typing import Any
 
 from reducts.formats import large_text
-from reducts.formats.dialect import Dialect, find_dialect, is_like, misquoted, outside_quotes, without_footer
+from reducts.formats.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
+from reducts.formats.layout import REPEATED_HEADER, is_like
 from reducts.formats.naming import with_names
 from reducts.formats.options import FileOptions
 from reducts.schema.source import Block, Labels, Source
@@ -69,7 +70,7 @@ def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
 
 def checked_rows(data: bytes, dialect: Dialect, notes: set[Note]) -> Iterator[list[str]]:
     """The rows of data. Blank ones and repeats of the header are left out, and a ragged one is refused."""
-    body, repeated = data[dialect.start :], dialect.repeated
+    body, repeated = data[dialect.start :], dialect.layout.repeatable
     if b'" ' in body and dialect.separator != " ":
         body = outside_quotes(body, dialect.separator, lambda text: text.lstrip(b" "))
     lines = io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="")
@@ -81,7 +82,7 @@ def checked_rows(data: bytes, dialect: Dialect, notes: set[Note]) -> Iterator[li
                 if len(row) != dialect.layout.width:
                     row = _evened(row, dialect, line)
                 if repeated and repeated[0] in row[0] and is_like(row, repeated):
-                    notes.add(large_text.REPEATED_HEADER)
+                    notes.add(REPEATED_HEADER)
                 else:
                     yield row
             line = dialect.first_line + reader.line_num

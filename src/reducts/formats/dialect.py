@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import islice
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
@@ -14,8 +14,6 @@ from reducts.schema.numbers import parse_number
 from reducts.schema.source import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
-
-PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-order mark along.
 
 _SEPARATORS = "\t;|,"  # commas last, since they also stand inside numbers and text
 _SAMPLE_BYTES, _SAMPLE_ROWS, _FEWEST_LINES = 40_000, 300, 6
@@ -28,7 +26,6 @@ class Dialect:
     start: int = 0  # the offset of the first row of data
     first_line: int = 1  # the number of its line
     sample: Rows = ()  # the first rows of data
-    repeated: Sequence[str] | None = None  # the header, if a row like it cannot be data
 
 
 def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
@@ -42,28 +39,13 @@ def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
     rows, ends = _sample(data, separator, above=options.header_row or 0)
     check_size(0, max(map(len, rows), default=0))
     layout = find_layout(rows, options, separator)
-    dialect = dialect_at(data, ends[layout.start - 1] if layout.start else 0, separator, layout)
-    return data, replace(dialect, repeated=None if options.transpose else _repeatable(dialect))
+    return data, dialect_at(data, ends[layout.start - 1] if layout.start else 0, separator, layout)
 
 
 def dialect_at(data: bytes, start: int, separator: str, layout: Layout) -> Dialect:
     """The dialect of rows that begin at a known offset."""
     sample = _sample(data, separator, start)[0]
     return Dialect(separator, layout, start, data[:start].count(b"\n") + 1, sample)
-
-
-def _repeatable(dialect: Dialect) -> Sequence[str] | None:
-    """Files that were joined repeat their header. But names that are all values too could make a row."""
-    header = dialect.layout.header
-    if header is None or len(header) < 2 or all(map(str.isdecimal, header)):
-        return None
-    others = [row for row in dialect.sample if len(row) == len(header) and not is_like(row, header)]
-    are_values = all(any(row[j].strip() == name for row in others) for j, name in enumerate(header))
-    return None if are_values else header
-
-
-def is_like(row: Sequence[str], header: Sequence[str]) -> bool:
-    return all(cell.strip(PADDING) == name for cell, name in zip(row, header, strict=False))
 
 
 def outside_quotes(data: bytes, separators: str, change: Callable[[bytes], bytes]) -> bytes:
@@ -136,8 +118,10 @@ def _find_separator(data: bytes, from_line: int) -> str:
 def first_lines(data: bytes, start: int = 0, above: int = 0) -> bytes:
     """Enough whole lines to judge a file by, after `above` more."""
     end = start
-    for _ in range(min(above + _FEWEST_LINES, len(data))):
+    for _ in range(above + _FEWEST_LINES):
         end = data.find(b"\n", end) + 1 or len(data)
+        if end == len(data):
+            break
     end = max(end, data.find(b"\n", start + _SAMPLE_BYTES) + 1 or len(data))
     if end - start > 500 * MAX_COLUMNS:
         raise InputError(f"the first lines are too long: a table may have {MAX_COLUMNS:,} columns")

@@ -8,8 +8,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from reducts.formats.dialect import PADDING, Dialect
+from reducts.formats.dialect import Dialect
 from reducts.formats.frames import from_polars
+from reducts.formats.layout import PADDING, REPEATED_HEADER
 from reducts.formats.survey import Body
 from reducts.formats.unpacking import for_polars
 from reducts.schema.numbers import is_zero_padded
@@ -17,8 +18,6 @@ from reducts.schema.source import MAX_CELL_LENGTH, Block, Labels
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
-
-REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
 _FEW_VALUES = 1000  # that the schema reads as text in no time
 _EXACT_FLOATS = 2**53
@@ -48,7 +47,7 @@ def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
 
     data, dialect = body.data, body.dialect
     schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
-    texts = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
+    texts: Any = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
     scan = pl.scan_csv(
         for_polars(data),
         has_header=False,
@@ -136,7 +135,7 @@ def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
     import polars as pl
 
     unwanted = _rows_like(frame, [""] * frame.width)
-    if dialect.repeated and (repeats := _rows_like(frame, dialect.repeated)):
+    if (header := dialect.layout.repeatable) and (repeats := _rows_like(frame, header)):
         notes.add(REPEATED_HEADER)
         unwanted += repeats
     return frame.filter(~pl.int_range(pl.len()).is_in(unwanted)) if unwanted else frame

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +15,9 @@ from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 
 Rows = Sequence[Sequence[str]]
+
+PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-order mark along.
+REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
 _MARKS = Marks()
 _VOTERS = 100  # columns enough to tell a header by
@@ -31,6 +34,7 @@ class Layout:
     header: Sequence[str] | None
     notes: tuple[Note, ...] = ()
     decimal: str | None = None
+    repeatable: Sequence[str] | None = None  # the header, if a later row like it cannot be data
 
 
 def filled(row: Sequence[str]) -> int:
@@ -47,7 +51,21 @@ def usual_length(rows: Rows) -> tuple[int, float]:
 def find_layout(rows: Rows, options: FileOptions, separator: str | None = None) -> Layout:
     """Tell titles and a header from the data, and find the decimal mark, given the first rows."""
     layout = _find_header(rows, options)
-    return replace(layout, decimal=options.decimal or _decimal_mark(rows[layout.start :], separator))
+    body = rows[layout.start :]
+    repeatable = None if options.transpose or _could_be_data(layout.header, body) else layout.header
+    return replace(layout, decimal=options.decimal or _decimal_mark(body, separator), repeatable=repeatable)
+
+
+def _could_be_data(header: Sequence[str] | None, body: Rows) -> bool:
+    """Files that were joined repeat their header. But names that are all values too could make a row."""
+    if header is None or len(header) < 2 or all(map(str.isdecimal, header)):
+        return True
+    others = [row for row in body if len(row) == len(header) and not is_like(row, header)]
+    return all(any(row[j].strip() == name for row in others) for j, name in enumerate(header))
+
+
+def is_like(row: Iterable[str], header: Sequence[str]) -> bool:
+    return all(cell.strip(PADDING) == name for cell, name in zip(row, header, strict=False))
 
 
 def _decimal_mark(rows: Rows, separator: str | None) -> str | None:

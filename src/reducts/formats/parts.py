@@ -93,10 +93,10 @@ def _files(paths: list[Path], root: Path, options: FileOptions) -> "_ParquetFile
 
 def _partitions(paths: list[Path], root: Path, inside: Sequence[str]) -> list[Partition]:
     """The values that each file's folders give, for the keys that are no columns `inside` the files."""
-    found = [
-        dict(map(unquote, name.split("=", 1)) for name in path.relative_to(root).parent.parts if "=" in name)
-        for path in paths
-    ]
+    found = []
+    for path in paths:
+        folders = (name.partition("=") for name in path.relative_to(root).parent.parts)
+        found.append({unquote(key): unquote(value) for key, is_key, value in folders if is_key})
     keys = dict.fromkeys(key for values in found for key in values if key not in inside)
     return [{key: None if v.get(key) == _NO_VALUE else v.get(key) for key in keys} for v in found]
 

@@ -23,6 +23,8 @@ def expand(source: str) -> tuple[list[Path], Path]:
     As much of a path as exists is taken as it is written, so `data[1].csv` is no pattern.
     """
     path = Path(source).expanduser()
+    if not source:  # To pathlib, that is the current folder.
+        return [], path
     with reading(source):
         root = next((part for part in (path, *path.parents) if _exists(part)), path)
         if root == path and not path.is_dir():

@@ -9,7 +9,7 @@ from itertools import islice
 from reducts.formats.delimited import read_body
 from reducts.formats.dialect import dialect_at, first_lines, outside_quotes, tidied
 from reducts.formats.layout import Layout, is_number
-from reducts.schema.source import Labels, Source, distinct_names
+from reducts.schema.source import Block, Labels, Source, distinct_names
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 
@@ -66,16 +66,20 @@ def read_declared(
     dialect = dialect_at(data, start, separator, Layout(0, len(names), names))
     parses = marks and not any(is_number(mark) for mark in missing)
     source = read_body(data, dialect, marks if parses else None)
+    source.blocks = _without_marks(source.blocks, missing)
+    if reread := source.reread:
+        source.reread = lambda positions: _without_marks(reread(positions), missing)
     source = source.as_written(position for position, kind in declared.items() if kind == "nominal")
-    source.blocks = [
-        (positions, _without_marks(cells, missing) if isinstance(cells, Labels) else cells)
-        for positions, cells in source.blocks
-    ]
     return replace(source, names=distinct_names(names), declared=declared)
 
 
-def _without_marks(cells: Labels, missing: set[str]) -> Labels:
-    return Labels(cells.ids, [None if text and text.strip() in missing else text for text in cells.distinct])
+def _without_marks(blocks: list[Block], missing: set[str]) -> list[Block]:
+    def unmarked(cells: Labels) -> Labels:
+        return Labels(
+            cells.ids, [None if text and text.strip() in missing else text for text in cells.distinct]
+        )
+
+    return [(held, unmarked(cells) if isinstance(cells, Labels) else cells) for held, cells in blocks]
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,8 @@ def orange_header(data: bytes) -> OrangeHeader | None:
         ]
     except csv.Error:
         return None
-    if len(rows) == 3 and _are_types_and_flags(*rows, separator):
-        return OrangeHeader(*rows, separator, sum(map(len, lines)))
+    if len(rows) == 3 and _are_types_and_flags(rows, separator):
+        return OrangeHeader(rows[0], rows[1], rows[2], separator, sum(map(len, lines)))
     split = [match.groups("") for name in next(iter(rows), ()) if (match := _ORANGE_PREFIX.match(name))]
     # One name such as C#skills is no header of Orange's.
     if sum(map(len, (prefix for prefix, _ in split))) < 2 and not any(p in ("c", "m") for p, _ in split):
@@ -109,7 +113,8 @@ def orange_header(data: bytes) -> OrangeHeader | None:
     return OrangeHeader([name for _, name in split], types, flags, separator, len(lines[0]))
 
 
-def _are_types_and_flags(names: list[str], types: list[str], flags: list[str], separator: str) -> bool:
+def _are_types_and_flags(rows: list[list[str]], separator: str) -> bool:
+    names, types, flags = rows
     typed = all(kind in _ORANGE_TYPES or " " in kind for kind in types) and len(types) == len(names)
     # Letters alone could be data: real flags leave some column bare, and a blank row needs real types.
     flagged = all(map(_ORANGE_FLAGS.fullmatch, flags)) and (len(flags) < len(names) or "" in flags)

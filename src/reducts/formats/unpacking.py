@@ -49,7 +49,7 @@ def contents(path: Path | None) -> Any:
     if path.stat().st_size < _WORTH_MAPPING:
         return _unpacked(path.read_bytes())
     with path.open("rb") as file:
-        mapped = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped: Any = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
     mapped.path = path.absolute()
     return _unpacked(mapped)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
-from reducts.formats.layout import find_layout
+from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like
 from reducts.formats.naming import with_names
 from reducts.formats.options import FileOptions
 from reducts.formats.unpacking import ZIP
@@ -48,6 +48,9 @@ def read_workbook(data: bytes, options: FileOptions) -> Source:
     _fill_merged(rows, sheet.merged_cell_ranges or (), layout.start, left)
     body = range(layout.start, len(rows) - footer)
     kept = [rows[i] for i in body if any(as_text(cell).strip() for cell in rows[i])]
+    if (header := layout.repeatable) and any(is_like(map(as_text, row), header) for row in kept):
+        kept = [row for row in kept if not is_like(map(as_text, row), header)]
+        notes.append(REPEATED_HEADER)
     columns = [Labels.of(column) for column in zip(*kept, strict=True)]
     if not kept or any("" in cells.distinct for cells in columns):
         notes += _check_formulas(data, book.sheet_names.index(sheet.name), body, columns, left)

@@ -13,7 +13,9 @@ _FIRST_PROCESS = os.getpid()
 
 def polars_runs() -> bool:
     processes = sys.modules.get("multiprocessing")
-    is_child = os.getpid() != _FIRST_PROCESS or (processes and processes.parent_process())
+    # This module may have been imported only after the fork.
+    is_worker = processes and processes.parent_process() and processes.get_start_method() == "fork"
+    is_child = os.getpid() != _FIRST_PROCESS or is_worker
     return not (is_child and "polars" in sys.modules) or _trial(os.getpid()).is_set()
 
 
