@@ -13,7 +13,7 @@ from reducts.schema.inference import Meaning, infer
 from reducts.schema.source import Labels, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import Codes, Column, Columns, Values, listed, select
-from reducts.support.bands import as_slice, take_columns, threads_for
+from reducts.support.bands import as_slice, by_rows, take_columns, threads_for
 from reducts.support.notes import Note
 from reducts.support.threads import in_threads
 
@@ -90,11 +90,21 @@ def used_labels(cells: Labels, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
 
 
 def _joined(parts: list[Encoded], shape: tuple[int, int]) -> Codes:
-    dtype = np.result_type(np.uint8, *{part.codes.dtype for part in parts})
-    codes = np.empty(shape, dtype, order="F")  # filled column by column
-    for part in parts:
-        codes[:, as_slice(part.places)] = part.codes
-    return np.ascontiguousarray(codes)
+    codes = np.empty(shape, np.result_type(np.uint8, *{part.codes.dtype for part in parts}))
+    pieces = [(as_slice(part.places), part.codes) for part in parts]
+
+    def fill(rows: slice) -> None:
+        """Columns are written into a band that stays in the cache while it is turned into rows."""
+        band = np.empty(codes[rows].shape, codes.dtype, order="F")
+        for places, piece in pieces:
+            band[:, places] = piece[rows]
+        codes[rows] = band
+
+    if shape[0] > 4 * len(parts):
+        by_rows(fill, shape)
+    else:
+        fill(slice(None))
+    return codes
 
 
 def distinct_cells(source: Source, positions: Sequence[int]) -> Iterator[tuple[Any, Any]]:
