@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= $(filter-out common,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: run test lint bench
+.PHONY: run test test-oldest lint bench
 
 run: .venv/installed-plot
 	$(BIN)/reducts find led
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q
+
+test-oldest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable ".[test]"
+	NUMBA_CACHE_DIR=.venv/oldest/kernels .venv/oldest/bin/python -m pytest -q -p no:cacheprovider
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
