@@ -15,8 +15,10 @@ from sklearn.pipeline import make_pipeline
 import reducts
 from reducts import Discretizer, InputError, MinimumReductSelector, PredictiveReductSelector, RuleClassifier
 from reducts.api.find import FindCall
-from reducts.predict.ensemble import MOST_ROWS
+from reducts.formats.options import FileOptions
+from reducts.predict.sample import MOST_ROWS
 from reducts.support.options import declared
+from reducts.tables.options import Treatment
 
 SELECTORS = [MinimumReductSelector, PredictiveReductSelector]
 
@@ -135,7 +137,7 @@ def test_the_minimum_selector_is_find_reduct(options, mixed):
 
 
 def test_every_option_for_frames_is_a_parameter():
-    for_files = {"sheet", "header", "decimal", "no_target"}
+    for_files = {"no_target", *declared(FileOptions)} - set(declared(Treatment))
     assert set(MinimumReductSelector().get_params()) == set(declared(FindCall)) - for_files
 
 

@@ -33,7 +33,7 @@ class Coded:
 
     @classmethod
     def of(cls, table: DecisionTable, rows: Counts, attributes: Any) -> "Coded":
-        if (classes := len(table.target.values)) > MOST_CLASSES:
+        if not table.target.continuous and (classes := len(table.target.values)) > MOST_CLASSES:
             raise InputError(
                 f"the decision has {classes:,} classes; the limit for prediction is {MOST_CLASSES}"
             )

@@ -1,181 +1,120 @@
 """An ensemble of local approximate reducts, judged on the rows that each member has not seen.
 
-A member refines the partition of a sample of the rows until its blocks are pure or small. Each block
-takes the best of a few random tests, so the attributes on the way to a block are a reduct for that
-block alone. The held-out rows follow the same tests. An attribute is credited with the rise that its
-tests bring to their rough membership in their own class, which is zero on average for noise.
+A member refines the partition of a part of the rows until its blocks are pure or small. Each block takes
+the best of a few random tests, so the attributes on the way to a block are a reduct for that block alone.
+The held-out rows follow the same tests. An attribute is credited with how far its tests move their
+predictions towards the truth, which is zero on average for noise.
+
+As a model it is a relative of Geurts, Ernst and Wehenkel's "Extremely randomized trees", with the
+shrinkage of Agarwal and others' "Hierarchical Shrinkage".
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reducts.predict.coded import Coded, Counts, Flags, Lines
-from reducts.support.jit import inlined, kernel
+from reducts.predict.coded import Counts, Flags
+from reducts.predict.members import grow
+from reducts.predict.models import Fit
+from reducts.predict.outcome import Reals
+from reducts.predict.sample import Sample
+from reducts.predict.scores import variance_of
+from reducts.support.threads import in_threads
 
-Reals = NDArray[np.float64]
-Rows = NDArray[np.uint32]
-State = NDArray[np.uint64]
-
-MOST_ROWS = 20_000  # about as many as `judge` may be given
-_BATCHES = 4  # fixed, so that the result does not depend on the number of threads
-_ROWS_IN_ALL = 64_000  # members times rows: a small table gets more members
+_ROWS_IN_ALL = 48_000  # members times rows: a small table gets more members
+_FEWEST_MEMBERS, _MOST_MEMBERS = 16, 160
 _SEEN_SHARE = 0.6
+_FEWEST_TRIES = 3
+_FITS = 300  # that a search may make of a small table
+_CLOSER_EFFORT = 4
+_BATCHES = 4  # fixed, so that the result does not depend on the number of threads
+_FEW_CELLS = 20_000  # Threads do not pay below this.
+_RARE = 5  # A class of fewer rows is scaled as if it had this many.
 
 
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """What the held-out rows say of a set of attributes."""
+class Ensemble:
+    """Every fit holds out the same rows from the same members, so that subsets compare closely."""
 
-    credit: Reals  # by attribute
-    membership: Reals  # rows by classes, averaged over the members that held the row out
+    def __init__(self, sample: Sample, seed: int, effort: float = 1) -> None:
+        self._sample, self._seed = sample, seed
+        self._members = int(effort * np.clip(_ROWS_IN_ALL / sample.height, _FEWEST_MEMBERS, _MOST_MEMBERS))
+        self._known = sample.coded.known * sample.coded.ordered
+        outcome, self._prior = sample.outcome, sample.outcome.prior
+        # Scaled to a variance of 1, a rare class counts as much as a common one, as it does in the AUC.
+        if outcome.numeric:
+            self._scale = np.array([np.sqrt(variance_of(outcome)) or 1])
+            slots, targets = np.zeros(sample.height, np.intp), (outcome.values - self._prior) / self._scale
+        else:
+            self._present = np.flatnonzero(self._prior)
+            shares = self._prior[self._present]
+            self._scale = np.sqrt(shares * (1 - shares) + _RARE / sample.height)
+            slots = np.searchsorted(self._present, outcome.values)
+            targets = 1 / self._scale[slots]
+            if len(shares) == 2:
+                self._scale, slots, targets = self._scale[1:], 0 * slots, slots * targets
+        asked = 0, sample.coded.lines.shape[1] - sample.height  # These rows weigh nothing.
+        by_row = slots.astype(np.uint32), outcome.weights, outcome.weights * targets
+        self._answers = tuple(np.pad(each, asked) for each in by_row)
 
+    def fit(self, attributes: Counts) -> Fit:
+        credit, predictions = self._grow(attributes, self._seen)
+        return Fit(credit, predictions[: self._sample.height], predictions[self._sample.height :])
 
-def judge(coded: Coded, rng: np.random.Generator, spread: Callable[..., Iterable[Any]] = map) -> Verdict:
-    """Grow an ensemble on all attributes of `coded`. `spread` is `map`, or that of a thread pool."""
-    width, height = coded.lines.shape
-    members = int(np.clip(_ROWS_IN_ALL // height, 16, 200)) // _BATCHES
-    tries = max(2, -(-width // 3))
-    smallest = 4 if height >= 50 else 2
+    def predict(self, attributes: Counts) -> Reals:
+        seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
+        seen[:, : self._sample.height] = True
+        return self._grow(attributes, seen)[1][self._sample.height :]
 
-    def grow(seed: int) -> tuple[Reals, Reals]:
-        state = np.array([seed], np.uint64)
-        return _grow(coded.lines, coded.ordered, coded.labels, members, tries, smallest, state)
+    def affordable(self, size: int) -> int:
+        rows = max(_ROWS_IN_ALL, self._members * self._sample.height)
+        return _FITS * _ROWS_IN_ALL * _FEWEST_TRIES // (rows * _tries(size))
 
-    batches = list(spread(grow, rng.integers(1 << 63, size=_BATCHES)))
-    credit = np.mean([credit for credit, _ in batches], axis=0) / members
-    # The trace of the prior is for a row that no member held out.
-    votes = sum((votes for _, votes in batches), 1e-9 * np.bincount(coded.labels))
-    return Verdict(credit, votes / votes.sum(axis=1, keepdims=True))
+    def closer(self) -> "Ensemble":
+        return Ensemble(self._sample, self._seed + 1, _CLOSER_EFFORT)
 
+    @cached_property
+    def _seen(self) -> Flags:
+        """For each member, the rows that it learns from: whole blocks, and each about equally often."""
+        height, blocks = self._sample.height, self._sample.split.blocks
+        blocks = np.arange(height) if blocks is None else np.unique(blocks, return_inverse=True)[1]
+        count, rng = blocks.max() + 1, np.random.default_rng([self._seed, 3])
+        places = np.empty((self._members, count), np.int64)
+        for member in range(0, self._members, 2):  # The second of a pair sees all that the first does not.
+            order = rng.permutation(count)
+            places[member : member + 2] = np.array([order, count - 1 - order])[: self._members - member]
+        seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
+        seen[:, :height] = (places < max(1, int(count * _SEEN_SHARE)))[:, blocks]
+        return seen
 
-@kernel
-def _grow(
-    lines: Lines, ordered: Flags, labels: Rows, members: int, tries: int, smallest: int, state: State
-) -> tuple[Reals, Reals]:
-    width, height = lines.shape
-    classes, seen = 0, max(1, int(height * _SEEN_SHARE))
-    rows, attributes, n_log_n = np.empty(height, np.uint32), np.empty(width, np.uint32), np.zeros(height + 1)
-    for row in range(height):
-        rows[row], classes = row, max(classes, labels[row] + 1)
-        n_log_n[row + 1] = (row + 1) * np.log(row + 1)
-    for attribute in range(width):
-        attributes[attribute] = attribute
-    credit, votes = np.zeros(width), np.zeros((height, classes))
-    counts = np.zeros((3, classes), np.int64)
-    total, passing, trial = counts[0], counts[1], counts[2]
+    def _grow(self, attributes: Counts, seen: Flags) -> tuple[Reals, Reals]:
+        lines, height = self._sample.coded.lines, seen.shape[1]
+        if not len(attributes):
+            return np.zeros(0), np.tile(self._prior, (height, 1))
+        tries = _tries(len(attributes))
+        batches = _BATCHES if height * len(attributes) > _FEW_CELLS else 1
 
-    for _ in range(members):
-        for place in range(seen):
-            _draw(rows, place, state)
-        blocks = [(0, seen, seen, height)]  # where a block's seen rows and its held-out rows lie in `rows`
-        while blocks:
-            begin, end, held_begin, held_end = blocks.pop()
-            if held_begin == held_end:
-                continue
-            size = end - begin
-            _tally(lines[0], 0, 1 << 32, labels, rows, begin, end, total)
-            mixed = size >= smallest and total[labels[rows[begin]]] < size
+        def grow_batch(batch: int) -> tuple[Reals, Reals]:
+            credit, votes = np.zeros(len(lines)), np.zeros((height, len(self._scale)))
+            state = np.random.SeedSequence([self._seed, batch]).generate_state(1, np.uint64)
+            members, pool = np.array_split(seen, batches)[batch], np.sort(attributes).astype(np.uint32)
+            grow(lines, self._known, pool, self._answers, members, tries, state, credit, votes)
+            return credit[attributes], votes
 
-            winner, low, span, passed, best = -1, 0, 0, 0, -np.inf
-            for attempt in range(2 * width if mixed else 0):
-                if attempt >= tries and winner >= 0:
-                    break
-                attribute = _draw(attributes, attempt % width, state)
-                line = lines[attribute]
-                start, length = _random_test(line, ordered[attribute], rows, begin, end, state)
-                count = _tally(line, start, length, labels, rows, begin, end, trial) if length else size
-                if count == size:
-                    continue
-                purity = -n_log_n[count] - n_log_n[size - count]
-                for label in range(classes):
-                    purity += n_log_n[trial[label]] + n_log_n[total[label] - trial[label]]
-                if purity > best:
-                    winner, low, span, passed, best = attribute, start, length, count, purity
-                    passing, trial = trial, passing
+        credit, votes = (sum(each) for each in zip(*in_threads(grow_batch, range(batches)), strict=True))
+        voters = len(seen) - np.count_nonzero(seen, axis=0)
+        predictions = self._unscaled(votes / voters.clip(1)[:, None])
+        predictions[voters == 0] = self._prior
+        return credit / max(1, voters[: self._sample.height].sum()), predictions
 
-            if winner < 0:
-                for place in range(held_begin, held_end):
-                    for label in range(classes):
-                        votes[rows[place], label] += total[label] / size
-                continue
-            middle = _split(lines[winner], low, span, rows, begin, end)
-            held_middle = _split(lines[winner], low, span, rows, held_begin, held_end)
-            rise = 0.0
-            for place in range(held_begin, held_end):
-                label = labels[rows[place]]
-                if place < held_middle:
-                    rise += passing[label] / passed - total[label] / size
-                else:
-                    rise += (total[label] - passing[label]) / (size - passed) - total[label] / size
-            credit[winner] += rise / (height - seen)
-            blocks.append((begin, middle, held_begin, held_middle))
-            blocks.append((middle, end, held_middle, held_end))
-    return credit, votes
+    def _unscaled(self, means: Reals) -> Reals:
+        means = means * self._scale
+        if self._sample.outcome.numeric:
+            return means + self._prior
+        probabilities = np.zeros((len(means), len(self._prior)))
+        probabilities[:, self._present] = np.hstack([1 - means, means]) if len(self._present) == 2 else means
+        return probabilities
 
 
-@inlined
-def _below(limit: int, state: State) -> int:
-    """A random number from the high half of Knuth's 64-bit congruential generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64((state[0] >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))  # type: ignore[return-value]
-
-
-@inlined
-def _draw(items: Rows, place: int, state: State) -> int:
-    """One step of a shuffle: move a random one of the later items to `place`."""
-    other = place + _below(len(items) - place, state)
-    items[place], items[other] = items[other], items[place]
-    return np.int64(items[place])  # type: ignore[return-value]
-
-
-@inlined
-def _random_test(line: Rows, ordered: bool, rows: Rows, begin: int, end: int, state: State) -> Any:
-    """The first code and the number of codes that pass: one row's category, or all below a point between
-    two rows. No code passes if an ordered attribute is constant in the block."""
-    one = np.int64(line[rows[begin + _below(end - begin, state)]])
-    if not ordered:
-        return one, 1
-    other = np.int64(line[rows[begin + _below(end - begin, state)]])
-    while other == one and begin < end:
-        other, begin = np.int64(line[rows[begin]]), begin + 1
-    return 0, 0 if other == one else min(one, other) + 1 + _below(abs(one - other), state)
-
-
-@inlined
-def _tally(
-    line: Rows, low: int, span: int, labels: Rows, rows: Rows, begin: int, end: int, by: Counts
-) -> int:
-    """Count the rows that pass a test, by class and in all."""
-    count = 0
-    if len(by) <= 4:  # Sixteen bits a class, in a register: enough for MOST_ROWS.
-        packed = 0
-        for place in range(begin, end):
-            row = rows[np.uint64(place)]
-            packed += int(np.uint64(line[row] - low) < np.uint64(span)) << (16 * labels[row])
-        for label in range(len(by)):
-            by[label] = (packed >> (16 * label)) & 0xFFFF
-            count += by[label]
-        return count
-    for label in range(len(by)):
-        by[label] = 0
-    for place in range(begin, end):
-        row = rows[np.uint64(place)]
-        passes = int(np.uint64(line[row] - low) < np.uint64(span))
-        by[labels[row]] += passes
-        count += passes
-    return count
-
-
-@inlined
-def _split(line: Rows, low: int, span: int, rows: Rows, begin: int, end: int) -> int:
-    """Move the rows that pass a test to the front, and return where the others start."""
-    middle = begin
-    for place in range(begin, end):
-        row = rows[np.uint64(place)]
-        rows[np.uint64(place)], rows[np.uint64(middle)] = rows[np.uint64(middle)], row
-        middle += int(np.uint64(line[row] - low) < np.uint64(span))
-    return middle
+def _tries(size: int) -> int:
+    """The random tests that each block chooses from."""
+    return max(_FEWEST_TRIES, -(-size // 3))

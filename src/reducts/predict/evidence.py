@@ -11,14 +11,12 @@ from typing import Any
 import numpy as np
 
 from reducts.predict.folds import Fold, Folds
-from reducts.predict.options import MAX_LOSS
+from reducts.predict.options import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.outcome import Outcome, Reals
 from reducts.predict.scores import confusion_of, score, variance_of
 from reducts.predict.splitting import Split
 from reducts.schema.table import DecisionTable
 
-FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
-TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
 _Z = 1.6449  # the normal quantile of a two-sided 90% interval
 _JACKKNIFE_GROUPS = 20
 _FEWEST_IN_A_FOLD = 4  # rows; smaller folds are scored together
@@ -97,7 +95,9 @@ def evidence_of(
     )
 
 
-def evidence_on(table: DecisionTable, outcome: Outcome, predictions: Reals, predicted: Any = None) -> Any:
+def evidence_on(
+    table: DecisionTable, outcome: Outcome, predictions: Reals, predicted: Any = None
+) -> Evidence | None:
     """The `Evidence` of a finished model on one set of rows, or None if they all have the same outcome."""
     rows = np.arange(len(outcome.values))
     folds = Folds(table, outcome, Split("shuffled"), "test", (Fold(rows[:0], rows),))

@@ -14,6 +14,7 @@ from reducts.predict.splitting import Counts, Split, split_of
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
+from reducts.tables.appending import with_rows
 
 
 class Fold(NamedTuple):
@@ -39,6 +40,23 @@ class Folds:
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    def compacted(self) -> "Folds":
+        """The same folds, of a table without the rows that none of them uses."""
+        used = np.zeros(len(self.table.codes), np.bool_)
+        for fold in self:
+            used[fold.training] = used[fold.held_out] = True
+        if used.all():
+            return self
+        rows, place = np.flatnonzero(used), used.cumsum() - 1
+        parts = tuple(Fold(place[training], place[held_out]) for training, held_out in self)
+        return replace(self, table=self.table.only_rows(rows), outcome=self.outcome.rows(rows), parts=parts)
+
+    def scored_on(self, most_rows: int, seed: int) -> "Folds":
+        """With a random sample of each fold's held-out rows."""
+        rng = np.random.default_rng([seed, 7])
+        parts = (Fold(training, _sample(held_out, most_rows, rng)) for training, held_out in self)
+        return replace(self, parts=tuple(parts))
 
 
 def make_folds(
@@ -67,10 +85,10 @@ def make_folds(
     elif options.cv is not None and not isinstance(options.cv, Integral):
         kind, repeats, parts = "cv", 1, _given_folds(table, outcome, split, options.cv)
     elif split.kind == "forward":
-        kind, repeats, parts = split.kind, 1, _forward_folds(rows, count)
+        kind, repeats, parts = split.kind, 1, forward_folds(rows, count)
     else:
-        if most_rows:  # Dealing rows that no fold will use takes time.
-            rows = _sample(rows, most_rows * max(count, 1), rng)
+        if most_rows and count > 1:
+            rows = _sample(rows, most_rows * count // (count - 1), rng)
         kind = split.kind
         parts = [fold for _ in range(repeats) for fold in deal(outcome, split, rows, count, rng)]
     if most_rows:
@@ -101,7 +119,7 @@ def deal(outcome: Outcome, split: Split, rows: Counts, count: int, rng: np.rando
     return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
 
 
-def _forward_folds(rows: Counts, count: int) -> list[Fold]:
+def forward_folds(rows: Counts, count: int) -> list[Fold]:
     """The later half of the rows in `count` stretches, each learnt from all the rows before it."""
     if count < 2 or len(rows) < 2:
         return []
@@ -133,8 +151,6 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
 
 def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tuple[DecisionTable, Outcome]:
     """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
-    from reducts.tables.new_rows import with_rows
-
     X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
     longer = with_rows(table, X, y, options)
     joined = Outcome.of(longer)

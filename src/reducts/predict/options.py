@@ -1,12 +1,16 @@
 """The options of the predictive selection and of held-out evidence."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import field
 from typing import Any
 
+from reducts.problem.goal import Goal
 from reducts.support.errors import InputError
-from reducts.support.options import comma_separated, option, option_group
+from reducts.support.options import comma_separated, declared, option, option_group
 
 MAX_LOSS = 0.01
+TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
+FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
 
 
 def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
@@ -26,6 +30,26 @@ class Size:
     n_features_to_select: int | None = option(
         None, "Keep this many columns. By default held-out rows decide.", int, minimum=1
     )
+
+
+def _as_for_find(name: str) -> Any:
+    item = declared(Goal)[name]
+    return field(default=item.default, metadata=item.metadata)
+
+
+@option_group
+class Choosing:
+    """Which columns the predictive selection may keep, and what it may lose."""
+
+    costs: Any = _as_for_find("costs")
+    groups: Any = _as_for_find("groups")
+    require: Any = _as_for_find("require")
+    max_size: int | None = option(None, "At most this many columns; a group counts once.", int, minimum=1)
+    max_cost: float | None = option(None, "The most that the kept columns may cost.", float, minimum=0)
+    max_loss: float = option(
+        MAX_LOSS, "The AUC or R² that may be lost; 0.01 is one point.", float, minimum=0, maximum=1
+    )
+    estimator: Any = option(None, "A model of scikit-learn's that scores each size, and the evidence.", None)
 
 
 @option_group

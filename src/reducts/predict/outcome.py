@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.table import Column, DecisionTable
+from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import keyword
 
@@ -28,7 +28,7 @@ class Outcome:
         """`options` is any group, and its `sample_weight` and `class_weight` apply if it has them."""
         target, class_weight = table.target, getattr(options, "class_weight", None)
         weights = _row_weights(table, getattr(options, "sample_weight", None))
-        if target.declared == "numeric" and target.cuts is None:
+        if target.continuous:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
             return cls(target.numbers[table.decisions], (), weights, np.ones(0))
@@ -45,6 +45,13 @@ class Outcome:
         """The weight of each row, times that of its class."""
         return self.weights if self.numeric else self.weights * self.class_weights[self.values]
 
+    @property
+    def prior(self) -> Reals:
+        """The prediction that knows nothing of a row: the mean, or the share of each class."""
+        if self.numeric:
+            return np.array([np.average(self.values, weights=self.weights)])
+        return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
+
     def rows(self, rows: Any) -> "Outcome":
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 
@@ -57,11 +64,6 @@ def by_row(table: DecisionTable, given: Any, name: str) -> NDArray[Any]:
             f"{keyword(name)} needs a column's name, or one value for each of the {height:,} rows"
         )
     return values[np.asarray(table.row_numbers)] if table.unlabelled else values
-
-
-def cells_of(table: DecisionTable, name: str) -> tuple[NDArray[Any], Column]:
-    [attribute] = table.locate(name)
-    return table.codes[:, attribute], table.columns[attribute]
 
 
 def checked_weights(values: Any) -> Reals:
@@ -84,7 +86,7 @@ def _row_weights(table: DecisionTable, given: Any) -> Reals:
         return np.ones(len(table.codes))
     if not isinstance(given, str):
         return checked_weights(by_row(table, given, "sample_weight"))
-    codes, column = cells_of(table, given)
+    codes, column = table.cells(given)
     if column.kind != "number":
         raise InputError(f"the weights in {column.name!r} must be numbers")
     return checked_weights(column.numbers[codes])

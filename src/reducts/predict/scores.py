@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from reducts.predict.outcome import Outcome, Reals
 
+_SKILL_SHARE = 0.25
+
 
 def score(outcome: Outcome, predictions: Reals, variance: float | None = None) -> float:
     """The mean AUC of one class against the rest, or R². NaN if the rows all have one outcome.
@@ -44,3 +46,41 @@ def confusion_of(outcome: Outcome, predicted: NDArray[np.intp]) -> Reals:
     count = len(outcome.classes)
     cells = outcome.values.astype(np.int64) * count + predicted
     return np.bincount(cells, outcome.weights, count * count).reshape(count, count)
+
+
+def skill(outcome: Outcome, probabilities: Reals) -> float:
+    """The R² of the probability of a class against being of it, in the mean over the classes."""
+    shares = outcome.weights / outcome.weights.sum()
+    prior = outcome.prior
+    own = probabilities[np.arange(len(shares)), outcome.values]
+    errors = (
+        shares @ np.square(probabilities) + prior - 2 * np.bincount(outcome.values, shares * own, len(prior))
+    )
+    present = prior > 0
+    return float(1 - np.mean(errors[present] / (prior * (1 - prior))[present].clip(1e-12)))
+
+
+def merit(outcome: Outcome, predictions: Reals) -> float:
+    """What the selection compares subsets by: R², or AUC with a share of `skill`.
+
+    AUC alone saturates: it can be 99.5 while a tenth of a rare class is taken for another.
+    """
+    if outcome.numeric:
+        return score(outcome, predictions)
+    return (1 - _SKILL_SHARE) * score(outcome, predictions) + _SKILL_SHARE * skill(outcome, predictions)
+
+
+def guessing(outcome: Outcome) -> float:
+    """The score of knowing nothing."""
+    return 0.0 if outcome.numeric else 0.5
+
+
+def chance_deviation(outcome: Outcome) -> float:
+    """The standard deviation by chance of a correlation with the outcome, which for classes is 2 AUC - 1."""
+    labels = np.zeros(len(outcome.values), np.intp) if outcome.numeric else outcome.values
+    totals, squares = np.bincount(labels, outcome.weights), np.bincount(labels, np.square(outcome.weights))
+    rows = np.square(totals[totals > 0]) / squares[totals > 0]  # as many unweighted rows are worth
+    if len(rows) == 1:
+        return float(1 / np.sqrt(rows[0]))
+    variances = (1 / rows + 1 / (rows.sum() - rows)) / 3  # Mann and Whitney's
+    return float(np.sqrt(variances.mean() / (len(rows) - 1)))

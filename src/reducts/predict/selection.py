@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from reducts.predict.coded import Coded, Counts
-from reducts.predict.ensemble import MOST_ROWS, Reals, judge
+from reducts.predict.old_ensemble import MOST_ROWS, Reals, judge
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError

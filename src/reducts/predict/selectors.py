@@ -1,23 +1,28 @@
 """The two selectors, as scikit-learn transformers."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
 from reducts.engines.options import Engine
-from reducts.predict.coded import Flags, load_literal
+from reducts.predict.choice import Choice
+from reducts.predict.coded import Flags
 from reducts.predict.estimator import TableEstimator
-from reducts.predict.options import Size
-from reducts.predict.selection import select
+from reducts.predict.options import Choosing, ClassWeighting, Size, Splitting, Weighting
+from reducts.predict.outcome import checked_weights
+from reducts.predict.task import Task
 from reducts.problem.goal import Goal, Method
 from reducts.relations.relation import subset_of
 from reducts.support.budget import Budget, Meter
-from reducts.support.options import estimator, keywords
-from reducts.tables.treatment import treat
+from reducts.support.options import checked, estimator, keywords, option_group
+from reducts.support.threads import with_jobs
+from reducts.tables.options import Treatment
 
 
 class _Selector(SelectorMixin, TableEstimator, Budget):
@@ -72,9 +77,10 @@ class MinimumReductSelector(_Selector, Engine, Goal, Method):
 
 
 @estimator
-class PredictiveReductSelector(_Selector, Size):
+class PredictiveReductSelector(_Selector, ClassWeighting, Splitting, Choosing, Size):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 
+    This is the selection of `select_columns`, without the evidence.
     An ensemble of approximate reducts credits each column on held-out rows, and the weakest columns are
     dropped round by round. Columns that matter only together are found; copies and noise are left out.
 
@@ -82,6 +88,8 @@ class PredictiveReductSelector(_Selector, Size):
     ----------
     n_features_to_select : int, optional
         How many columns to keep. By default held-out rows decide.
+    costs, groups, require, max_size, max_cost, max_loss, estimator, class_weight, split, split_by
+        As for `select_columns`.
     random_state, n_jobs, time_limit, ignore, nominal, numeric, missing_values, ...
         As for `find_reduct`. Numbers are binned only if `binning`, `bins` or `cuts` asks for it.
 
@@ -92,7 +100,7 @@ class PredictiveReductSelector(_Selector, Size):
     ranking_ : ndarray of shape (n_features_in_,)
         The rank of each column, from 1.
     informative_ : bool
-        False if the columns predict no better than they do shuffled labels. One column is then kept.
+        False if the columns predict no better than chance. One column is then kept.
     set_aside_ : dict
         The columns that were not considered, such as identifiers, each with its reason.
 
@@ -103,16 +111,42 @@ class PredictiveReductSelector(_Selector, Size):
     ['x3', 'x8']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Rank the columns and choose how many to keep."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Rank the columns and choose how many to keep. Rows of no weight are left out."""
         X, y = self._training(X, y)
-        table = treat(load_literal(X, y, self), self, ordered=True)
-        selection = select(table, Meter(self), self.n_features_to_select)
-        positions = np.array(table.positions)
-        self._keep(positions[selection.order[: selection.size or 1]])
-        self.feature_importances_ = np.zeros(self.n_features_in_)
-        self.feature_importances_[positions] = selection.importances
-        self.ranking_ = np.argsort(-self.feature_importances_, kind="stable").argsort() + 1
-        self.informative_ = selection.size > 0
-        self.set_aside_ = dict(table.set_aside)
+        options = checked(_Fitting, keywords(self) | {"sample_weight": sample_weight})
+        if sample_weight is not None and not isinstance(sample_weight, str):
+            X, y, options = _weighty_rows(X, y, options)
+        meter = Meter(options)
+        task, choice = with_jobs(self.n_jobs, self._choose, X, y, options, meter)
+        menu, positions = task.menu, np.array(task.table.positions)
+        allowed = (unit for unit in choice.ranking if menu.allows([unit]))
+        self._keep(positions[menu.attributes(choice.units if len(choice.units) else [next(allowed)])])
+        importances = np.zeros(self.n_features_in_)
+        np.maximum.at(importances, positions[menu.members], choice.importances[menu.units])
+        self.feature_importances_ = importances / importances.sum()
+        self.ranking_ = np.argsort(-importances, kind="stable").argsort() + 1
+        self.informative_ = choice.informative
+        self.set_aside_ = dict(task.table.set_aside)
         return self
+
+    def _choose(self, X: Any, y: Any, options: "_Fitting", meter: Meter) -> tuple[Task, Choice]:
+        task = Task.read(X, y, options, meter.seed)
+        return task, task.choose(task.sample(), meter, self.n_features_to_select)
+
+
+@option_group
+class _Fitting(Budget, Treatment, Weighting, Splitting, Choosing, Size):
+    """The parameters of the selector, with the weights of one fit."""
+
+
+def _weighty_rows(X: Any, y: Any, options: _Fitting) -> tuple[Any, Any, _Fitting]:
+    """Without the rows of no weight, which would otherwise still decide what kind each column is."""
+    weights, split_by = checked_weights(options.sample_weight), options.split_by
+    if weights.all() or weights.shape != X.shape[:1] or len(y) != len(weights):
+        return X, y, options
+    rows = np.flatnonzero(weights)
+    if np.shape(split_by) == weights.shape:
+        split_by = np.asarray(split_by)[rows]
+    options = replace(options, sample_weight=weights[rows], split_by=split_by)
+    return _safe_indexing(X, rows), _safe_indexing(y, rows), options

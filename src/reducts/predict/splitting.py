@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.predict.options import Splitting
-from reducts.predict.outcome import Outcome, by_row, cells_of
+from reducts.predict.outcome import Outcome, by_row
+from reducts.schema.identifiers import subject_columns
 from reducts.schema.source import Labels
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
@@ -26,6 +28,9 @@ _ALIKE = 0.9  # the rank correlation between neighbours from which rows count as
 _SAMPLED_PAIRS, _SAMPLED_CELLS = 4000, 1_000_000
 _SELDOM = 0.05  # A clock changes less often than this share of what chance would give.
 _RESTARTS = 0.2  # at most this share of a sort key's steps go back; half of a signal's do
+_FINE = 0.9  # the share of the distinct rows that a fine measurement tells apart
+_MOST_COPIES = 5  # of a row, on average
+_MOST_ROWS_WITH_COPIES = 100_000  # A longer table is sampled, and copies seldom meet.
 _FEWEST_SUBJECTS = 5
 _REPEATING_SHARE = 0.05  # of the rows; a few repeats of an identifier are slips, and cannot flatter much
 
@@ -57,7 +62,9 @@ def split_of(table: DecisionTable, outcome: Outcome, options: Splitting) -> Spli
     ordered = _is_ordered(table, outcome)
     if subjects := _repeating_subjects(table, ordered):
         return subjects
-    return Split("stretches", _stretches(outcome), ordered=True) if ordered else Split("shuffled")
+    if ordered:
+        return Split("stretches", _stretches(outcome), ordered=True)
+    return Split("shuffled", _copies(table))
 
 
 def clocks_of(table: DecisionTable, split: Split) -> list[int]:
@@ -83,7 +90,7 @@ def _is_clock(codes: NDArray[Any], column: Column) -> bool:
 
 def _given_blocks(table: DecisionTable, given: Any) -> Split:
     if isinstance(given, str):
-        codes, column = cells_of(table, given)
+        codes, column = table.cells(given)
         split = Split("by", _blocks(codes, column.missing), column.name)
     else:
         values = by_row(table, given, "split_by").tolist()
@@ -105,8 +112,8 @@ def _blocks(codes: NDArray[Any], missing: int | None) -> Counts:
 def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
     """Blocks by the identifier with the fewest values, of those that repeat."""
     splits = {}
-    for name in getattr(table, "identifiers", ()):
-        codes, column = cells_of(table, name)
+    for name in subject_columns(table):
+        codes, column = table.cells(name)
         blocks = _blocks(codes, column.missing)
         subjects = np.count_nonzero(np.bincount(blocks))
         repeats = len(blocks) - subjects
@@ -116,6 +123,19 @@ def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
         if not ordered or np.count_nonzero(blocks[1:] == blocks[:-1]) >= repeats / 2:
             splits[subjects] = Split("by", blocks, column.name, ordered)
     return splits[min(splits)] if splits else None
+
+
+def _copies(table: DecisionTable) -> Counts | None:
+    """Blocks of equal rows, where a measurement is so fine that only copies of a row can be equal."""
+    if len(table.codes) > _MOST_ROWS_WITH_COPIES:
+        return None
+    finest = int(column_extremes(table.codes, np.maximum).argmax())
+    distinct = np.count_nonzero(np.bincount(table.codes[:, finest]))
+    if not table.columns[finest].continuous or distinct * _MOST_COPIES < len(table.codes):
+        return None
+    codes = np.ascontiguousarray(table.codes)
+    rows, blocks = np.unique(codes.view(f"V{codes[0].nbytes}").ravel(), return_inverse=True)
+    return blocks if distinct >= _FINE * len(rows) else None
 
 
 def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:

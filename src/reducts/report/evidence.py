@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from reducts.predict.options import FEW_ROWS
 from reducts.report.sentences import percent
 from reducts.support.words import counted
 
@@ -19,6 +20,8 @@ def points(score: float) -> str:
 
 def verdict(evidence: "Evidence") -> str:
     """Whether the columns hold on new rows. It needs the score of all columns."""
+    if evidence.rows < FEW_ROWS:
+        return "Too few rows to tell whether these columns predict new rows."
     if not evidence.informative:
         return "Nothing here predicts new rows clearly better than guessing, not even all columns together."
     if evidence.holds is None:

@@ -1,0 +1,195 @@
+"""`select_columns`: the fewest, or cheapest, columns that predict new rows, and the evidence that they do."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from reducts.predict.choice import Choice
+from reducts.predict.evidence import Evidence
+from reducts.predict.options import Choosing, Validation, Weighting
+from reducts.predict.sample import Sample
+from reducts.predict.task import Task
+from reducts.predict.validation import Validated, folds_for, stand_ins, validate
+from reducts.support.budget import Budget, Meter, Progress
+from reducts.support.display import Displayed
+from reducts.support.errors import Interrupted
+from reducts.support.notes import Note, keyword
+from reducts.support.options import OnTable, option_group, takes
+from reducts.tables.options import Reading
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """A column, or a group of columns that come together."""
+
+    name: str
+    attributes: tuple[str, ...]
+    cost: float
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """One set of columns on the way from all of them to one."""
+
+    size: int  # columns, with each group counted once
+    cost: float
+    attributes: tuple[str, ...]
+    score: float | None  # of the sets that the folds had at the same step; None without evidence
+    kept: bool  # whether this is the answer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(Displayed):
+    """Columns chosen on all rows, beside what the same procedure scores on rows that it has not seen."""
+
+    attributes: tuple[str, ...]  # in input order; none if nothing predicts
+    indices: tuple[int, ...]  # their 0-based positions in X
+    cost: float  # without costs, their number with each group counted once
+    full_cost: float
+    evidence: Evidence | None  # None without folds
+    curve: tuple[CurvePoint, ...]  # from the cheapest up
+    frequency: Mapping[str, float] = field(hash=False)  # by column, the share of the folds that chose it
+    stand_ins: Mapping[str, tuple[str, ...]] = field(hash=False)  # what folds chose in place of a kept one
+    bought: tuple[Purchase, ...]  # the kept columns or groups, the most useful first
+    informative: bool  # false if nothing predicts clearly better than guessing
+    priced: bool
+    capped: bool  # whether `max_size` or `max_cost` ruled out what would have been kept
+    model: str  # that scored the evidence: ensemble, linear, or the name of the user's estimator
+    target: str
+    rows: int
+    columns: int  # attributes to choose from
+    set_aside: Mapping[str, str] = field(hash=False)
+    notes: tuple[str, ...]
+    seed: int
+    stop_reason: str
+    seconds: float = field(compare=False)
+
+
+@option_group
+class SelectCall(Budget, Reading, Weighting, Validation, Choosing, OnTable):
+    """The parameters of `select_columns`."""
+
+
+@takes(SelectCall)
+def select_columns(call: SelectCall) -> Selection:
+    """Find the fewest, or cheapest, columns that predict new rows about as well as all of them do.
+
+    X and y are as for `find_reduct`, but a continuous y stays a number and no column is binned. The
+    selection is repeated inside each fold, so the evidence owes nothing to the rows that it is scored on.
+
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).integers(0, 2, (300, 8))
+    >>> selection = select_columns(X, X[:, 3] ^ X[:, 5])
+    >>> selection.attributes, selection.evidence.holds
+    (('x3', 'x5'), True)
+    """
+    meter = Meter(call)
+    return select_for(Task.read(call.X, call.y, call, meter.seed), meter)
+
+
+def select_for(task: Task, meter: Meter) -> Selection:
+    """`select_columns`, once the table is read."""
+    folds, sample = folds_for(task), task.sample()
+    choice = task.choose(sample, meter)
+    selection = _unvalidated(task, choice, folds.table.notes, meter)
+    try:
+        report = _reporter(meter, selection.cost, len(folds))
+        validated = validate(task, folds, choice, meter, report)
+    except KeyboardInterrupt:
+        raise Interrupted(_without_evidence(selection, "interrupted", "the run was interrupted")) from None
+    selection = replace(selection, seconds=meter.seconds)
+    if validated:
+        return _with_evidence(selection, task, sample, choice, validated)
+    if limit := meter.stop_reason():
+        return _without_evidence(selection, limit, f"{keyword(limit)} was reached")
+    if task.options.folds < 2 and not len(folds):
+        return selection
+    return _without_evidence(selection, "finished", "too few rows differ in their outcome")
+
+
+def _reporter(meter: Meter, cost: float, folds: int) -> Callable[[], None]:
+    """Progress has the cost of the answer, and the folds done so far as its `passes`."""
+    done = count()
+
+    def report() -> None:
+        if meter.budget.progress:
+            meter.budget.progress(Progress(cost, 0, next(done)))
+
+    if folds:
+        report()
+    return report
+
+
+def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter) -> Selection:
+    table, menu, estimator = task.table, task.menu, task.options.estimator
+    attributes = menu.attributes(choice.units)
+    own_model = "linear" if choice.linear else "ensemble"
+    return Selection(
+        attributes=_names(task, attributes),
+        indices=tuple(int(table.positions[attribute]) for attribute in attributes),
+        cost=menu.cost(choice.units),
+        full_cost=menu.cost(range(len(menu))),
+        evidence=None,
+        curve=_curve(task, choice, None),
+        frequency={},
+        stand_ins={},
+        bought=tuple(
+            Purchase(menu.names[unit], _names(task, menu.attributes([unit])), menu.cost([unit]))
+            for unit in choice.units
+        ),
+        informative=choice.informative,
+        priced=menu.priced,
+        capped=choice.capped,
+        model=own_model if estimator is None else type(estimator).__name__,
+        target=table.target.name,
+        rows=len(table.codes),
+        columns=table.codes.shape[1],
+        set_aside=dict(table.set_aside),
+        notes=tuple(notes),
+        seed=task.seed,
+        stop_reason="finished",
+        seconds=meter.seconds,
+    )
+
+
+def _with_evidence(
+    selection: Selection, task: Task, sample: Sample, choice: Choice, validated: Validated
+) -> Selection:
+    names, chosen = task.table.names, validated.chosen
+    shares = np.bincount(np.concatenate(chosen), minlength=len(names)) / len(chosen)
+    others = stand_ins(sample, task.menu.attributes(choice.units), chosen)
+    return replace(
+        selection,
+        evidence=validated.evidence,
+        informative=choice.informative and validated.evidence.informative,
+        curve=_curve(task, choice, validated),
+        frequency=dict(zip(names, shares.tolist(), strict=True)),
+        stand_ins={names[attribute]: _names(task, found) for attribute, found in others.items()},
+    )
+
+
+def _without_evidence(selection: Selection, stop_reason: str, cause: str) -> Selection:
+    note = Note("no_evidence", f"There is no held-out evidence, because {cause}.")
+    return replace(selection, notes=(*selection.notes, note), stop_reason=stop_reason)
+
+
+def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[CurvePoint, ...]:
+    """The rounds of the elimination, with the answer in place of the round that costs the same."""
+    menu = task.menu
+
+    def point(units: Any, score: float | None, kept: bool) -> CurvePoint:
+        return CurvePoint(len(units), menu.cost(units), _names(task, menu.attributes(units)), score, kept)
+
+    scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.path)
+    answer = point(choice.units, validated.evidence.score if validated else None, True)
+    rounds = [point(units, score, False) for units, score in zip(choice.path, scores, strict=True)]
+    others = [each for each in rounds if (each.cost, each.size) != (answer.cost, answer.size)]
+    return tuple(sorted([answer, *others], key=lambda each: (each.cost, each.size)))
+
+
+def _names(task: Task, attributes: Any) -> tuple[str, ...]:
+    names = task.table.names
+    return tuple(names[attribute] for attribute in attributes)

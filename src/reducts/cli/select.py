@@ -1,0 +1,96 @@
+"""`reducts select`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reducts.cli.command import Json, Report, Table, Target, check_report, until_interrupted, write_report
+from reducts.predict.options import Choosing, Validation, Weighting
+from reducts.report import evidence as evidence_words
+from reducts.report import selection as words
+from reducts.report import sentences
+from reducts.report.terminal import note, print_json, print_table, say, status
+from reducts.support.budget import Budget, Meter
+from reducts.support.options import keywords
+from reducts.tables.options import Reading
+
+if TYPE_CHECKING:
+    from reducts.api.selection import Selection
+
+Output = Annotated[
+    Path | None, typer.Option(help="Write the kept columns and the outcome: .csv, .parquet, .xlsx or .arff.")
+]
+_MOST_LINES = 30  # of one table in the terminal
+
+
+def select(
+    typed: typer.Context,
+    source: Table,
+    target: Target = None,
+    output: Output = None,
+    report: Report = None,
+    json: Json = False,
+    *,
+    choosing: Choosing,
+    validation: Validation,
+    weighting: Weighting,
+    reading: Reading,
+    budget: Budget,
+) -> None:
+    """Find the fewest, or cheapest, columns that predict new rows, with held-out evidence."""
+    from reducts.api.selection import SelectCall, select_for
+    from reducts.formats.paths import expand
+    from reducts.formats.writing import check_output, write_columns
+    from reducts.predict.task import Task
+
+    inputs = [source, typed.params["costs"], validation.test, *expand(source)[0]]
+    if output:
+        check_output(output, inputs)
+    check_report(report, inputs)
+    with status("Reading") as show:
+        budget = replace(
+            budget, progress=lambda now: show(f"Scoring on held-out rows: {now.passes} folds done")
+        )
+        call = SelectCall(source, target, **keywords(choosing, validation, weighting, reading, budget))
+        meter = Meter(call)
+        task = Task.read(source, target, call, meter.seed)
+        show("Selecting")
+        selection = until_interrupted(select_for, task, meter)
+    if json:
+        print_json(selection)
+    else:
+        _show(selection)
+    if output:
+        write_columns(source, [*selection.attributes, *task.table.targets], output, reading)
+        note(f"Wrote {output}.")
+    write_report(report, selection, source)
+    if selection.stop_reason == "interrupted":
+        raise typer.Exit(130)
+
+
+def _show(selection: "Selection") -> None:
+    evidence = selection.evidence
+    say(words.answer(selection))
+    _table(*words.kept_table(selection))
+    for line in (*words.verdict(selection), *(evidence_words.lines(evidence) if evidence else ())):
+        say(line)
+    if evidence and selection.informative:
+        _table(*evidence_words.recall_table(evidence))
+        _table(*words.curve_table(selection), after_blank=bool(evidence.recall))
+    for line in sentences.reading(selection.set_aside, {}):
+        say(line)
+    for line in selection.notes:
+        note(line)
+
+
+def _table(headers: tuple[str, ...], rows: list[tuple[str, ...]], after_blank: bool = False) -> None:
+    if not rows:
+        return
+    if not after_blank:
+        say()
+    print_table(headers, rows[:_MOST_LINES])
+    if len(rows) > _MOST_LINES:
+        say(f"... and {len(rows) - _MOST_LINES:,} more (--json and --report have all)")
+    say()

@@ -1,0 +1,105 @@
+"""The rows that a model learns from, followed by those that it is asked about."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reducts.predict.coded import Coded, Counts
+from reducts.predict.folds import Fold
+from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.splitting import Split
+from reducts.schema.table import Column, DecisionTable
+
+MOST_ROWS = 20_000  # to learn from; more would hardly change which columns matter
+_LIGHTEST = 1e-6  # of the mean weight; a lighter row would be lost in the rounding of sums
+_MOST_CATEGORIES = 30  # of one column that get an indicator each
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The outcomes of the rows that are asked about are not in it, so no model can see them."""
+
+    columns: Any  # of the table, by attribute
+    coded: Coded  # the rows to learn from, then the others
+    outcome: Outcome  # of the rows to learn from, with the weights of their classes multiplied in
+    split: Split  # of those rows
+
+    @classmethod
+    def of(
+        cls,
+        table: DecisionTable,
+        outcome: Outcome,
+        split: Split,
+        rng: np.random.Generator,
+        fold: Fold | None = None,
+        most_rows: int = MOST_ROWS,
+    ) -> "Sample":
+        """Without a fold, all rows of some weight are learnt from, and none is asked about."""
+        training, asked = fold or (np.flatnonzero(outcome.weights), np.zeros(0, np.int64))
+        weights = outcome.rows(training).learning_weights
+        if split.kind == "shuffled" and split.blocks is not None:
+            training, weights = _without_copies(training, weights, split.blocks, table.decisions)
+        learnt = Outcome(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
+        rows, learnt = drawn(learnt, most_rows, rng)
+        training = training[rows]
+        coded = Coded.of(table, np.append(training, asked), np.arange(table.codes.shape[1]))
+        return cls(table.columns, replace(coded, labels=coded.labels * 0), learnt, split.rows(training))
+
+    @property
+    def height(self) -> int:
+        """The number of rows to learn from."""
+        return len(self.outcome.values)
+
+    @property
+    def width(self) -> int:
+        return len(self.coded.lines)
+
+    def fold(self, fold: Fold) -> "Sample":
+        """A fold of the rows to learn from."""
+        coded = self.coded.rows(np.append(fold.training, fold.held_out))
+        return Sample(self.columns, coded, self.outcome.rows(fold.training), self.split.rows(fold.training))
+
+    def numbers(self, attribute: int) -> Reals:
+        """An attribute as a matrix with a line for each row: its values, or indicators of its categories.
+
+        The rows to learn from decide the commonest categories, and the median that fills a gap.
+        """
+        column: Column = self.columns[attribute]
+        codes = self.coded.lines[attribute]
+        if not column.numeric:
+            counts = np.bincount(codes[: self.height])
+            common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CATEGORIES)]
+            return (codes[:, None] == common[len(common) == 2 :]).astype(np.float64)
+        values = column.numbers[codes]
+        known = np.isfinite(values)
+        if not known.all():
+            learnt = values[: self.height][known[: self.height]]
+            values[~known] = np.median(learnt) if len(learnt) else 0
+        return values[:, None]
+
+
+def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Counts, Outcome]:
+    """About `most` of the rows, and their outcome, with weights that make up for the others."""
+    chances = _chances(outcome, most)
+    rows = np.flatnonzero(rng.random(len(chances)) < chances)
+    weights = outcome.weights[rows] / chances[rows]
+    return rows, replace(outcome.rows(rows), weights=(weights / weights.mean()).clip(_LIGHTEST))
+
+
+def _without_copies(rows: Counts, weights: Reals, blocks: Counts, decisions: Any) -> tuple[Counts, Reals]:
+    """One row for all its copies, with the sum of their weights."""
+    keys = blocks[rows] * (int(decisions.max()) + 1) + decisions[rows]
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], np.bincount(copy_of, weights)
+
+
+def _chances(outcome: Outcome, most: int) -> Reals:
+    """Each row's chance of being drawn. The largest classes give up rows first, so that rare ones count."""
+    height = len(outcome.values)
+    if height <= most or outcome.numeric:
+        return np.full(height, min(1.0, most / height))
+    counts: Counts = np.bincount(outcome.values)
+    rising = np.sort(counts)
+    cap = ((most - rising.cumsum() + rising) / np.arange(len(counts), 0, -1)).max()
+    return (cap / counts.clip(1)).clip(max=1)[outcome.values]

@@ -1,0 +1,95 @@
+"""Which round of an elimination to stop at, and whether any predicts at all.
+
+A late round's own held-out score flatters it, since its few units were picked from many on those very rows.
+So the elimination is repeated inside folds, and each size is scored on rows that had no part in it.
+"""
+
+from collections.abc import Callable, Sequence
+from math import lgamma
+
+import numpy as np
+
+from reducts.predict.elimination import Round, eliminate
+from reducts.predict.folds import Fold, deal
+from reducts.predict.menu import Menu
+from reducts.predict.models import Judge, Predictor
+from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.sample import Sample
+from reducts.predict.scores import chance_deviation, guessing, merit, score
+from reducts.support.budget import Meter
+from reducts.support.threads import in_threads
+
+_INNER_FOLDS = 3
+_SURE = 2.0  # standard deviations above guessing, from which a score is not put down to chance
+_SLIGHT = 0.02  # a deviation by chance so small that picking among columns hardly flatters
+
+
+def slack_by_round(
+    sample: Sample,
+    rounds: Sequence[Round],
+    menu: Menu,
+    meter: Meter,
+    judge_of: Callable[[Sample, int], Judge],
+    own_model: Callable[[Sample], Predictor] | None,
+    seed: int,
+    tolerance: float,
+) -> tuple[Reals, bool]:
+    """By how much each round is better on new rows than it need be, and whether any beats chance.
+
+    A round need be no better than `tolerance` below the best.
+    """
+    outcome, deviation = sample.outcome, chance_deviation(sample.outcome)
+    own = np.array([_scores(outcome, each.fit.held_out) for each in rounds])
+    rng = np.random.default_rng([seed, 4])
+    folds = deal(outcome, sample.split, np.arange(sample.height), _INNER_FOLDS, rng)
+
+    def repeat(numbered: tuple[int, Fold]) -> list[tuple[float, float]]:
+        number, fold = numbered
+        part, held_out = sample.fold(fold), outcome.rows(fold.held_out)
+        model = own_model(part) if own_model else None
+        return [
+            _scores(held_out, model.predict(menu.attributes(each.units)) if model else each.fit.asked)
+            for each in eliminate(judge_of(part, seed + number), menu, meter)
+        ]
+
+    curves = in_threads(repeat, enumerate(folds, 1)) if deviation > _SLIGHT or own_model else []
+    # A fold is of no use if a limit cut it short, or if its rows all have one outcome.
+    curves = [curve for curve in curves if len(curve) == len(rounds) and not np.isnan(curve).any()]
+    scores, merits = np.transpose(np.mean(curves, axis=0) if curves else own)
+
+    # Folds may be too small to show what all rows do, as with a parity. The rounds' own scores then count,
+    # less the most that the best of so many subsets could owe to luck.
+    luck = deviation * np.sqrt([2 * _log_choose(len(menu), len(each.units)) for each in rounds])
+    beyond_luck = _standardised(outcome, own[:, 0]) - luck - _SURE * deviation
+    if not own_model:
+        least_score = np.square(beyond_luck.clip(0)) if outcome.numeric else (1 + beyond_luck) / 2
+        merits = np.maximum(merits, own[:, 1] - 2 * (own[:, 0] - least_score).clip(0))
+    predicts = _smoothed(_standardised(outcome, scores)).max() > _SURE * deviation or beyond_luck.max() > 0
+    merits = _corroborated(merits)
+    slack = merits - min(_smoothed(merits).max(), merits.max()) + tolerance
+    if not own_model:  # The folds may have kept other units. A loss that even the own scores show is real.
+        slack = np.minimum(slack, own[:, 1] - own[merits.argmax(), 1] + tolerance)
+    return slack, bool(predicts)
+
+
+def _scores(outcome: Outcome, predictions: Reals) -> tuple[float, float]:
+    return score(outcome, predictions), merit(outcome, predictions)
+
+
+def _standardised(outcome: Outcome, scores: Reals) -> Reals:
+    """Scores as correlations: 0 by chance, with the deviation of `chance_deviation`."""
+    return np.sqrt(scores.clip(0)) if outcome.numeric else 2 * (scores - guessing(outcome))
+
+
+def _log_choose(count: int, chosen: int) -> float:
+    return max(0.0, lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1))
+
+
+def _corroborated(merits: Reals) -> Reals:
+    """A round that beats the larger one before it may be lucky, and gets the mean of the two."""
+    return np.minimum(merits, (merits + np.append(merits[0], merits[:-1])) / 2)
+
+
+def _smoothed(values: Reals) -> Reals:
+    padded = np.pad(values, 1, mode="edge")
+    return (padded[:-2] + values + padded[2:]) / 3

@@ -1,0 +1,122 @@
+"""Whether an exact answer carries over to new rows, within a bounded effort."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reducts.predict.clocks import idle_clocks
+from reducts.predict.coded import MOST_CLASSES
+from reducts.predict.ensemble import Ensemble
+from reducts.predict.evidence import Evidence, estimate, evidence_of
+from reducts.predict.folds import Fold, Folds, make_folds
+from reducts.predict.options import FEW_ROWS, MAX_LOSS
+from reducts.predict.outcome import Reals
+from reducts.predict.sample import Sample
+from reducts.predict.task import Task
+from reducts.predict.twins import blocks_on, looked_up
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import Budget, Meter
+from reducts.support.threads import in_threads
+
+Search = Callable[[DecisionTable], Sequence[int] | None]
+
+_NEARLY_ALL = 0.95  # of the held-out rows, that must have a twin
+_MOST_LOOKED_UP = 100_000  # rows
+_CELLS = 200_000  # that a model learns from in one fold, but for these limits on the rows:
+_FEWEST_ROWS, _MOST_ROWS = 1000, 4000
+_REPEATED_CELLS = 20_000  # up to which the folds are dealt twice
+
+
+def verdict(
+    table: DecisionTable, attributes: Sequence[int], options: Any, seed: int, search: Search | None = None
+) -> Evidence | None:
+    """How some attributes of a treated table predict held-out rows, beside all of its attributes.
+
+    `options` has those of `Validation`; its weights, costs, groups and required columns apply too. If the
+    attributes were found on these rows, `search` finds them again on a fold's unbinned rows, or gives None.
+    There is no verdict without folds, or on a table whose rows are only to be told apart.
+    """
+    if not _has_classes(table):
+        return None
+    folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP)
+    if not len(folds):
+        return None
+    evidence = _by_twins(folds, attributes) or _by_model(table, folds, attributes, options, seed, search)
+    if evidence and evidence.holds is False:
+        return replace(evidence, better=_better(table.unbinned or table, options, seed))
+    return evidence
+
+
+def _has_classes(table: DecisionTable) -> bool:
+    if not table.has_target or table.tells_apart or len(table.target.values) > MOST_CLASSES:
+        return False
+    return 1 < np.count_nonzero(np.bincount(table.decisions)) <= max(2, len(table.codes) / 2)
+
+
+def _by_twins(folds: Folds, attributes: Sequence[int]) -> Evidence | None:
+    """Where nearly every row has a twin on the attributes, and no model of all columns could do better."""
+    folds = folds.compacted()
+    table, outcome = folds.table, folds.outcome
+    if outcome.numeric:
+        return None
+    blocks = blocks_on(table, attributes)
+    kept, shares = zip(*(looked_up(blocks, outcome, fold, outcome.prior) for fold in folds), strict=True)
+    enough = np.mean(shares) >= _NEARLY_ALL and estimate(folds, kept).mean >= 1 - MAX_LOSS
+    if not enough and len(table.codes) >= FEW_ROWS:  # With fewer, no model could tell either.
+        return None
+    # All columns predict as the kept ones do, unless a row has a twin on all of them.
+    whole = table.unbinned or table
+    blocks = blocks_on(whole, range(whole.codes.shape[1]))
+    full = [looked_up(blocks, outcome, fold, own)[0] for fold, own in zip(folds, kept, strict=True)]
+    return evidence_of(folds, kept, full)
+
+
+def _by_model(
+    table: DecisionTable,
+    folds: Folds,
+    attributes: Sequence[int],
+    options: Any,
+    seed: int,
+    search: Search | None,
+) -> Evidence | None:
+    """The given attributes were chosen with the held-out rows in view, so they may pass by luck.
+
+    If they do not fail even so, the search is repeated in each fold, and what it finds there is scored.
+    """
+    (height, width), split = table.codes.shape, folds.split
+    if table.codes.size <= _REPEATED_CELLS:
+        folds = make_folds(table, options, seed, repeats=2, split=split)
+    most_rows = int(np.clip(_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
+    folds, typed = folds.scored_on(most_rows // 2, seed), folds.table.unbinned or folds.table
+    idle = idle_clocks(table.unbinned or table, folds.outcome.rows(slice(height)), split, seed)
+    usable, given = np.flatnonzero([name not in idle for name in table.names]), np.array(attributes, np.int64)
+
+    def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals]:
+        sample = Sample.of(typed, folds.outcome, split, np.random.default_rng(seed), fold, most_rows)
+        model = Ensemble(sample, seed)
+        return model, model.predict(given), model.predict(usable)
+
+    models, kept, full = zip(*in_threads(predictions, folds), strict=True)
+    evidence = evidence_of(folds, kept, full)
+    # A test table had no part in the search, and on a long table luck is no help.
+    may_be_luck = search is not None and folds.kind != "test" and FEW_ROWS <= height <= 2 * most_rows
+    if search is None or evidence is None or evidence.holds is False or not may_be_luck:
+        return evidence
+
+    found = []
+    for model, own, fold in zip(models, kept, folds, strict=True):
+        again = search(typed.only_rows(fold.training))
+        # The given attributes also decide the fold's rows, so a longer answer only shows a hasty search.
+        hasty = again is None or len(again) > len(given)
+        found.append(own if hasty else model.predict(np.array(again, np.int64)))
+    repeated = evidence_of(folds, found, full)
+    return repeated if repeated and repeated.score < evidence.score else evidence
+
+
+def _better(typed: DecisionTable, options: Any, seed: int) -> tuple[str, ...]:
+    """The columns that `select_columns` keeps."""
+    task = Task.of(typed, options, seed)
+    choice = task.choose(task.sample(), Meter(Budget(random_state=seed)))
+    return tuple(task.table.names[attribute] for attribute in task.menu.attributes(choice.units))

@@ -1,0 +1,176 @@
+"""A selection in plain words: what to keep, what that saves, what is lost, and how sure that is."""
+
+from math import ceil, floor, log10
+from typing import TYPE_CHECKING
+
+from reducts.predict.options import FEW_ROWS, TOLERATED
+from reducts.report import evidence as evidence_words
+from reducts.report.evidence import METRICS, points
+from reducts.report.sentences import percent
+from reducts.support.notes import keyword
+from reducts.support.words import counted, listed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from reducts.api.selection import Selection
+    from reducts.predict.evidence import Evidence
+
+Cells = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers and rows
+
+MODELS = {"ensemble": "an ensemble of randomised trees", "linear": "a linear fit"}
+_NAMED = 6  # columns in one cell
+_FEW_OF_A_CLASS = 20  # rows; with fewer, the share found is uncertain by some 20 points
+_WORSE_RECALL = 0.1
+_MANY_POINTS = 40  # columns, from which the plot's axis is logarithmic
+
+
+def amount(cost: float) -> str:
+    """A price, with cents unless it is whole or needs more digits."""
+    if cost == round(cost):
+        return f"{cost:,.0f}"
+    return f"{cost:,.2f}" if abs(cost - round(cost, 2)) < 1e-9 else f"{cost:,.6g}"
+
+
+def answer(selection: "Selection") -> str:
+    """What to keep, and what that saves."""
+    if not selection.informative and selection.rows >= FEW_ROWS:
+        nothing = f"Nothing predicts {selection.target} clearly better than guessing."
+        return nothing + " Do not rely on the columns below." * bool(selection.attributes)
+    if not selection.attributes:
+        return f"Nothing predicts {selection.target}: it never varies."
+    keep = f"Keep {len(selection.attributes):,} of {counted(selection.columns, 'column')}"
+    keep += f" to predict {selection.target}"
+    if not selection.priced or not selection.full_cost:
+        return f"{keep}."
+    cost, full_cost = amount(selection.cost), amount(selection.full_cost)
+    saving = percent(1 - selection.cost / selection.full_cost)
+    return f"{keep}. They cost {cost} against {full_cost} for all, a saving of {saving}."
+
+
+def verdict(selection: "Selection") -> list[str]:
+    """Whether the answer holds, and what to do if that is in doubt."""
+    evidence = selection.evidence
+    if evidence is None:
+        return ["These columns have not been scored on held-out rows."] * bool(selection.attributes)
+    if not selection.informative:
+        return [evidence_words.verdict(evidence)] * (evidence.rows < FEW_ROWS)
+    lines = [evidence_words.verdict(evidence)]
+    if evidence.holds is None:
+        lines += _rows_needed(evidence)
+    if selection.capped and evidence.holds is not True:
+        lines.append("More columns would have been kept, but for the cap on their number or cost.")
+    elif evidence.holds is False:
+        lines.append(f"A smaller {keyword('max_loss')} keeps more columns.")
+    return lines + _weak_classes(evidence)
+
+
+def _rows_needed(evidence: "Evidence") -> list[str]:
+    """The interval narrows as the root of the rows."""
+    if evidence.loss_interval is None or evidence.rows < FEW_ROWS or not evidence.max_loss:
+        return []
+    low, high = evidence.loss_interval
+    loss, margin = (low + high) / 2, (high - low) / 2
+    # A loss below 0 is taken for luck. Either end of the interval may settle the question.
+    room = max(TOLERATED * evidence.max_loss - max(loss, 0), loss - evidence.max_loss)
+    rows = evidence.rows * max(1.5, (margin / room) ** 2)
+    step = 10 ** floor(log10(rows))
+    return [
+        f"They may lose up to {points(high)} points. Roughly {ceil(rows / step) * step:,} rows would tell."
+    ]
+
+
+def _weak_classes(evidence: "Evidence") -> list[str]:
+    """A mean over the classes can hide what happens to one of them."""
+    recall, full_recall = evidence.recall or {}, evidence.full_recall or {}
+    rows = dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
+    lines = []
+    common = [label for label in recall if rows[label] >= _FEW_OF_A_CLASS]
+    if worse := [str(label) for label in common if recall[label] < full_recall[label] - _WORSE_RECALL]:
+        lines.append(f"Found less often than with all columns: {listed(worse)}.")
+    counts_rows = sum(rows.values()) == evidence.rows  # and not weights
+    if counts_rows and (rare := [str(label) for label in recall if label not in common]):
+        lines.append(f"Too few rows to say how often these classes are found: {listed(rare)}.")
+    return lines
+
+
+def kept_table(selection: "Selection") -> Cells:
+    """The kept columns, the most useful first."""
+    rows = [(unit, name) for unit in selection.bought for name in unit.attributes]
+    names = [name for _, name in rows]
+    table = {"keep": names}
+    if any(unit.name != name for unit, name in rows):
+        table["group"] = ["" if unit.name == name else unit.name for unit, name in rows]
+    if selection.priced:  # A group's price stands beside its first column.
+        table["cost"] = [amount(unit.cost) if name == unit.attributes[0] else "" for unit, name in rows]
+    return _cells(table | _steadiness(selection, names))
+
+
+def _steadiness(selection: "Selection", names: list[str]) -> dict[str, list[str]]:
+    if selection.evidence is None or selection.evidence.split == "test":
+        return {}
+    folds = selection.evidence.folds * selection.evidence.repeats
+    table = {"chosen in": [f"{round(selection.frequency[name] * folds)} of {folds} folds" for name in names]}
+    if selection.stand_ins:
+        table["or in its place"] = [listed(selection.stand_ins.get(name, ())) for name in names]
+    return table
+
+
+def others_table(selection: "Selection") -> Cells:
+    """The columns that some folds chose, and the answer lacks."""
+    kept = set(selection.attributes)
+    shares = {name: share for name, share in selection.frequency.items() if share and name not in kept}
+    names = sorted(shares, key=shares.__getitem__, reverse=True)
+    return _cells({"column": names, "share of folds": [percent(shares[name]) for name in names]})
+
+
+def curve_table(selection: "Selection") -> Cells:
+    """The score at each size or price, with each set written as a change to the one above."""
+    curve = selection.curve
+    if selection.evidence is None or len(curve) < 2:
+        return (), []
+    table = {"columns": [f"{len(point.attributes):,}" for point in curve]}
+    if selection.priced:
+        table["cost"] = [amount(point.cost) for point in curve]
+    table[METRICS[selection.evidence.metric]] = [points(point.score or 0) for point in curve]
+    table[""] = ["kept" * point.kept for point in curve]
+    before = [(), *(point.attributes for point in curve)]
+    table["which"] = [_change(old, point.attributes) for old, point in zip(before, curve, strict=False)]
+    return _cells(table)
+
+
+def _change(before: tuple[str, ...], after: tuple[str, ...]) -> str:
+    old, new = set(before), set(after)
+    if not old or (not old <= new and len(new) <= _NAMED):
+        return listed(after, _NAMED) or "none"
+    added = listed([name for name in after if name not in old], _NAMED)
+    dropped = listed([name for name in before if name not in new], _NAMED)
+    return "; ".join([f"+ {added}"] * bool(added) + [f"without {dropped}"] * bool(dropped))
+
+
+def _cells(table: dict[str, list[str]]) -> Cells:
+    return tuple(table), list(zip(*table.values(), strict=True))
+
+
+def draw_curve(selection: "Selection") -> "Figure":
+    """The held-out score against the size or the price."""
+    from reducts.report.plots import new_figure
+
+    evidence, curve = selection.evidence, selection.curve
+    assert evidence is not None
+    figure = new_figure(6.5, 3.4)
+    axes = figure.add_subplot(
+        xlabel="cost" if selection.priced else "columns", ylabel=f"held-out {METRICS[evidence.metric]}"
+    )
+    if not selection.priced and curve[0].cost and curve[-1].cost >= _MANY_POINTS:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    else:
+        axes.xaxis.get_major_locator().set_params(integer=not selection.priced)
+    axes.axhline(100 * (evidence.full_score or 0), color="grey", linestyle=":", label="all columns")
+    axes.plot([point.cost for point in curve], [100 * (point.score or 0) for point in curve], ".-")
+    axes.plot(selection.cost, 100 * evidence.score, "o", color="C1", markersize=9, label="kept")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(loc="lower right", frameon=False)
+    return figure
