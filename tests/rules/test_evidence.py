@@ -16,3 +16,9 @@ def test_a_fold_keeps_every_column_that_the_whole_table_keeps(options):
     report = reducts.find_rules(X, np.where(rpm < 800, "low", "high"), **options)
     assert list(report.rules.columns) == ["rpm"]
     assert report.accuracy > 0.98
+
+
+def test_a_class_of_one_row_is_absent_from_a_fold():
+    X = pd.DataFrame({"a": ["p"] * 20 + ["q"] * 20 + ["r"]})
+    report = reducts.find_rules(X, ["y"] * 20 + ["z"] * 20 + ["a"])
+    assert report.evidence.recall == {"a": 0, "y": 1, "z": 1}

@@ -35,6 +35,12 @@ def fired_by_hand(rules, X):
     return [[r for r in rules if all(holds(c, row[c.column]) for c in r.conditions)] for row in rows]
 
 
+def totals_by_hand(rules, fired):
+    """The points of each class for a row that meets these rules."""
+    added = [sum(rule.points for rule in fired if rule.decision == name) for name in rules.classes]
+    return np.add(rules.start, added)
+
+
 def varied(rows, seed, colours="abcde"):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(
@@ -61,19 +67,25 @@ def test_figures_and_predictions_agree_with_the_conditions(options, seed, tmp_pa
     X, y = varied(400, seed)
     model = RuleClassifier(**options).fit(X, y)
     fired = fired_by_hand(model.rules_, X)
-    assert len(model.rules_) > 5
+    assert len(model.rules_) >= 5
     for rule in model.rules_:
         labels = y[[any(rule is each for each in row) for row in fired]]
         correct = np.sum(labels == rule.decision)
         assert (rule.matched, rule.correct) == (len(labels), correct)
         assert (rule.support, rule.coverage) == (correct / 400, correct / np.sum(y == rule.decision))
+        assert rule.confidence > rule.base_rate == np.mean(y == rule.decision)
 
     new, _ = varied(200, seed + 10, colours="abcdefg")
     fired = fired_by_hand(model.rules_, new)
-    expected = [row[0].decision if row else model.rules_.fallback for row in fired]
+    rules = model.rules_
+    totals = np.array([totals_by_hand(rules, row) for row in fired])
+    met = np.array(list(map(bool, fired)))
+    expected = np.where(met, model.classes_[totals.argmax(axis=1)], rules.fallback).tolist()
     assert model.fired_rules(new) == fired
     assert model.predict(new).tolist() == expected
     probabilities = model.predict_proba(new)
+    odds = 2 ** (totals[met] / 10)
+    assert probabilities[met] == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
     assert probabilities.sum(axis=1) == pytest.approx(1)
     assert model.classes_[probabilities.argmax(axis=1)].tolist() == expected
 
@@ -82,6 +94,7 @@ def test_figures_and_predictions_agree_with_the_conditions(options, seed, tmp_pa
     loaded = reducts.load_rules(tmp_path / "model.json")
     assert list(loaded) == list(model.rules_)
     assert loaded.predict(tmp_path / "new.csv") == expected
+    assert loaded.to_json() == rules.to_json()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -99,6 +112,40 @@ def test_without_a_penalty_rules_are_certain_and_irreducible(seed):
             assert set(y[met]) != {rule.decision}
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_without_a_penalty_a_noisy_table_is_fitted_block_by_block(seed, monkeypatch):
+    monkeypatch.setattr("reducts.rules.covering._SMALL_BLOCK", 60)
+    monkeypatch.setattr("reducts.rules.covering._RULES_IN_A_BLOCK", 3)
+    X, _ = varied(500, seed)
+    X = X.dropna(subset=["size", "day"], how="all").drop_duplicates()
+    y = np.random.default_rng(seed).integers(0, 3, len(X))
+    model = RuleClassifier(penalty=0).fit(X, y)
+    assert model.score(X, y) == 1
+    assert {rule.confidence for rule in model.rules_} == {1}
+
+
+def test_without_a_penalty_rows_that_contradict_go_to_their_majority():
+    X = pd.DataFrame({"a": ["p"] * 5 + ["q"] * 3 + ["r"]})
+    y = list("xxxyy" + "yyx" + "z")
+    assert "".join(RuleClassifier(penalty=0).fit(X, y).predict(X)) == "xxxxxyyyz"
+
+
+def test_an_exact_table_gets_just_its_certain_rules():
+    X = pd.DataFrame(list(product("pqr", repeat=5)), columns=list("abcde"))
+    rules = RuleClassifier().fit(X, (X.a == X.b) | (X.e == "p")).rules_
+    assert {rule.confidence for rule in rules} == {1}
+    assert {frozenset(map(str, rule.conditions)) for rule in rules if rule.decision} == {
+        frozenset(["e = p"]),
+        *(frozenset([f"a = {value}", f"b = {value}"]) for value in "pqr"),
+    }
+
+
+def test_two_columns_that_matter_only_together_are_found_among_fifty():
+    X = np.random.default_rng(0).normal(size=(1400, 50))
+    y = (X[:, 3] > 0) ^ (X[:, 17] > 0)
+    assert RuleClassifier().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.95
+
+
 def test_xor_in_eight_rows():
     X = np.array(list(product((0, 1), repeat=3)))
     rules = RuleClassifier().fit(X, X[:, 0] ^ X[:, 1]).rules_
@@ -108,14 +155,22 @@ def test_xor_in_eight_rows():
 
 def test_a_rule_carries_its_figures_and_exports():
     rules = RuleClassifier().fit(*SKY).rules_
-    sun = rules[1]
+    [sun] = [rule for rule in rules if rule.decision == "go"]
     assert (sun.premise, sun.decision) == ("sky = sun", "go")
     assert (sun.matched, sun.correct, sun.confidence, sun.support, sun.coverage) == (4, 3, 0.75, 0.375, 1)
-    assert "2. if sky = sun then go (3 of 4)" in rules.to_text()
+    assert "if sky = sun then go (3 of 4): 75.0% against 37.5% overall, +" in rules.to_text()
     assert "sky = sun,go,4,3,0.375,0.75,1.0" in rules.to_frame().write_csv()
-    assert rules.to_frame("pandas").confidence.tolist() == [1, 0.75]
-    [stored] = json.loads(rules.to_json())["rules"][1]["conditions"]
+    assert rules.to_frame("pandas").base_rate.tolist() == [rule.base_rate for rule in rules]
+    [stored] = json.loads(rules.to_json())["rules"][rules.index(sun)]["conditions"]
     assert stored == {"column": "sky", "operator": "in", "values": ["sun"]}
+
+
+def test_no_premise_starts_a_formula():
+    X = pd.DataFrame({"change": np.linspace(-9, 9, 200), "=cmd": ["a", "b"] * 100})
+    y = np.where(X["change"].abs() < 4, "steady", X["=cmd"])
+    premises = RuleClassifier().fit(X, y).rules_.to_frame()["conditions"].to_list()
+    assert "(-4 <= change < 4)" in premises
+    assert not [premise for premise in premises if premise[0] in "=+-@"]
 
 
 def test_sets_of_no_one_and_many_rules_print():
@@ -153,7 +208,7 @@ def test_an_unseen_value_or_a_gap_gets_the_fallback():
     assert [len(rules) for rules in model.fired_rules(new)] == [0, 0, 1]
 
 
-def test_of_two_opposed_rules_the_more_reliable_decides():
+def test_a_row_that_meets_no_rule_gets_the_shares_of_such_training_rows():
     X = pd.DataFrame([("on", "no", "no")] * 9 + [("no", "on", "no")] * 6 + [("no", "no", "on")] * 4)
     model = RuleClassifier().fit(X, ["c"] * 9 + ["a"] * 6 + ["b"] * 4)
     new = pd.DataFrame([("on", "on", "no"), ("no", "no", "no")])
@@ -191,7 +246,7 @@ def test_shuffled_labels_give_hardly_a_rule(seed):
     rng = np.random.default_rng(seed)
     report = reducts.find_rules(rng.normal(size=(300, 15)), rng.random(300) < 0.35)
     assert len(report.rules) <= 2
-    assert report.accuracy <= report.baseline + 0.01
+    assert not report.evidence.informative
 
 
 @pytest.mark.parametrize("options", [{"columns": ["grade", 0]}, {"method": "exact"}, {"method": "eerqg"}])

@@ -9,6 +9,7 @@ import typer
 
 from reducts.cli.command import Json
 from reducts.formats.options import FileOptions
+from reducts.report import rules as words
 from reducts.report.terminal import note, print_json, say
 from reducts.support.options import keywords
 from reducts.support.words import counted
@@ -26,15 +27,18 @@ Output = Annotated[
     Path | None, typer.Option(help="Write the rows with their predictions: .csv, .parquet, .xlsx or .arff.")
 ]
 
+_PLURALS = {"prediction": "predictions", "probability": "probabilities", "rule": "rules"}
+
 
 def predict(
     model: Model, source: New, output: Output = None, json: Json = False, *, reading: FileOptions
 ) -> None:
-    """Apply saved rules to new rows, matching columns by name."""
+    """Apply saved rules to new rows, matching columns by name. Rows with an outcome are scored."""
     import polars as pl
 
     from reducts.formats.writing import check_output, original_frame, write_frame
     from reducts.rules.model_file import load_rules
+    from reducts.rules.scoring import score_on
     from reducts.schema.source import distinct_names
 
     if output:
@@ -43,28 +47,63 @@ def predict(
     # A few rows of text may not show that their first line is a header.
     if reading.header is None and not all(re.fullmatch(r"x\d+", name) for name in rules.columns):
         reading = replace(reading, header=True)
-    prediction = rules.apply(source, **keywords(reading))
+    cells, reading = rules.source_of(source, reading)
+    prediction = rules.apply(cells, **keywords(reading))
+    evidence, doubts = score_on(rules, cells, reading, prediction)
+    notes = [*cells.notes, *prediction.notes, *doubts]
     frame = _as_frame(rules, prediction)
     if output:
-        given = original_frame(source, reading, typed=output.suffix.lower() not in (".csv", ".tsv"))
-        frame.columns = distinct_names([*given.columns, *frame.columns])[given.width :]
-        write_frame(pl.concat([given, frame], how="horizontal"), output)
+        suffix = output.suffix.lower()
+        given = original_frame(source, reading, typed=suffix not in (".csv", ".tsv"))
+        added = _flat(frame)
+        added.columns = distinct_names([*given.columns, *added.columns])[given.width :]
+        write_frame(pl.concat([given, added], how="horizontal"), output)
     if json:
-        columns = dict(zip(("predictions", "probabilities", "rules"), map(list, frame), strict=True))
-        print_json({"target": rules.target, **columns})
+        lists = {_PLURALS.get(column.name, column.name): column.to_list() for column in frame}
+        print_json({"target": rules.target, **lists, "evidence": evidence, "notes": notes})
     elif not output:
-        say(frame.write_csv().removesuffix("\n"))
-    if unmatched := int((prediction.rules < 0).sum()):
-        note(f"{unmatched:,} of {counted(frame.height, 'row')} met no rule and got {rules.fallback}.")
+        say(_flat(frame).write_csv().removesuffix("\n"))
+    for line in (*notes, *_on_fallback(rules, prediction), *(words.scored(evidence) if evidence else ())):
+        note(line)
 
 
 def _as_frame(rules: "RuleSet", prediction: "Prediction") -> "pl.DataFrame":
+    """A line for each row, which is empty if the row got no class."""
     import polars as pl
 
-    return pl.DataFrame(
+    frame = pl.DataFrame(
         {
             "prediction": pl.Series(rules.classes, strict=False).gather(prediction.labels),
             "probability": prediction.probabilities.max(axis=1).round(4),
             "rule": pl.Series([None, *range(1, len(rules) + 1)], dtype=pl.Int64).gather(prediction.rules + 1),
         }
     )
+    frame = frame.select(pl.when(pl.Series(prediction.decided)).then(pl.all()).name.keep())
+    return frame if rules.start is None else frame.with_columns(fired=_fired(prediction))
+
+
+def _fired(prediction: "Prediction") -> "pl.Series":
+    """For each row, the numbers of all the rules that it meets."""
+    import numpy as np
+    import polars as pl
+
+    # Each row also meets a rule 0, so that it has a list.
+    meeting = [np.arange(len(prediction.labels)), *prediction.meeting]
+    numbers = np.arange(len(meeting), dtype=np.int32).repeat(list(map(len, meeting)))
+    pairs = pl.DataFrame({"row": np.concatenate(meeting), "rule": numbers})
+    return pairs.group_by("row", maintain_order=True).agg("rule")["rule"].list.slice(1)
+
+
+def _flat(frame: "pl.DataFrame") -> "pl.DataFrame":
+    import polars as pl
+
+    lists = pl.col(pl.List(pl.Int32))
+    return frame.with_columns(lists.cast(pl.List(pl.String)).list.join(" ").replace("", None))
+
+
+def _on_fallback(rules: "RuleSet", prediction: "Prediction") -> list[str]:
+    from reducts.rules.rule_set import unmatched
+
+    height = len(prediction.labels)
+    count = int((unmatched(prediction.meeting, height) & prediction.decided).sum())
+    return [f"{count:,} of {counted(height, 'row')} met no rule and got {rules.fallback}."] if count else []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.predict.options import Validation
+from reducts.predict.options import Validation, Weighting
 from reducts.published.methods import configure
 from reducts.report import rules as words
 from reducts.report import sentences
@@ -38,6 +38,7 @@ def rules(
     *,
     how: Induction,
     validation: Validation,
+    weighting: Weighting,
     reading: Reading,
     budget: Budget,
 ) -> None:
@@ -50,13 +51,14 @@ def rules(
         how = replace(how, method=configure(str(how.method), settings or ()))
     elif settings:
         raise InputError(f"the method {how.method!r} has no settings")
+    inputs = [source, validation.test]
     if save:
-        check_output(save, [source], suffixes=(".json",))
+        check_output(save, inputs, suffixes=(".json",))
     if output:
-        check_output(output, [source])
-    check_report(report, [source])
+        check_output(output, inputs)
+    check_report(report, inputs)
     with status("Drawing rules"):
-        found = find_rules(source, target, **keywords(how, validation, reading, budget))
+        found = find_rules(source, target, **keywords(how, validation, weighting, reading, budget))
     if save:
         found.rules.save(save)
     if output:
@@ -70,13 +72,18 @@ def rules(
 
 def _show(report: "RuleReport", limit: int | None) -> None:
     say(words.overview(report))
-    if rows := words.rule_rows(report.rules, limit):
+    if report.rules:
         say()
-        print_table(words.RULE_HEADERS, rows)
-        if hidden := len(report.rules) - len(rows):
-            say(f"... and {hidden:,} more (--limit 0 prints all)")
+        print_table(*words.rule_grid(report.rules, limit))
+        if limit and len(report.rules) > limit:
+            say(f"... and {len(report.rules) - limit:,} more (--limit 0 prints all)")
         say()
-    say(words.fallback(report.rules))
-    say(words.accuracy(report))
+        say(words.LEGEND)
+    say("\n".join([*words.deciding(report.rules), "", *words.held_out(report)]))
+    if report.evidence and report.rules:
+        say()
+        print_table(*words.class_grid(report.evidence))
+    for line in words.advice(report):
+        say(f"\n{line}")
     for line in (*sentences.reading(report.set_aside, {}), *report.notes):
         note(line)

@@ -2,14 +2,25 @@
 
 from typing import TYPE_CHECKING
 
+from reducts.report import evidence as evidence_words
 from reducts.report.sentences import percent
+from reducts.rules.rule import DOUBLING, amount
+from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
+    from reducts.predict.evidence import Evidence
     from reducts.rules.finding import RuleReport
     from reducts.rules.rule_set import RuleSet
 
-RULE_HEADERS = ("#", "if", "then", "matched", "correct", "confidence", "coverage")
+Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row
+
+LEGEND = (
+    "Rate: the share of a rule's rows that have its class. Base rate: that share among all rows. "
+    "Covers: the share of the class that meets the rule."
+)
+_WIDEST_CONFUSION = 6  # classes
+_MISSED = 0.5  # A class is mostly missed if its recall is below this.
 
 
 def overview(report: "RuleReport") -> str:
@@ -21,35 +32,92 @@ def overview(report: "RuleReport") -> str:
     return f"{counted(len(rules), 'rule')} for {rules.target}, on {used}: {listed(rules.columns)}."
 
 
-def rule_rows(rules: "RuleSet", limit: int | None = None) -> list[tuple[str, ...]]:
-    """The cells under `RULE_HEADERS`, for all the rules or the first `limit`."""
+def rule_grid(rules: "RuleSet", limit: int | None = None) -> Grid:
+    """All the rules, or the first `limit`."""
+    headers = ("#", "if", "then", "rows", "rate", "base rate", "covers")
+    rows = []
+    for number, rule in enumerate(rules[:limit], 1):
+        shares = map(percent, (rule.confidence, rule.base_rate, rule.coverage))
+        points = () if rule.points is None else (f"{rule.points:+}",)
+        rows.append((str(number), rule.premise, str(rule.decision), amount(rule.matched), *shares, *points))
+    return headers if rules.start is None else (*headers, "points"), rows
+
+
+def deciding(rules: "RuleSet") -> list[str]:
+    """How a row is decided."""
+    if not rules:
+        return [f"Every row gets {rules.fallback}."]
+    unmatched = f"{amount(sum(rules.unmatched_counts))} of {amount(sum(rules.class_counts))} here"
+    fallback = f"A row that meets no rule ({unmatched}) gets {rules.fallback}."
+    if rules.start is None:
+        return [f"The first rule that a row meets decides. {fallback}"]
+    start = f"start with these points: {rules.starting_points}" if any(rules.start) else "start from 0 points"
     return [
-        (
-            *(str(number), rule.premise, str(rule.decision)),
-            *(f"{rule.matched:,}", f"{rule.correct:,}", percent(rule.confidence), percent(rule.coverage)),
-        )
-        for number, rule in enumerate(rules[:limit], 1)
+        f"To decide a row, {start}. Each rule that it meets adds its points to its class.",
+        f"The class with most points wins, and each {DOUBLING} points of lead double its odds.",
+        fallback,
     ]
 
 
-def fallback(rules: "RuleSet") -> str:
-    if not rules:
-        return f"Every row gets {rules.fallback}."
-    unmatched = f"{sum(rules.unmatched_counts):,} of {sum(rules.class_counts):,} here"
-    return (
-        f"The first rule that a row meets decides. A row that meets none ({unmatched}) gets {rules.fallback}."
-    )
-
-
-def accuracy(report: "RuleReport") -> str:
+def held_out(report: "RuleReport") -> list[str]:
+    """How the rules do on rows that they have not seen."""
     baseline = f"always guessing the commonest class scores {percent(report.baseline)}"
-    if report.accuracy is None:
-        return (
-            f"Accuracy on the training rows, which flatters: {percent(report.training_accuracy)}; {baseline}."
-        )
-    scores = report.fold_accuracies
-    folds = f"{len(scores)} folds, from {percent(min(scores))} to {percent(max(scores))}"
-    verdict = " These rules do no better than that guess." * bool(
-        report.rules and report.accuracy <= report.baseline
-    )
-    return f"Cross-validated accuracy: {percent(report.accuracy)} ({folds}); {baseline}.{verdict}"
+    if report.evidence:
+        lines = [*_scores(report.evidence), evidence_words.split(report.evidence)]
+        if report.rules and not report.evidence.informative:
+            lines.insert(0, "These rules do not predict new rows clearly better than guessing.")
+        return lines
+    if report.accuracy is not None:
+        return [f"Held-out accuracy: {percent(report.accuracy)}; {baseline}."]
+    return [
+        f"Accuracy on the training rows, which flatters: {percent(report.training_accuracy)}; {baseline}."
+    ]
+
+
+def _scores(evidence: "Evidence") -> list[str]:
+    balanced = percent(evidence.balanced_accuracy or 0)
+    return [
+        evidence_words.scores(evidence),
+        evidence_words.accuracy(evidence),
+        f"Balanced accuracy, in which each class counts alike: {balanced}.",
+    ]
+
+
+def scored(evidence: "Evidence") -> list[str]:
+    """How a saved model did on a file that holds the outcome."""
+    found = listed(f"{name} {percent(share)}" for name, share in (evidence.recall or {}).items())
+    accuracy, balanced = percent(evidence.accuracy or 0), percent(evidence.balanced_accuracy or 0)
+    return [
+        f"Scored on the {counted(evidence.rows, 'row')} with both an outcome and a prediction: "
+        f"accuracy {accuracy}, balanced accuracy {balanced}, AUC {evidence_words.points(evidence.score)}.",
+        f"Share found of each class: {found}.",
+    ]
+
+
+def class_grid(evidence: "Evidence", widest: int = _WIDEST_CONFUSION) -> Grid:
+    """For each class, its rows and the share that was found; of a few classes, what they were taken for."""
+    headers, rows = evidence_words.recall_table(evidence)
+    if len(evidence.classes or ()) > widest:
+        return headers, rows
+    more, confusion = evidence_words.confusion_table(evidence)
+    taken = {label: counts for label, *counts in confusion}
+    return (*headers, *more[1:]), [(*row, *taken[row[0]]) for row in rows]
+
+
+def advice(report: "RuleReport") -> list[str]:
+    """What to do about a rare class that is mostly missed, and what class weights do to probabilities."""
+    if report.class_weight is not None:
+        return ["The points favour the classes with more weight, so probabilities overstate those classes."]
+    evidence, rules = report.evidence, report.rules
+    if not (evidence and evidence.informative and evidence.recall):
+        return []
+    rare = [
+        str(name)
+        for name, share in zip(rules.classes, rules.base_rates, strict=True)
+        if share * len(rules.classes) < 1
+    ]
+    missed = [str(name) for name, found in evidence.recall.items() if found < _MISSED and str(name) in rare]
+    if not missed:
+        return []
+    remedy = keyword("class_weight", "balanced")
+    return [f"Most rows of {listed(missed)} are missed. {remedy} finds more, with more false alarms."]

@@ -6,39 +6,48 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from reducts.predict.coded import load_literal
 from reducts.predict.estimator import TableEstimator
-from reducts.rules.induction import binned_for, choose_columns, draw_rules
+from reducts.predict.options import ClassWeighting, Splitting, Weighting, reserved
+from reducts.predict.outcome import Outcome, checked_weights
+from reducts.predict.splitting import split_of
+from reducts.rules.learning import learn, over_all_classes, without_clocks
+from reducts.rules.model_file import column_of_classes
 from reducts.rules.options import Induction
 from reducts.rules.rule import Rule
-from reducts.rules.rule_set import Prediction
-from reducts.schema.table import Column
+from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, seed_of
 from reducts.support.errors import InputError
 from reducts.support.options import estimator
-from reducts.tables.treatment import treat
+from reducts.support.threads import with_jobs
+from reducts.tables.loading import load_literal, load_training
 
 
 @estimator
-class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction):
-    """Short if-then rules on a selection of the columns, pruned against noise.
+class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWeighting, Splitting):
+    """Short if-then rules, each of which adds points to a class that is much commoner under it than overall.
 
-    The most reliable rule that a row meets decides it. A row that meets none gets `rules_.fallback`, the
-    commonest class among the training rows that met none.
+    A row gets the class with most points, and the points give calibrated probabilities. A row without a
+    value in any tested column gets the shares of the classes among the training rows.
 
     Parameters
     ----------
-    method : str or settings, default "predictive"
-        How the columns are selected: "predictive", "all", or any method of `find_reduct`.
+    penalty : float, default 1
+        The price of a condition. More gives fewer and shorter rules; 0 fits the training rows exactly.
+    class_weight : "balanced" or dict, optional
+        How much the rows of each class count. The probabilities are then those of the weighted classes.
+    method : str or settings, default "all"
+        Which columns rules may test: "all", "predictive", or those of any method of `find_reduct`.
     columns : list of str or int, optional
         Use these columns in place of a selection.
     n_features_to_select : int, optional
-        The size of the predictive selection.
-    penalty : float, default 1
-        The price of a condition. More gives fewer and shorter rules; 0 fits the training rows exactly.
+        Use this many columns of the predictive selection.
+    split : {"auto", "shuffled", "stretches", "forward"}, default "auto"
+        Where neighbouring rows are alike, columns that only place a row in time are set aside, unless they
+        gain on these folds. "shuffled" keeps them.
     random_state, n_jobs, time_limit, ignore, nominal, numeric, missing_values, ...
         As for `find_reduct`. Rules place their own thresholds, unless `binning`, `bins` or `cuts` is set.
 
@@ -49,46 +58,54 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction):
     classes_ : ndarray of shape (n_classes,)
     selected_ : tuple of str
         The columns that the rules could use.
+    set_aside_ : dict
+        The columns that were not considered, with the reasons.
 
     Examples
     --------
     >>> X, y = [["sun"]] * 4 + [["rain"]] * 4, ["go"] * 3 + ["stay"] * 5
-    >>> print(RuleClassifier().fit(X, y).rules_)
-    1. if x0 = rain then stay (4 of 4)
-    2. if x0 = sun then go (3 of 4)
-    otherwise stay
+    >>> [(rule.premise, rule.decision) for rule in RuleClassifier().fit(X, y).rules_]
+    [('x0 = rain', 'stay'), ('x0 = sun', 'go')]
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Select the columns and draw the rules."""
-        name = getattr(y, "name", None)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Draw the rules. Weights that are whole multiples of the least one count as repeated rows."""
+        name = str(getattr(y, "name", None) or "y")
         X, _ = self._training(X, y)
         self.classes_, labels = _classes(y)
-        target = Column(str(name or "y"), -1, range(len(self.classes_)), kind="number", declared="nominal")
-        literal = replace(load_literal(X, labels, self), decisions=labels, target=target)
-        # Labels are compared exactly, so the treatment of text must not see them.
-        table = treat(literal, self, ordered=True)
-        table = replace(table, target=replace(target, values=self.classes_.tolist()))
-        attributes = choose_columns(table, binned_for(literal, self, self), self, self)
-        self.selected_ = tuple(table.names[attribute] for attribute in attributes)
-        self.rules_ = draw_rules(table, attributes, self.penalty, seed_of(self.random_state))
+        if sample_weight is not None:
+            X, labels, sample_weight = _weighted_rows(X, labels, checked_weights(sample_weight))
+        with_jobs(self.n_jobs, self._learn, self._typed(X, labels, name), sample_weight)
         return self
 
-    def _predicted(self, X: Any) -> Prediction:
-        _, cells = self._new_rows(X)
-        return self.rules_.apply(cells)
+    def _typed(self, X: Any, labels: NDArray[np.int32], name: str) -> DecisionTable:
+        """Labels are compared exactly, so only their numbers pass through the reading of cells."""
+        numbered = Column(name, -1, range(len(self.classes_)), kind="number", declared="nominal")
+        literal = replace(load_literal(X, labels, self), decisions=labels, target=numbered)
+        classes = self.classes_.tolist()
+        target = replace(column_of_classes(name, classes), values=classes)
+        return replace(load_training(literal, None, self, take_out=reserved(self)), target=target)
+
+    def _learn(self, table: DecisionTable, sample_weight: Any) -> None:
+        seed = seed_of(self.random_state)
+        outcome = Outcome.of(table, Weighting(class_weight=self.class_weight, sample_weight=sample_weight))
+        table = without_clocks(table, outcome, split_of(table, outcome, self), self, seed)
+        self.rules_, attributes = learn(table, outcome, self, seed)
+        self.selected_ = tuple(table.names[attribute] for attribute in attributes)
+        self.set_aside_ = dict(table.set_aside)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
-        labels = self._predicted(X).labels
+        labels = self.predict_proba(X).argmax(axis=1)
         return self.classes_[labels]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The smoothed class shares of each row's deciding rule, in the order of `classes_`."""
-        return self._predicted(X).probabilities
+        """The probability of each class for each row, in the order of `classes_`."""
+        _, cells = self._new_rows(X)
+        return over_all_classes(self.rules_, self.rules_.apply(cells).warn(), self.classes_.tolist())
 
     def fired_rules(self, X: Any) -> list[list[Rule]]:
-        """For each row, the rules that it meets. The first decides; an empty list means the fallback."""
+        """For each row, the rules that it meets, the strongest first. None at all means the fallback."""
         _, cells = self._new_rows(X)
         return self.rules_.fired(cells)
 
@@ -101,3 +118,13 @@ def _classes(y: Any) -> tuple[NDArray[Any], NDArray[np.int32]]:
     except TypeError as error:
         raise InputError("y has missing labels, or labels of several types") from error
     return classes, labels.astype(np.int32)
+
+
+def _weighted_rows(X: Any, labels: NDArray[np.int32], weights: NDArray[np.float64]) -> tuple[Any, Any, Any]:
+    """Rows of no weight leave before the columns are read, so that their values place no bound."""
+    if weights.shape != labels.shape:
+        raise InputError(f"sample_weight needs one value for each of the {len(labels):,} rows")
+    if weights.all() or X.shape[0] != len(labels):
+        return X, labels, weights
+    rows = np.flatnonzero(weights)
+    return _safe_indexing(X, rows), labels[rows], weights[rows]

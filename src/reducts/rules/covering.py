@@ -1,132 +1,105 @@
-"""Rule induction on codes: cover each class with short rules, in the manner of LEM2 and MODLEM.
+"""Certain rules: cover each class in turn, in the manner of LEM2 and MODLEM.
 
-A rule grows until it is certain. Value reduction then drops each test that does not pay for itself in
-log-likelihood, and the rule must pay for the tests that remain. That is the pruning against noise.
+A rule grows until no row of another class meets it. Value reduction then drops each test that keeps no
+such row out. Rows that contradict each other go to the class that most of them have.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from math import log
-from typing import Any, NamedTuple
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from reducts.predict.coded import Coded, Counts, Flags, Lines
-from reducts.support.jit import inlined, kernel
+from reducts.predict.coded import Coded, Counts, Flags
+from reducts.predict.outcome import Reals
+from reducts.rules.growing import Grower
+from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, passing, sides
 
-_PRICE = 0.5  # of a test, as a share of the information that it takes to name one
-_FAILURES = 3  # rules that do not pay, before a class is given up
-
-
-class Test(NamedTuple):
-    """The codes from `low` to `high`; or, negated, the known codes other than `low`."""
-
-    attribute: int
-    low: int
-    high: int
-    negated: bool
-
-    def passes(self, codes: Any, known: int) -> Flags:
-        if self.negated:
-            return (codes != self.low) & (codes != known)
-        return (codes >= self.low) & (codes <= self.high)
+_MEASUREMENT = 2  # times the price of another test, since a bound fits a few rows too easily
+_SMALL_BLOCK = 2000  # rows; a larger block is divided once a class has had `_RULES_IN_A_BLOCK` in it
+_RULES_IN_A_BLOCK = 50
+_EVEN = 0.75  # the share of a block that its largest part may have
 
 
-def matching(coded: Coded, tests: list[Test]) -> Flags:
-    """The rows that pass every test."""
-    flags = np.ones(len(coded.labels), np.bool_)
-    for test in tests:
-        flags &= test.passes(coded.lines[test.attribute], int(coded.known[test.attribute]))
-    return flags
+def explain(sample: Sample, attributes: Counts, penalty: float) -> Premises | None:
+    """A few certain rules that decide every row, if there are such. One class may be left to the fallback."""
+    coded, prices = sample.coded, sample.chance(penalty)
+    prices[~coded.discrete] *= _MEASUREMENT
+    found: Premises = []
+    unexplained = 0
+    for label in np.unique(coded.labels).tolist():
+        covering, rules = _Covering(coded, sample.weights, label, attributes), []
+        left = covering.wanted.copy()
+        for tests in covering.grow():
+            if not covering.pays(tests, sum(prices[test.attribute] for test in tests)):
+                break
+            rules.append(tests)
+            left &= ~matching(coded, tests)
+        unexplained += bool(left.any())
+        if unexplained > 1:
+            return None
+        found += [(label, tests) for tests in covering.without_redundant(rules)]
+    return found or None
 
 
-def induce(coded: Coded, width: int, penalty: float) -> Iterator[list[Test]]:
-    """The tests of each rule. The attributes of `coded` were chosen among `width`, which raises the price."""
-    prices = _PRICE * np.log(width * np.minimum(coded.known, np.sqrt(len(coded.labels))).clip(2))
-    prices = penalty * prices.clip(max=len(coded.labels) / 12)  # A tiny table could pay for nothing.
-    for label in np.unique(coded.labels):
-        yield from _Covering(coded, label, prices).rules()
+def cover(sample: Sample) -> Premises:
+    """As many rules as it takes to fit the rows.
+
+    Noise needs a rule for every few rows, and each rule is a pass over the rows. So a table that needs many
+    is divided into blocks, whose rules start with the block's own tests.
+    """
+    found: Premises = []
+    blocks: list[tuple[Counts, list[Test]]] = [(np.arange(len(sample.weights)), [])]
+    open_rows = np.ones(len(sample.weights), np.bool_)
+    while blocks:
+        rows, path = blocks.pop()
+        coded, codes = _ranked(sample.coded.rows(rows))
+        divisible = len(rows) > _SMALL_BLOCK
+        used: Counter[int] = Counter()
+        for label in np.unique(coded.labels[open_rows[rows]]).tolist():
+            covering = _Covering(coded, sample.weights[rows], label)
+            covering.open &= open_rows[rows] | ~covering.wanted
+            rules = list(islice(covering.grow(), _RULES_IN_A_BLOCK if divisible else None))
+            used.update(test.attribute for tests in rules for test in tests)
+            open_rows[rows] &= covering.open
+            for tests in covering.without_redundant(rules):
+                if path or tests:
+                    found.append((label, path + [_in_codes(test, codes, sample.coded) for test in tests]))
+        if open_rows[rows].any():
+            block = sample.coded.rows(rows)
+            parts = [(rows[passing(block, test)], [*path, test]) for test in _division(block, used)]
+            blocks += [part for part in parts if open_rows[part[0]].any()]
+    return found
 
 
 class _Covering:
     """The search for one class's rules. Its rows leave as they are covered; those of other classes stay."""
 
-    def __init__(self, coded: Coded, label: int, prices: Any) -> None:
-        self.coded, self.label, self.prices = coded, label, prices
+    def __init__(self, coded: Coded, weights: Reals, label: int, attributes: Counts | None = None) -> None:
+        self.coded, self.weights, self.label = coded, weights, label
+        self.grower = Grower(coded, attributes)
         self.wanted = coded.labels == label
         self.open = np.ones_like(self.wanted)
 
-    def rules(self) -> list[list[Test]]:
-        found, failures = [], 0
-        while failures < _FAILURES and (self.wanted & self.open).any():
-            tests = self._reduce(self._loosen(self._reduce(self._grow())))
-            if not tests:
-                break
-            covered = self._covered(tests)
-            if self._pays(tests, covered):
-                found.append(tests)
-            elif self.prices.any():
-                failures += 1
+    def grow(self) -> Iterator[list[Test]]:
+        """The tests of one rule after another. Its rows are closed when the next is asked for."""
+        while (self.wanted & self.open).any():
+            tests = list(self.grower.tests(self.wanted, self.weights, np.flatnonzero(self.open)))
+            tests = self._reduced(self._loosened(self._reduced(tests)))
+            covered = matching(self.coded, tests)
+            if self._leads(covered & self.open):
+                yield tests
             self.open &= ~(covered & self.wanted)
-        return self._without_redundant(found)
 
-    def _covered(self, tests: list[Test]) -> Flags:
-        return matching(self.coded, tests) & self.open
+    def pays(self, tests: list[Test], price: float) -> bool:
+        """Whether a rule is certain, and covers enough open rows to earn a price."""
+        rows = np.flatnonzero(self.open)
+        weights, wanted, covered = self.weights[rows], self.wanted[rows], matching(self.coded, tests)[rows]
+        certain = wanted[covered].all() and weights[covered].sum() > 1
+        return bool(certain and enrichment(*sides(weights, wanted, covered)) > price)
 
-    def _count(self, rows: Flags) -> tuple[int, int]:
-        """How many of the rows are of the class, and how many there are."""
-        return int(np.count_nonzero(rows & self.wanted)), int(np.count_nonzero(rows))
-
-    def _best(self, rows: Flags) -> Test | None:
-        coded = self.coded
-        best = _best_test(coded.lines, coded.known, coded.ordered, coded.discrete, rows, self.wanted)
-        return Test(*best) if best[0] >= 0 else None
-
-    def _grow(self) -> list[Test]:
-        tests, rows = [], self.open.copy()
-        while (rows & ~self.wanted).any() and (test := self._best(rows)):
-            tests.append(test)
-            rows &= matching(self.coded, [test])
-        return tests
-
-    def _reduce(self, tests: list[Test]) -> list[Test]:
-        """Drop the test that is worth least, until each is worth its price given the others.
-
-        Covered rows count here too: no test is needed just to keep clear of an earlier rule.
-        """
-        failing = [~matching(self.coded, [test]) for test in tests]
-        failed = np.sum(failing, axis=0, dtype=np.int16)
-        while tests:
-            inside, barely = self._count(failed == 0), failed == 1
-            worths = [
-                _evidence(inside, self._count(fails & barely)) - self.prices[test.attribute]
-                for test, fails in zip(tests, failing, strict=True)
-            ]
-            if min(worths) > 1e-9:
-                break
-            weakest = worths.index(min(worths))
-            failed -= failing.pop(weakest)
-            del tests[weakest]
-        return tests
-
-    def _loosen(self, tests: list[Test]) -> list[Test]:
-        """Choose each test again given the others, since the early ones were chosen blind."""
-        for place in range(len(tests)):
-            if test := self._best(self._covered(tests[:place] + tests[place + 1 :])):
-                other = [*tests[:place], test, *tests[place + 1 :]]
-                (right, size), (was_right, was_size) = (self._count(self._covered(t)) for t in (other, tests))
-                bar = min(0.5, 0.8 * was_right / was_size) if self.prices.any() else 1
-                if right - was_right >= bar * (size - was_size):  # The rows that it gains are worth having.
-                    tests = other
-        return tests
-
-    def _pays(self, tests: list[Test], covered: Flags) -> bool:
-        counts = np.bincount(self.coded.labels[covered])
-        price = sum(self.prices[test.attribute] for test in tests)
-        leads = np.count_nonzero(counts >= counts[self.label]) == 1
-        evidence = _evidence(self._count(covered), self._count(self.open & ~covered))
-        return bool(leads and evidence > price and (counts[self.label] > 1 or not price))
-
-    def _without_redundant(self, rules: list[list[Test]]) -> list[list[Test]]:
+    def without_redundant(self, rules: list[list[Test]]) -> list[list[Test]]:
         """Drop the rules, smallest first, whose rows of the class are all covered by others."""
         own = self.coded.rows(np.flatnonzero(self.wanted))
         covers = [np.flatnonzero(matching(own, tests)) for tests in rules]
@@ -134,72 +107,77 @@ class _Covering:
         for rows in covers:
             times[rows] += 1
         kept = []
-        for tests, rows in sorted(zip(rules, covers, strict=True), key=lambda pair: len(pair[1])):
+        own_weights = self.weights[self.wanted]
+        for tests, rows in sorted(
+            zip(rules, covers, strict=True), key=lambda pair: own_weights[pair[1]].sum()
+        ):
             if times[rows].min() == 1:
                 kept.append(tests)
             else:
                 times[rows] -= 1
         return kept
 
+    def _leads(self, rows: Flags) -> bool:
+        totals = np.bincount(self.coded.labels[rows], self.weights[rows])
+        return np.count_nonzero(totals >= totals[self.label]) == 1
 
-def _evidence(inside: tuple[int, int], outside: tuple[int, int]) -> float:
-    """The log-likelihood ratio that the class is commoner inside than outside: half the G statistic."""
-    if inside[0] * outside[1] <= outside[0] * inside[1]:
-        return 0.0
-    return _entropy(inside[0] + outside[0], inside[1] + outside[1]) - _entropy(*inside) - _entropy(*outside)
+    def _reduced(self, tests: list[Test]) -> list[Test]:
+        """Drop each test that is not the only one to keep some row of another class out."""
+        failing = [~passing(self.coded, test) & ~self.wanted for test in tests]
+        failed, kept = np.sum(failing, axis=0, dtype=np.int16), []
+        for test, fails in zip(tests, failing, strict=True):
+            if (fails & (failed == 1)).any():
+                kept.append(test)
+            else:
+                failed -= fails
+        return kept
 
-
-def _entropy(right: int, size: int) -> float:
-    return -sum(count * log(count / size) for count in (right, size - right) if count)
-
-
-@kernel
-def _best_test(
-    lines: Lines, known: Counts, ordered: Flags, discrete: Flags, among: Flags, wanted: Flags
-) -> Any:
-    """The test with most FOIL gain on the rows, even if that is none; its attribute is -1 if none splits."""
-    rows, right, size, most = np.empty(len(among) + 1, np.uint32), 0, 0, 0
-    for row in range(len(among)):
-        rows[size] = row
-        size += among[row]
-        right += among[row] & wanted[row]
-    for count in known:
-        most = max(most, count)
-    tally = np.zeros(most + 1, np.int64)  # by code: the rows in the low half, the wanted ones in the high
-    best = (-np.inf, (-1, 0, 0, False))
-    for attribute in range(len(lines)):
-        line, missing = lines[attribute], known[attribute]
-        for place in range(size):
-            row = rows[np.uint64(place)]
-            tally[line[row]] += 1 + (np.int64(wanted[row]) << 32)
-        whole = size + (right << 32)
-        present, below, previous = whole - tally[missing], 0, -1
-        for code in range(missing):
-            here, tally[code] = tally[code], 0
-            if not here:
-                continue
-            if ordered[attribute] and below:
-                cut = (previous + code + 1) // 2
-                best = _better(best, below, whole, (attribute, 0, cut - 1, False))
-                best = _better(best, present - below, whole, (attribute, cut, missing - 1, False))
-            if discrete[attribute]:
-                best = _better(best, here, whole, (attribute, code, code, False))
-            if not ordered[attribute]:
-                best = _better(best, present - here, whole, (attribute, code, code, True))
-            below, previous = below + here, code
-        best = _better(best, tally[missing], whole, (attribute, missing, missing, False))
-        best = _better(best, present, whole, (attribute, missing, missing, True))
-        tally[missing] = 0
-    return best[1]
+    def _loosened(self, tests: list[Test]) -> list[Test]:
+        """Choose each test again given the others, since the early ones were chosen blind."""
+        covered = matching(self.coded, tests) & self.open
+        for place in range(len(tests)):
+            others = matching(self.coded, tests[:place] + tests[place + 1 :]) & self.open
+            if test := self.grower.best(self.wanted, self.weights, np.flatnonzero(others)):
+                wider = others & passing(self.coded, test)
+                if self.wanted[wider].all() and self.weights[wider].sum() >= self.weights[covered].sum():
+                    tests[place], covered = test, wider
+        return tests
 
 
-@inlined
-def _better(best: Any, part: int, whole: int, test: Any) -> Any:
-    right, size = part >> 32, part & 0xFFFFFFFF
-    if not right or part == whole:
-        return best
-    lift = right * (whole & 0xFFFFFFFF) / (size * (whole >> 32))
-    if right * (lift - 1) <= best[0]:  # It bounds the gain, and spares most logarithms.
-        return best
-    gain = right * np.log(lift)
-    return (gain, test) if gain > best[0] + 1e-9 else best
+def _ranked(block: Coded) -> tuple[Coded, dict[int, Counts]]:
+    """A block without the codes that it does not use, which a search would pass, and the codes that stay."""
+    lines, known, codes = block.lines.copy(), block.known.copy(), {}
+    for attribute in np.flatnonzero(block.ordered & (known > len(block.labels))).tolist():
+        with_missing = np.append(lines[attribute], known[attribute])
+        codes[attribute], ranks = np.unique(with_missing, return_inverse=True)
+        lines[attribute], known[attribute] = ranks[:-1], ranks[-1]
+    return replace(block, lines=lines, known=known), codes
+
+
+def _in_codes(test: Test, codes: dict[int, Counts], whole: Coded) -> Test:
+    """A test on the ranks of `_ranked`, as one on the table's codes. A bound goes halfway to the next row."""
+    if test.attribute not in codes:
+        return test
+    used, missing = codes[test.attribute], int(whole.known[test.attribute])
+    if used[test.low] == missing:
+        return test._replace(low=missing, high=missing)
+    starts = [0, *((used[:-2] + used[1:-1] + 1) // 2), missing]
+    return test._replace(low=int(starts[test.low]), high=int(starts[test.high + 1]) - 1)
+
+
+def _division(block: Coded, used: Counter[int]) -> list[Test]:
+    """Tests of which each row passes one, on the most used attribute that divides the rows evenly."""
+    divisions = []
+    for attribute in sorted(range(len(block.lines)), key=lambda attribute: -used[attribute]):
+        missing = int(block.known[attribute])
+        middle = min(int(np.median(block.lines[attribute])), missing - 1)
+        if block.ordered[attribute]:
+            tests = [Test(attribute, 0, middle, False), Test(attribute, middle + 1, missing - 1, False)]
+        else:
+            tests = [Test(attribute, middle, middle, negated) for negated in (False, True)]
+        tests.append(Test(attribute, missing, missing, False))
+        largest = max(passing(block, test).mean() for test in tests)
+        if largest <= _EVEN:
+            return tests
+        divisions.append((largest, tests))
+    return min(divisions)[1]

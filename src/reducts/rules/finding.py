@@ -6,34 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from reducts.discretize.applying import with_bins
-from reducts.predict.coded import Counts, load_literal
-from reducts.predict.options import Validation
+from reducts.predict.coded import Counts
+from reducts.predict.evidence import Evidence, evidence_of
+from reducts.predict.folds import Fold, make_folds
+from reducts.predict.options import Validation, Weighting, reserved
+from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.splitting import split_of
 from reducts.published.methods import name_of
-from reducts.rules.induction import MOST_ROWS, binned_for, choose_columns, draw_rules
+from reducts.rules.induction import MOST_ROWS
+from reducts.rules.learning import learn, over_all_classes, without_clocks
 from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.options import OnTable, option_group, takes
-from reducts.tables.options import Reading, Treatment
-from reducts.tables.treatment import treat
+from reducts.support.threads import in_threads
+from reducts.tables.loading import load_training
+from reducts.tables.measurements import bin_measurements
+from reducts.tables.options import Reading
 
 
 @dataclass(frozen=True, kw_only=True)
 class RuleReport(Displayed):
-    """Rules drawn from all rows, beside the accuracy that the same procedure has on held-out rows."""
+    """Rules drawn from all rows, beside what the same procedure achieves on held-out rows."""
 
     rules: RuleSet
     selected: tuple[str, ...]  # the columns that the rules could use, in input order
     method: str  # that selected them
     columns: int  # attributes to choose from
     rows: int
+    evidence: Evidence | None  # None without folds, or if the held-out rows are all of one class
     training_accuracy: float
     accuracy: float | None  # over the held-out rows of all folds; None without folds
     fold_accuracies: tuple[float, ...]
     baseline: float  # the share of the commonest class
+    class_weight: Any  # as it was given
     set_aside: Mapping[str, str]
     bins: Mapping[str, Sequence[Any]]
     notes: tuple[str, ...]
@@ -42,61 +50,70 @@ class RuleReport(Displayed):
 
 
 @option_group
-class RulesCall(Budget, Reading, Validation, Induction, OnTable):
+class RulesCall(Budget, Reading, Validation, Weighting, Induction, OnTable):
     """The parameters of `find_rules`."""
 
 
 @takes(RulesCall)
 def find_rules(call: RulesCall) -> RuleReport:
-    """Draw short if-then rules from a table, and cross-validate the whole procedure, selection included.
+    """Draw short if-then rules from a table, and repeat the whole procedure in folds to see how it predicts.
 
-    X and y are as for `find_reduct`. A continuous y is binned. The limits apply to each selection.
+    X and y are as for `find_reduct`. A continuous y is binned. The limits apply to each fold by itself.
 
     >>> find_rules("flu").rules.classes
     ('No', 'Yes')
     """
     meter = Meter(call)
-    budget = replace(call, random_state=meter.seed)
-    literal = load_literal(call.X, call.y, call)
-    table = treat(literal, call, ordered=True)
-    binned = binned_for(literal, call, call)
-    attributes = choose_columns(table, binned, call, budget)
-    rules = draw_rules(table, attributes, call.penalty, meter.seed)
+    table = load_training(call.X, call.y, call, take_out=reserved(call))
+    outcome = Outcome.of(table, call)
+    split = split_of(table, outcome, call)
+    table = without_clocks(table, outcome, split, call, meter.seed)
+    folds = make_folds(table, call, meter.seed, most_rows=MOST_ROWS, split=split)
+    rules, attributes = learn(table, outcome, call, meter.seed)
 
-    hits = []
-    for training, held_out in _folds(table.decisions, call.folds, meter.seed):
-        part = training_part(table, training, call)
-        chosen = choose_columns(part, binned and training_part(binned, training, call), call, budget)
-        model = draw_rules(part, chosen, call.penalty, meter.seed)
-        hits.append(hits_of(model, some_rows(table.unbinned or table, held_out), table, held_out))
+    def predict(fold: Fold) -> Reals:
+        model = rules
+        if folds.kind != "test":
+            training = folds.table.only_rows(fold.training)
+            model, _ = learn(training, folds.outcome.rows(fold.training), call, meter.seed)
+        return _probabilities(model, folds.table.only_rows(fold.held_out), folds.outcome)
 
+    predictions = in_threads(predict, folds)
+    held_out = [folds.outcome.rows(fold.held_out) for fold in folds]
+    accuracies = list(map(_accuracy, predictions, held_out))
+    sizes = [each.weights.sum() for each in held_out]
     return RuleReport(
         rules=rules,
         selected=tuple(table.names[attribute] for attribute in attributes),
-        method=name_of(call.method) if call.columns is None else "given",
+        method=_method(call),
         columns=table.codes.shape[1],
         rows=len(table.codes),
-        training_accuracy=float(hits_of(rules, table, table, slice(None)).mean()),
-        accuracy=float(np.concatenate(hits).mean()) if hits else None,
-        fold_accuracies=tuple(float(fold.mean()) for fold in hits),
-        baseline=max(rules.class_counts) / len(table.codes),
+        evidence=evidence_of(folds, predictions),
+        training_accuracy=_accuracy(_probabilities(rules, table, outcome), outcome),
+        accuracy=float(np.average(accuracies, weights=sizes)) if accuracies else None,
+        fold_accuracies=tuple(accuracies),
+        baseline=float(rules.base_rates.max()),
+        class_weight=call.class_weight,
         set_aside=table.set_aside,
-        bins=table.bins,
+        bins=bin_measurements(table, call, on_request=True).bins,
         notes=table.notes,
         seed=meter.seed,
         seconds=meter.seconds,
     )
 
 
-def _folds(decisions: Any, count: int, seed: int) -> list[tuple[Counts, Counts]]:
-    """Training and held-out rows, with each class dealt evenly. A long table is sampled."""
-    count = min(count, len(decisions))
-    if count < 2:
-        return []
-    rows = np.random.default_rng(seed).permutation(len(decisions))[: MOST_ROWS * count // (count - 1)]
-    rows = rows[decisions[rows].argsort(kind="stable")]
-    dealt = np.arange(len(rows)) % count
-    return [(np.sort(rows[dealt != fold]), rows[dealt == fold]) for fold in range(count)]
+def _method(how: Induction) -> str:
+    if how.columns is not None:
+        return "given"
+    return "predictive" if how.n_features_to_select else name_of(how.method)
+
+
+def _probabilities(rules: RuleSet, table: DecisionTable, outcome: Outcome) -> Reals:
+    return over_all_classes(rules, rules.apply(table), outcome.classes)
+
+
+def _accuracy(probabilities: Reals, outcome: Outcome) -> float:
+    return float(np.average(probabilities.argmax(axis=1) == outcome.values, weights=outcome.weights))
 
 
 def some_rows(table: DecisionTable, rows: Counts) -> DecisionTable:
@@ -104,19 +121,6 @@ def some_rows(table: DecisionTable, rows: Counts) -> DecisionTable:
     return replace(table, codes=table.codes[rows], decisions=table.decisions[rows], row_numbers=numbers)
 
 
-def training_part(table: DecisionTable, rows: Counts, options: Treatment) -> DecisionTable:
-    """Some rows of a treated table. What each column is stays settled, and only cuts are learnt anew."""
-    part = some_rows(table.unbinned or table, rows)
-    if not table.unbinned:
-        return part
-    continuous = {j: part.columns[j] for j, column in enumerate(table.columns) if column.cuts is not None}
-    cuts = options.cuts or {}
-    return with_bins(
-        part, continuous, dict(zip(table.spell(list(cuts)), cuts.values(), strict=True)), options
-    )
-
-
 def hits_of(rules: RuleSet, part: DecisionTable, whole: DecisionTable, rows: Any) -> Any:
-    code_of = {value: code for code, value in enumerate(whole.target.values)}
-    codes = np.array([code_of[value] for value in rules.classes])
-    return codes[rules.apply(part).labels] == whole.decisions[rows]
+    probabilities = over_all_classes(rules, rules.apply(part), list(whole.target.values))
+    return probabilities.argmax(axis=1) == whole.decisions[rows]

@@ -1,143 +1,147 @@
-"""From a table to a `RuleSet`: select columns, cover the classes, and put the tests in the user's terms."""
+"""From a table to a `RuleSet`: find the rules on codes, and state them in the user's terms with figures."""
 
-from collections import defaultdict
 from dataclasses import replace
+from math import log
 from typing import Any
 
 import numpy as np
 
-from reducts.discretize.intervals import cut_below
-from reducts.predict.coded import Coded, Flags
-from reducts.predict.selection import FEW_ROWS, select
-from reducts.rules.covering import Test, induce
+from reducts.predict.coded import Coded
+from reducts.predict.outcome import Outcome
+from reducts.rules.boosting import Weighted, boost
+from reducts.rules.choosing import promising
+from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
-from reducts.rules.options import OWN_METHODS, Induction
-from reducts.rules.rule import Condition, Rule
-from reducts.rules.rule_set import RuleSet
-from reducts.schema.options import CellOptions
+from reducts.rules.premises import conditions_of
+from reducts.rules.rule import DOUBLING, Rule
+from reducts.rules.rule_set import RuleSet, unmatched
+from reducts.rules.sample import Premises, Sample
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
-from reducts.support.options import declared
-from reducts.tables.options import Treatment
-from reducts.tables.treatment import treat
+from reducts.support.notes import keyword
+from reducts.support.threads import workers
 
 MOST_ROWS = 100_000  # from which rules are drawn; their figures count every row
-_MOST_LEVELS = 4096  # of an ordered column
+_MOST_ODDS = 20_000_000  # rows times classes, for which the fit holds a number each
+_FEWEST_OF_A_CLASS = 1000  # rows that a class keeps in a sample
 
 
-def binned_for(literal: DecisionTable, how: Induction, treatment: Treatment) -> DecisionTable | None:
-    """The table as `find_reduct` sees it, if one of its methods is to choose the columns."""
-    return None if how.method in OWN_METHODS else treat(literal, treatment)
-
-
-def choose_columns(
-    table: DecisionTable, binned: DecisionTable | None, how: Induction, budget: Budget
-) -> list[int]:
-    """The attributes of `table` that rules may test. `binned` has the same rows, and is from `binned_for`."""
-    size = how.n_features_to_select
-    if size is not None and (how.method != "predictive" or how.columns is not None):
-        raise InputError("n_features_to_select applies only to the predictive selection")
-    if how.columns is not None:
-        if how.method != "predictive":
-            raise InputError("columns and method exclude each other")
-        return sorted(set(table.locate(how.columns)))
-    if how.method == "all" or (how.method == "predictive" and len(table.codes) < FEW_ROWS and not size):
-        return list(range(table.codes.shape[1]))
-    if how.method == "predictive":
-        selection = select(table, Meter(budget), size, price=0.01, caution=0)  # Rules prune for themselves.
-        return sorted(selection.order[: selection.size].tolist())
-    from reducts.api import find_reduct
-
-    limits = {name: getattr(budget, name) for name in declared(Budget)}
-    reduct = find_reduct(binned, method=how.method, **limits)
-    return table.locate(reduct.attributes)
-
-
-def draw_rules(table: DecisionTable, attributes: list[int], penalty: float, seed: int) -> RuleSet:
-    """Rules on some attributes of a treated table."""
+def draw_rules(
+    table: DecisionTable,
+    attributes: list[int],
+    penalty: float,
+    seed: int,
+    outcome: Outcome | None = None,
+    time_limit: float | None = None,
+) -> RuleSet:
+    """Rules on some attributes of a typed table. `outcome` has the weights of its rows and classes."""
     if table.parts:
-        raise InputError("rules predict one column; name just one with --target")
-    sizes = np.bincount(table.decisions)
-    present = np.flatnonzero(sizes)
-    classes, class_counts = tuple(table.target.values[c] for c in present.tolist()), sizes[present].tolist()
-    premises = _premises(table, attributes, penalty, seed) if attributes else []
-    columns = {
-        c.name: Column(c.name, c.position, (), kind=c.kind, notation=c.notation, any_case=c.any_case)
-        for c in (table.columns[attribute] for attribute in attributes)
-    }
-    conditions = (condition for premise in premises for condition in premise)
-    matcher = Matcher(table, conditions, columns, CellOptions(missing_values=table.missing_values))
+        raise InputError(f"rules predict one column; name just one with {keyword('y')}")
+    meter = Meter(Budget(random_state=seed, time_limit=time_limit, n_jobs=workers()))
+    outcome = _in_rows(_present_classes(outcome or Outcome.of(table)))
+    columns = [table.columns[attribute] for attribute in attributes]
+    sample = _sample(table, attributes, outcome, seed)
+    premises, fitted = _search(sample, penalty, meter)
 
-    def counts(rows: Flags) -> list[int]:
-        return np.bincount(table.decisions[rows], minlength=len(sizes))[present].tolist()
+    drawn = [conditions_of(tests, sample.coded, columns) for _, tests in premises]
+    tested = {condition.column for conditions in drawn for condition in conditions}
+    readers = {column.name: _bare(column) for column in columns if column.name in tested}
+    matcher = Matcher.of_table(table, drawn, readers)
+    meeting = [matcher.rows_meeting(conditions) for conditions in drawn]
+    counts = [_counts(outcome, rows) for rows in meeting]
+    sizes, labels = _counts(outcome, slice(None)), [label for label, _ in premises]
+    if fitted:
+        start, weights = fitted.start, fitted.weights
+    else:
+        start, row = np.zeros(len(sizes)), max(1, outcome.weights[outcome.weights > 0].min())
+        weights = [_certainty(own, label, row) for own, label in zip(counts, labels, strict=True)]
 
-    drawn = [
-        Rule.of(premise, counts(matcher.meeting(premise)), classes, class_counts) for premise in premises
+    rules = [
+        Rule.of(conditions, own, outcome.classes, sizes, label, max(1, _points(weight)))
+        for conditions, own, label, weight in zip(drawn, counts, labels, weights, strict=True)
     ]
-    rules, unmatched = [], np.ones(len(table.codes), np.bool_)
-    for rule in sorted(drawn, key=lambda rule: -max(rule.probabilities)):
-        if (decided := matcher.meeting(rule.conditions) & unmatched).any():
-            rules.append(rule)
-            unmatched &= ~decided
-    tested = {condition.column for rule in rules for condition in rule.conditions}
     header = list(table.header or table.names)
     inside = table.target.name in header and len(header) > len(table.names) + len(table.set_aside)
     return RuleSet(
-        rules=tuple(rules),
+        rules=tuple(sorted(rules, key=lambda rule: (-(rule.points or 0), -rule.correct))),
         target=table.target.name,
-        classes=classes,
-        class_counts=tuple(class_counts),
-        unmatched_counts=tuple(counts(unmatched)),
-        columns={name: column for name, column in columns.items() if name in tested},
+        classes=outcome.classes,
+        class_counts=sizes,
+        unmatched_counts=_counts(outcome, unmatched(meeting, len(table.codes))),
+        class_weights=tuple(outcome.class_weights.tolist()),
+        start=tuple(map(_points, (start - start.min()).tolist())),
+        columns=readers,
+        outcome=replace(_bare(table.target), cuts=table.target.cuts),
         width=len(header) - inside,
         target_position=header.index(table.target.name) if inside else None,
-        missing_values=table.missing_values,
     )
 
 
-def _premises(
-    table: DecisionTable, attributes: list[int], penalty: float, seed: int
-) -> list[list[Condition]]:
-    height, width = table.codes.shape
-    rows = np.random.default_rng(seed).permutation(height)[:MOST_ROWS]
-    fine = Coded.of(table, rows, attributes)
-    # A test is found in time proportional to the codes, so neighbouring values of a long column share one.
-    strides = np.where(fine.ordered & (penalty > 0), fine.known // _MOST_LEVELS + 1, 1)
-    known = -(-fine.known // strides)
-    lines = np.where(fine.lines == fine.known[:, None], known[:, None], fine.lines // strides[:, None])
-    coded = replace(fine, lines=lines.astype(np.uint32), known=known)
-
-    def conditions(tests: list[Test]) -> list[Condition]:
-        allowed: dict[int, Any] = defaultdict(lambda: True)
-        for test in tests:
-            missing = known[test.attribute]
-            allowed[test.attribute] &= test.passes(np.arange(missing + 1), missing)
-        return [
-            _condition(table.columns[attributes[j]], codes, int(strides[j]), bool(coded.discrete[j]))
-            for j, codes in allowed.items()
-        ]
-
-    return [conditions(tests) for tests in induce(coded, width, penalty)]
+def _search(sample: Sample, penalty: float, meter: Meter) -> tuple[Premises, Weighted | None]:
+    """Rules with fitted weights; or certain rules, which need no fit."""
+    if not len(sample.coded.lines) or not sample.coded.labels.any():
+        return [], None
+    if not penalty:
+        return cover(sample), None
+    attributes = promising(sample.coded, meter)
+    if premises := explain(sample, attributes, penalty):
+        return premises, None
+    fitted = boost(sample, attributes, penalty, meter)
+    return fitted.premises if fitted else [], fitted
 
 
-def _condition(column: Column, allowed: Flags, stride: int, discrete: bool) -> Condition:
-    """The one condition that allows these codes, of which the last is that of a missing cell."""
-    name, inside, outside = column.name, np.flatnonzero(allowed[:-1]), np.flatnonzero(~allowed[:-1])
-    if allowed[-1] or not len(outside):
-        return Condition(name, "missing" if allowed[-1] else "known")
-    if not column.numeric or (discrete and len(inside) == 1 and column.cuts is None):
-        operator, codes = ("in", inside) if len(inside) <= len(outside) else ("not in", outside)
-        return Condition(name, operator, tuple(column.values[code] for code in codes.tolist()))
+def _present_classes(outcome: Outcome) -> Outcome:
+    """The outcome without the classes that no row of any weight has."""
+    present = np.bincount(outcome.values, outcome.weights, len(outcome.classes)) > 0
+    return Outcome(
+        (present.cumsum() - 1).clip(0)[outcome.values],
+        tuple(outcome.classes[code] for code in np.flatnonzero(present).tolist()),
+        outcome.weights,
+        outcome.class_weights[present],
+    )
 
-    def bound(code: int) -> Any:
-        return cut_below(column.known, code * stride) if column.cuts is None else column.cuts[code - 1]
 
-    low, high = int(inside[0]), int(inside[-1]) + 1
-    if low == 0:
-        return Condition(name, "<", (bound(high),))
-    if high == len(allowed) - 1:
-        return Condition(name, ">=", (bound(low),))
-    if column.cuts is None and column.known.dtype.kind in "iu" and bound(high) - bound(low) == 1:
-        return Condition(name, "in", (column.values[low * stride],))
-    return Condition(name, "between", (bound(low), bound(high)))
+def _in_rows(outcome: Outcome) -> Outcome:
+    """Whole weights count rows. Others are scaled to a mean of 1, so that figures still read as rows."""
+    weights = outcome.weights
+    return (
+        outcome
+        if (weights == weights.round()).all()
+        else replace(outcome, weights=weights / weights[weights > 0].mean())
+    )
+
+
+def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed: int) -> Sample:
+    """The rows of any weight. Of too many, the large classes give up a part, and the rest stand in for it."""
+    rows = np.flatnonzero(outcome.weights)
+    most = min(MOST_ROWS, _MOST_ODDS // len(outcome.classes))
+    stands_for = np.ones(len(outcome.classes))
+    if len(rows) > most:
+        sizes = np.bincount(outcome.values[rows])
+        fewest = min(_FEWEST_OF_A_CLASS, most // len(sizes))
+        stands_for = (sizes / fewest).clip(1, len(rows) / most)
+        rows = rows[np.random.default_rng(seed).random(len(rows)) * stands_for[outcome.values[rows]] < 1]
+    own = replace(outcome.rows(rows), class_weights=outcome.class_weights * stands_for)
+    coded = replace(Coded.of(table, rows, attributes), labels=own.values.astype(np.uint32))
+    return Sample.of(coded, own, table.codes.shape[1])
+
+
+def _counts(outcome: Outcome, rows: Any) -> tuple[float, ...]:
+    totals = np.bincount(outcome.values[rows], outcome.weights[rows], len(outcome.classes))
+    return tuple(int(total) if total.is_integer() else total for total in totals.astype(float).tolist())
+
+
+def _certainty(counts: tuple[float, ...], label: int, row: float) -> float:
+    """The log-odds of a rule that needs no fit, as if each class had one more `row` under it."""
+    others = (sum(counts) - counts[label]) / (len(counts) - 1)
+    return log((counts[label] + row) / (others + row))
+
+
+def _points(log_odds: float) -> int:
+    return round(DOUBLING * log_odds / log(2))
+
+
+def _bare(column: Column) -> Column:
+    """How to find and read a column, without its values."""
+    return Column(column.name, column.position, (), **vars(column.type))

@@ -2,76 +2,109 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reducts.predict.coded import Flags
 from reducts.rules.rule import Condition
 from reducts.schema.options import CellOptions
 from reducts.schema.source import Source
-from reducts.schema.spelling import Marks
 from reducts.schema.table import Column, DecisionTable, locate
-from reducts.tables.new_rows import encode_rows, translation
+from reducts.support.notes import Note
+from reducts.tables.new_rows import read_rows, translation
+
+Flags = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Premise = Sequence[Condition]
+_Key = tuple[str, bool]  # a column's name, and whether it is compared with bounds and not with values
 
 
-class Matcher:
-    """Some rows, encoded by just the bounds and the values that the conditions mention."""
+class _Probe:
+    """A column encoded by just the bounds, or just the values, that conditions mention."""
 
-    def __init__(
-        self,
-        rows: Source | DecisionTable,
-        conditions: Iterable[Condition],
-        columns: Mapping[str, Column],
-        options: CellOptions,
-    ) -> None:
-        mentioned: dict[tuple[str, bool], dict[Any, None]] = defaultdict(dict)
-        for condition in conditions:
-            mentioned[condition.column, condition.is_interval] |= dict.fromkeys(condition.values)
-        probes = [_probe(columns[name], list(values), cut) for (name, cut), values in mentioned.items()]
-        lines: Any
-        if isinstance(rows, DecisionTable):
-            self.height, lines = len(rows.codes), _translated(rows.unbinned or rows, probes, options)
+    def __init__(self, column: Column, mentioned: list[Any], by_bounds: bool) -> None:
+        if by_bounds:
+            mentioned = sorted(mentioned, key=str if column.kind == "date" else None)  # Days and moments mix.
+            self.missing = len(mentioned) + 1
+            column = replace(column, values=range(self.missing + 1), cuts=tuple(mentioned))
         else:
-            self.height, lines = rows.height, encode_rows(rows, probes, options).T if probes else []
-        self._encoded = {
-            key: (probe, line.astype(np.min_scalar_type(len(probe.values))))
-            for key, probe, line in zip(mentioned, probes, lines, strict=True)
-        }
+            self.missing = len(mentioned)
+            column = replace(column, values=[*mentioned, None])
+        self.column = replace(column, missing=self.missing)
+        self._place = {value: place for place, value in enumerate(mentioned)}
+        self.line: Any = None
 
-    def meeting(self, conditions: Sequence[Condition]) -> Flags:
-        """One flag for each row."""
-        flags = np.ones(self.height, np.bool_)
-        for condition in conditions:
-            flags &= _holds(condition, *self._encoded[condition.column, condition.is_interval])
+    def fill(self, codes: Any) -> None:
+        self.line = codes.astype(np.min_scalar_type(self.missing + 1))
+
+    def holds(self, condition: Condition) -> Flags:
+        operator, line = condition.operator, self.line
+        places = [self._place[value] for value in condition.values]
+        if operator == "missing":
+            return line == self.missing
+        if operator == "<":
+            return line <= places[0]
+        if condition.is_interval:
+            return (line > places[0]) & (line < (self.missing if operator == ">=" else places[1] + 1))
+        among = np.zeros(len(line), np.bool_)
+        for place in places:
+            among |= line == place
+        return among if operator == "in" else ~among & (line != self.missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """Some rows, ready to be held against the premises for which they were read."""
+
+    columns: Mapping[str, Column]
+    probes: Mapping[_Key, _Probe]
+    is_data: Flags  # by row; false for a row of units
+    notes: tuple[Note, ...] = ()  # on tested columns that are empty or unreadable
+
+    @classmethod
+    def of_table(
+        cls, table: DecisionTable, premises: Iterable[Premise], columns: Mapping[str, Column]
+    ) -> "Matcher":
+        table, probes = table.unbinned or table, _probes(premises, columns)
+        for j, probe in zip(locate([name for name, _ in probes], table.names), probes.values(), strict=True):
+            probe.fill(translation(table.columns[j], probe.column).take(table.codes[:, j]))
+        return cls(columns, probes, np.ones(len(table.codes), np.bool_))
+
+    @classmethod
+    def of_source(
+        cls, source: Source, premises: Iterable[Premise], columns: Mapping[str, Column], options: CellOptions
+    ) -> "Matcher":
+        probes = _probes(premises, columns)
+        rows = read_rows(source, [probe.column for probe in probes.values()], options)
+        for probe, line in zip(probes.values(), rows.codes.T, strict=True):
+            probe.fill(line)
+        return cls(columns, probes, rows.is_data, rows.notes)
+
+    def rows_meeting(self, premise: Premise) -> Rows:
+        flags = self.is_data.copy()
+        for condition in premise:
+            flags &= self.probes[_key(condition, self.columns)].holds(condition)
+        return np.flatnonzero(flags)
+
+    def blank(self) -> Flags:
+        """The rows without a value in any tested column. There are none if no column is tested."""
+        flags = np.full(len(self.is_data), bool(self.probes))
+        for probe in self.probes.values():
+            flags &= probe.line == probe.missing
         return flags
 
 
-def _probe(column: Column, values: list[Any], as_cuts: bool) -> Column:
-    if not as_cuts:
-        return replace(column, values=[*values, None], missing=len(values))
-    cuts = tuple(sorted(values, key=str if column.kind == "date" else None))  # Days and moments mix.
-    return replace(column, values=range(len(cuts) + 2), missing=len(cuts) + 1, cuts=cuts)
+def _key(condition: Condition, columns: Mapping[str, Column]) -> _Key:
+    # Bounds are the quicker way to find the gaps among many numbers.
+    asks_for_gaps = not condition.values and columns[condition.column].numeric
+    return condition.column, condition.is_interval or asks_for_gaps
 
 
-def _translated(table: DecisionTable, probes: list[Column], options: CellOptions) -> list[Any]:
-    places, marks = locate([probe.name for probe in probes], table.names), Marks(options.missing_values)
-    return [
-        translation(table.columns[j], probe, marks)[table.codes[:, j]]
-        for j, probe in zip(places, probes, strict=True)
-    ]
-
-
-def _holds(condition: Condition, probe: Column, line: Any) -> Flags:
-    operator = condition.operator
-    if probe.cuts is not None:
-        low = 0 if operator == "<" else probe.cuts.index(condition.values[0]) + 1
-        high = probe.missing if operator == ">=" else probe.cuts.index(condition.values[-1]) + 1
-        return (line >= low) & (line < high)
-    if operator == "missing":
-        return line == probe.missing
-    among = np.zeros(len(line), np.bool_)
-    for value in condition.values:
-        among |= line == probe.values.index(value)
-    return among if operator == "in" else ~among & (line != probe.missing)
+def _probes(premises: Iterable[Premise], columns: Mapping[str, Column]) -> dict[_Key, _Probe]:
+    mentioned: dict[_Key, dict[Any, None]] = defaultdict(dict)
+    for premise in premises:
+        for condition in premise:
+            mentioned[_key(condition, columns)] |= dict.fromkeys(condition.values)
+    return {key: _Probe(columns[key[0]], list(values), key[1]) for key, values in mentioned.items()}

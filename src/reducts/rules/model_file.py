@@ -1,9 +1,10 @@
-"""The model file: a `RuleSet` as JSON. docs/prediction.md describes the format."""
+"""The model file: a `RuleSet` as JSON. docs/rules.md describes both versions of the format."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
-from math import isnan
+from math import inf, isnan
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +13,73 @@ from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import Column, one_or_several
 from reducts.support.errors import InputError
 
-FORMAT, VERSION = "reducts-rules", 1
+FORMAT, VERSION = "reducts-rules", 2
 
-_OPTIONAL = type(None)
+_NULL = type(None)
 _SCALARS = (str, int, float, bool)
+_INFINITIES = {"inf": inf, "-inf": -inf}  # JSON has none, so they are text among numbers.
+_LARGEST = 2**53
 _TYPES_OF_KIND = {"text": (str,), "number": (int, float), "boolean": (bool,), "date": (str,)}
-_COLUMN = {
+_COLUMN_1 = {
     "name": (str,),
     "position": (int,),
     "kind": (str,),
-    "notation": (str, _OPTIONAL),
+    "notation": (str, _NULL),
     "any_case": (bool,),
 }
+_COLUMN_2 = _COLUMN_1 | {
+    "declared": (str, _NULL),
+    "grouped": (bool,),
+    "unit": (str, _NULL),
+    "marks": (list, _NULL),
+    "also_missing": (list,),
+    "lenient": (bool,),
+}
+_RULE_1 = ("decision", "matched", "correct", "support", "confidence", "coverage", "counts")
+_RULE_2 = (*_RULE_1, "base_rate", "points")
 
 
 def as_document(rules: RuleSet) -> dict[str, Any]:
-    marks = rules.missing_values
-    return {
+    """A model in the version that it came in, since the two decide differently."""
+    first = rules.start is None
+    column_keys, rule_keys = (_COLUMN_1, _RULE_1) if first else (_COLUMN_2, _RULE_2)
+    if first:
+        marks = rules.missing_values
+        own = {"missing_values": None if marks is None else [str(mark) for mark in one_or_several(marks)]}
+    else:
+        own = _stored(rules, ("class_weights", "start"))
+        own["outcome"] = _stored(rules.outcome, (*column_keys, "cuts"))
+    document = {
         "format": FORMAT,
-        "version": VERSION,
-        "target": rules.target,
-        "classes": rules.classes,
-        "class_counts": rules.class_counts,
-        "unmatched_counts": rules.unmatched_counts,
-        "fallback": rules.fallback,
-        "width": rules.width,
-        "target_position": rules.target_position,
-        "missing_values": None if marks is None else [str(mark) for mark in one_or_several(marks)],
-        "columns": [{key: getattr(column, key) for key in _COLUMN} for column in rules.columns.values()],
-        "rules": [asdict(rule) for rule in rules],
+        "version": 1 if first else VERSION,
+        **_stored(rules, ("target", "classes", "class_counts", "unmatched_counts", "fallback")),
+        **_stored(rules, ("width", "target_position")),
+        **own,
+        "columns": [_stored(column, column_keys) for column in rules.columns.values()],
+        "rules": [
+            {"conditions": list(map(vars, rule.conditions)), **_stored(rule, rule_keys)} for rule in rules
+        ],
     }
+    return _plain(document)
 
 
 def dumps(rules: RuleSet) -> str:
-    return json.dumps(as_document(rules), indent=2, ensure_ascii=False, default=str)
+    return json.dumps(as_document(rules), indent=2, ensure_ascii=False, allow_nan=False)
+
+
+def _stored(holder: Any, keys: Any) -> dict[str, Any]:
+    return {key: getattr(holder, key) for key in keys}
+
+
+def _plain(value: Any) -> Any:
+    """Lists for tuples, and text for dates and infinities."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return (
+        value if value is None or (isinstance(value, _SCALARS) and value not in (inf, -inf)) else str(value)
+    )
 
 
 def load_rules(path: Any) -> RuleSet:
@@ -62,10 +96,17 @@ def load_rules(path: Any) -> RuleSet:
     if type(version) is int and version > VERSION:
         raise InputError(f"{path} has format version {version}, newer than {VERSION}; upgrade reducts")
     try:
-        _require(version == VERSION, "version")
-        return _rule_set(document)
+        _require(version in (1, VERSION), "version")
+        return _rule_set(document, first=version == 1)
     except ValueError as error:
         raise InputError(f"{path} is a damaged model file: {error}") from error
+
+
+def column_of_classes(name: str, classes: Sequence[Any]) -> Column:
+    """How to read an outcome of which only the values are known."""
+    types = set(map(type, classes))
+    kind = "boolean" if types == {bool} else "number" if types <= {int, float} else "text"
+    return Column(name, -1, (), kind=kind)
 
 
 def _require(holds: object, key: str) -> None:
@@ -83,43 +124,73 @@ def _items(holder: dict[str, Any], key: str, *types: type) -> tuple[Any, ...]:
     return tuple(holder[key])
 
 
-def _counts(holder: dict[str, Any], key: str, classes: tuple[Any, ...], least: int = 0) -> tuple[int, ...]:
-    counts = _items(holder, key, int)
-    _require(len(counts) == len(classes) and all(least <= count < 2**53 for count in counts), key)
-    return counts
+def _by_class(holder: dict[str, Any], key: str, classes: tuple[Any, ...], *types: type) -> tuple[Any, ...]:
+    numbers = _items(holder, key, *types)
+    _require(len(numbers) == len(classes) and all(0 <= number < _LARGEST for number in numbers), key)
+    return numbers
 
 
-def _rule_set(document: dict[str, Any]) -> RuleSet:
-    classes, width = _items(document, "classes", *_SCALARS), _field(document, "width", int)
+def _rule_set(document: dict[str, Any], first: bool) -> RuleSet:
+    target, width = _field(document, "target", str), _field(document, "width", int)
+    classes = _items(document, "classes", *_SCALARS)
     _require(classes, "classes")
-    sizes = _counts(document, "class_counts", classes, least=1)
+    counted = (int,) if first else (int, float)
+    sizes = _by_class(document, "class_counts", classes, *counted)
+    _require(all(sizes), "class_counts")
     columns = {}
     for stored in _items(document, "columns", dict):
-        column = Column(values=(), **{key: _field(stored, key, *types) for key, types in _COLUMN.items()})
-        _require(column.kind in _TYPES_OF_KIND, "kind")
+        column = _column(stored, _COLUMN_1 if first else _COLUMN_2)
         _require(0 <= column.position < width, "position")
         columns[column.name] = column
+    outcome = column_of_classes(target, classes) if first else _outcome(_field(document, "outcome", dict))
+    named = classes
+    if outcome.kind == "number":
+        named = tuple(_INFINITIES.get(each, each) for each in classes)
     rules = []
     for stored in _items(document, "rules", dict):
-        counts = _counts(stored, "counts", classes)
+        counts = _by_class(stored, "counts", classes, *counted)
         _require(any(counts), "counts")
+        _require(stored.get("decision") in classes, "decision")
+        label = classes.index(stored["decision"])
+        _require(not first or label == counts.index(max(counts)), "decision")
+        points = None if first else _field(stored, "points", int)
+        _require(first or 0 < stored["points"] < _LARGEST, "points")
         conditions = [_condition(each, columns) for each in _items(stored, "conditions", dict)]
-        rules.append(Rule.of(conditions, counts, classes, sizes))
-        _require(stored.get("decision") == rules[-1].decision, "decision")
-    marked = _field(document, "missing_values", list, _OPTIONAL) is not None
+        rules.append(Rule.of(conditions, counts, named, sizes, label, points))
+    weights = (1.0,) * len(classes) if first else _by_class(document, "class_weights", classes, *counted)
+    _require(all(weights), "class_weights")
+    marked = first and _field(document, "missing_values", list, _NULL) is not None
     model = RuleSet(
         rules=tuple(rules),
-        target=_field(document, "target", str),
-        classes=classes,
+        target=target,
+        classes=named,
         class_counts=sizes,
-        unmatched_counts=_counts(document, "unmatched_counts", classes),
+        unmatched_counts=_by_class(document, "unmatched_counts", classes, *counted),
+        class_weights=weights,
+        start=None if first else _by_class(document, "start", classes, int),
         columns=columns,
+        outcome=outcome,
         width=width,
-        target_position=_field(document, "target_position", int, _OPTIONAL),
+        target_position=_field(document, "target_position", int, _NULL),
         missing_values=_items(document, "missing_values", str) if marked else None,
     )
-    _require(document.get("fallback") == model.fallback, "fallback")
+    _require(document.get("fallback") == classes[named.index(model.fallback)], "fallback")
     return model
+
+
+def _column(stored: dict[str, Any], keys: dict[str, Any]) -> Column:
+    given = {key: _field(stored, key, *types) for key, types in keys.items()}
+    given |= {key: _items(stored, key, str) for key, value in given.items() if type(value) is list}
+    _require(given["kind"] in _TYPES_OF_KIND, "kind")
+    return Column(values=(), **given)
+
+
+def _outcome(stored: dict[str, Any]) -> Column:
+    column = _column(stored, _COLUMN_2)
+    if _field(stored, "cuts", list, _NULL) is None:
+        return column
+    _require(column.kind in ("number", "date"), "cuts")
+    return replace(column, cuts=_values(stored, "cuts", column.kind))
 
 
 def _condition(stored: dict[str, Any], columns: dict[str, Column]) -> Condition:
@@ -127,11 +198,19 @@ def _condition(stored: dict[str, Any], columns: dict[str, Column]) -> Condition:
     _require(name in columns, "column")
     _require(operator in OPERATORS, "operator")
     kind = columns[name].kind
-    values = _items(stored, "values", *_TYPES_OF_KIND[kind])
+    values = _values(stored, "values", kind)
     _require(values if OPERATORS[operator] is None else len(values) == OPERATORS[operator], "values")
-    _require(not any(type(value) is float and isnan(value) for value in values), "values")
-    if kind == "date":
-        values = tuple((datetime if len(text) > 10 else date).fromisoformat(text) for text in values)
     condition = Condition(name, operator, values)
     _require(kind in ("number", "date") or not condition.is_interval, "operator")
     return condition
+
+
+def _values(holder: dict[str, Any], key: str, kind: str) -> tuple[Any, ...]:
+    values = _items(holder, key, *_SCALARS)
+    if kind == "number":
+        values = tuple(_INFINITIES.get(value, value) for value in values)
+    _require(all(type(value) in _TYPES_OF_KIND[kind] for value in values), key)
+    _require(not any(type(value) is float and isnan(value) for value in values), key)
+    if kind == "date":
+        return tuple((datetime if len(text) > 10 else date).fromisoformat(text) for text in values)
+    return values

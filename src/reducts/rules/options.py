@@ -1,10 +1,10 @@
 """The options of rules."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from reducts.predict.options import Size
-from reducts.support.options import comma_separated, option, option_group
+from reducts.support.options import ColumnNames, comma_separated, option, option_group
 
 OWN_METHODS = ("predictive", "all")  # besides those of `find_reduct`
 
@@ -14,9 +14,11 @@ class Induction(Size):
     """Which columns rules may use, and how hard they are pruned."""
 
     method: str | Callable[..., Any] = option(
-        "predictive", "How to select the columns: predictive, all, or any method of find, such as exact.", str
+        "all",
+        "Which columns rules may test: all, predictive, or those of a method of find, such as exact.",
+        str,
     )
-    columns: Sequence[str] | None = option(
+    columns: ColumnNames | None = option(
         None,
         "Use these columns, in place of a selection.",
         list[str],

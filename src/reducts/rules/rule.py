@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+DOUBLING = 10  # the lead in points that makes one class twice as likely as another
+
 # The number of values that each operator takes; None for one or more.
 OPERATORS = {"in": None, "not in": None, "<": 1, ">=": 1, "between": 2, "missing": 0, "known": 0}
 
@@ -33,39 +35,50 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rule:
-    """If every condition holds, then the decision. The figures are those of the training rows."""
+    """If every condition holds, the decision is likelier. The figures are those of the training rows.
+
+    Where those rows had weights, each counts by its weight.
+    """
 
     conditions: tuple[Condition, ...]
     decision: Any
-    matched: int  # rows that meet the conditions
-    correct: int  # those of them that have the decision
+    matched: float  # rows that meet the conditions
+    correct: float  # those of them that have the decision
     support: float  # correct, as a share of all rows
     confidence: float  # correct, as a share of matched
     coverage: float  # correct, as a share of the rows that have the decision
-    counts: tuple[int, ...]  # matched, by class
+    counts: tuple[float, ...]  # matched, by class
+    base_rate: float  # the share of all rows that have the decision
+    points: int | None  # that it adds to its decision; None in a list where the first rule decides
 
     @classmethod
     def of(
         cls,
         conditions: Sequence[Condition],
-        counts: Sequence[int],
+        counts: Sequence[float],
         classes: Sequence[Any],
-        sizes: Sequence[int],
+        sizes: Sequence[float],
+        label: int | None = None,
+        points: int | None = None,
     ) -> "Rule":
-        """The rule that decides for the commonest class among its rows. `sizes` counts each class's rows."""
-        correct, matched = max(counts), sum(counts)
-        label = counts.index(correct)
-        shares = correct / sum(sizes), correct / matched, correct / sizes[label]
-        return cls(tuple(conditions), classes[label], matched, correct, *shares, tuple(counts))
-
-    @property
-    def probabilities(self) -> list[float]:
-        """The share of each class, with two more rows spread evenly, so that a small rule is less sure."""
-        return [(count + 2 / len(self.counts)) / (self.matched + 2) for count in self.counts]
+        """The rule for `classes[label]`, or for its commonest class. `sizes` counts each class's rows."""
+        label = counts.index(max(counts)) if label is None else label
+        correct, matched, size = counts[label], sum(counts), sum(sizes)
+        shares = correct / size, correct / matched, correct / sizes[label]
+        figures = matched, correct, *shares, tuple(counts), sizes[label] / size
+        return cls(tuple(conditions), classes[label], *figures, points)
 
     @property
     def premise(self) -> str:
         return " and ".join(map(str, self.conditions)) or "true"
 
     def __str__(self) -> str:
-        return f"if {self.premise} then {self.decision} ({self.correct:,} of {self.matched:,})"
+        text = f"if {self.premise} then {self.decision} ({amount(self.correct)} of {amount(self.matched)})"
+        if self.points is None:
+            return text
+        return f"{text}: {self.confidence:.1%} against {self.base_rate:.1%} overall, {self.points:+} points"
+
+
+def amount(rows: float) -> str:
+    """A number of rows, or the sum of their weights."""
+    return f"{rows:,.0f}" if rows >= 100 else f"{rows:.3g}"

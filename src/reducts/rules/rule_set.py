@@ -1,6 +1,7 @@
 """A list of rules as a model: it predicts, explains itself and exports."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
@@ -10,21 +11,19 @@ from numpy.typing import NDArray
 
 from reducts.formats.options import FileOptions
 from reducts.formats.writing import write_text
-from reducts.rules.matching import Matcher
-from reducts.rules.rule import Rule
+from reducts.rules.matching import Flags, Matcher, Rows
+from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
-from reducts.support.options import (
-    arguments,
-    keywords,
-    method_takes,
-    option_group,
-)
+from reducts.support.notes import Note
+from reducts.support.options import arguments, keywords, method_takes, option_group
+from reducts.support.words import counted
 from reducts.tables.loading import as_source
 
-_FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage")
+_FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
+_MANY_ROWS = 30
 
 
 @arguments
@@ -41,26 +40,43 @@ class ApplyCall(FileOptions, OnRows):
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """What the rules say of some rows."""
+    """What the rules say of some rows. A row that is not `decided` has the shares of the training rows."""
 
     labels: NDArray[np.intp]  # of each row, a position in `RuleSet.classes`
     probabilities: NDArray[np.float64]  # rows by classes
-    rules: NDArray[np.intp]  # of each row, the position of the rule that decided; -1 where none fired
+    rules: NDArray[np.intp]  # of each row, the position of the first rule for its class that it meets, or -1
+    meeting: tuple[Rows, ...]  # of each rule, the rows that meet it
+    decided: Flags  # false for a row without a value in any tested column, and for a row of units
+    notes: tuple[Note, ...]  # on such rows, and on tested columns that are empty or unreadable
+
+    def warn(self) -> "Prediction":
+        """Pass the notes on to a caller who gets only classes. A few rows may well have an empty column."""
+        for note in self.notes:
+            if note.kind == "unreadable" or (note.kind == "empty_column" and len(self.labels) >= _MANY_ROWS):
+                warnings.warn(str(note), stacklevel=3)
+        return self
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RuleSet(Sequence[Rule], Displayed):
-    """Rules, the most reliable first. The first that a row meets decides; if none does, the `fallback`."""
+    """Rules, the strongest first. Each that a row meets adds points to its class, and most points win.
+
+    A row that meets none gets the `fallback`.
+    A model file of version 1 has no points. There the first rule that a row meets decides.
+    """
 
     rules: tuple[Rule, ...]
     target: str
     classes: tuple[Any, ...]
-    class_counts: tuple[int, ...]  # training rows, by class
-    unmatched_counts: tuple[int, ...]  # those of them that meet no rule
+    class_counts: tuple[float, ...]  # training rows, by class
+    unmatched_counts: tuple[float, ...]  # those of them that meet no rule
+    class_weights: tuple[float, ...]  # by which the rows of each class were multiplied
+    start: tuple[int, ...] | None  # the points of each class before any rule; None in version 1
     columns: Mapping[str, Column]  # how to find and read the columns that the rules test
+    outcome: Column  # how to read the target, with its cuts if it was binned
     width: int  # of the training table, without its target
     target_position: int | None  # among that table's columns, if it was one of them
-    missing_values: Sequence[Any] | None
+    missing_values: Sequence[Any] | None = None  # in version 1, whose columns have no marks of their own
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -68,10 +84,18 @@ class RuleSet(Sequence[Rule], Displayed):
     def __getitem__(self, index: Any) -> Any:
         return self.rules[index]
 
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self.rules)
+
+    @property
+    def base_rates(self) -> NDArray[np.float64]:
+        """The share of each class among the training rows."""
+        return np.divide(self.class_counts, sum(self.class_counts))
+
     @property
     def fallback_probabilities(self) -> NDArray[np.float64]:
-        """The shares among the unmatched training rows, with one more row spread like all of them."""
-        weights = np.add(self.unmatched_counts, np.divide(self.class_counts, sum(self.class_counts)))
+        """The shares among the training rows that met no rule, with one more row spread like all of them."""
+        weights = (self.unmatched_counts + self.base_rates) * self.class_weights
         return weights / weights.sum()
 
     @property
@@ -83,42 +107,78 @@ class RuleSet(Sequence[Rule], Displayed):
     def apply(self, call: ApplyCall) -> Prediction:
         """Decide the rows of a file, a frame or an array. Columns are matched by name where X has names."""
         matcher = self._matcher(call.X, call)
-        deciding = np.full(matcher.height, -1)
-        for position in reversed(range(len(self))):
-            np.copyto(deciding, position, where=matcher.meeting(self[position].conditions))
-        outcomes = np.array([*(rule.probabilities for rule in self), self.fallback_probabilities])
-        return Prediction(outcomes.argmax(axis=1)[deciding], outcomes[deciding], deciding)
+        meeting, decided = [matcher.rows_meeting(rule.conditions) for rule in self], matcher.is_data.copy()
+        blank = matcher.blank() & decided
+        for rule, rows in zip(self, meeting, strict=True):
+            if len(rule.conditions) == len(self.columns):  # It was learnt from rows as empty as these.
+                blank[rows] = False
+        if blank.any():
+            meeting, decided = [rows[~blank[rows]] for rows in meeting], decided & ~blank
+        decide = self._by_first_rule if self.start is None else self._by_points
+        probabilities, deciding = decide(meeting, len(decided))
+        probabilities[unmatched(meeting, len(decided))] = self.fallback_probabilities
+        probabilities[~decided] = self.base_rates
+        notes = (*matcher.notes, *_notes_on_rows(blank, matcher.is_data))
+        return Prediction(
+            probabilities.argmax(axis=1), probabilities, deciding, tuple(meeting), decided, notes
+        )
 
     @method_takes(ApplyCall)
     def predict(self, call: ApplyCall) -> list[Any]:
-        """The decision for each row."""
-        return [self.classes[label] for label in self.apply(call.X, **keywords(call)).labels.tolist()]
+        """The decision for each row, or None where it has no value in any tested column."""
+        prediction, names = self.apply(call.X, **keywords(call)).warn(), (*self.classes, None)
+        return [names[label] for label in np.where(prediction.decided, prediction.labels, -1).tolist()]
 
     @method_takes(ApplyCall)
     def fired(self, call: ApplyCall) -> list[list[Rule]]:
-        """For each row, all the rules that it meets. The first decides."""
-        matcher = self._matcher(call.X, call)
-        found: list[list[Rule]] = [[] for _ in range(matcher.height)]
-        for rule in self:
-            for row in np.flatnonzero(matcher.meeting(rule.conditions)).tolist():
+        """For each row, all the rules that it meets, the strongest first."""
+        prediction = self.apply(call.X, **keywords(call))
+        found: list[list[Rule]] = [[] for _ in prediction.labels]
+        for rule, rows in zip(self, prediction.meeting, strict=True):
+            for row in rows.tolist():
                 found[row].append(rule)
         return found
 
-    def _matcher(self, X: Any, options: FileOptions) -> Matcher:
+    def _by_points(self, meeting: list[Rows], height: int) -> tuple[NDArray[np.float64], Rows]:
+        totals = np.array(self.start, np.float64)[:, None].repeat(height, axis=1)  # classes by rows
+        labels = [self.classes.index(rule.decision) for rule in self]
+        for rule, label, rows in zip(self, labels, meeting, strict=True):
+            totals[label, rows] += rule.points
+        winners, deciding = totals.argmax(axis=0), np.full(height, -1)
+        for position, rows in reversed(list(enumerate(meeting))):
+            deciding[rows[winners[rows] == labels[position]]] = position
+        odds = np.exp2((totals - totals.max(axis=0)) / DOUBLING)
+        return (odds / odds.sum(axis=0)).T, deciding
+
+    def _by_first_rule(self, meeting: list[Rows], height: int) -> tuple[NDArray[np.float64], Rows]:
+        deciding = np.full(height, -1)
+        for position, rows in reversed(list(enumerate(meeting))):
+            deciding[rows] = position
+        # Two more rows are spread evenly, so that a small rule is less sure.
+        shares = [np.add(rule.counts, 2 / len(self.classes)) / (rule.matched + 2) for rule in self]
+        return np.array([*shares, self.base_rates])[deciding], deciding
+
+    def source_of(self, X: Any, options: FileOptions) -> tuple[Source, FileOptions]:
+        """The cells of new rows, and the options with which to read them."""
         if options.missing_values is None:
             options = replace(options, missing_values=self.missing_values)
-        rows = X if isinstance(X, DecisionTable) else as_source(X, options)
-        columns = self.columns
-        if isinstance(rows, Source) and not rows.named and len(rows.names) != self.width:
-            if self.target_position is None or len(rows.names) != self.width + 1:
+        return as_source(X, options), options
+
+    def _matcher(self, X: Any, options: FileOptions) -> Matcher:
+        columns, premises = self.columns, [rule.conditions for rule in self]
+        if isinstance(X, DecisionTable):
+            return Matcher.of_table(X, premises, columns)
+        source, options = self.source_of(X, options)
+        if not source.named and (width := len(source.names)) != self.width:
+            if self.target_position is None or width != self.width + 1:
                 raise InputError(
-                    f"the table has no header and {len(rows.names):,} columns; the rules need {self.width:,}"
+                    f"the table has no header and {width:,} columns; the rules need {self.width:,}"
                 )
             columns = {
                 name: replace(column, position=column.position + (column.position >= self.target_position))
                 for name, column in columns.items()
             }
-        return Matcher(rows, (test for rule in self for test in rule.conditions), columns, options)
+        return Matcher.of_source(source, premises, columns, options)
 
     def _lines(self, limit: int | None) -> Iterator[str]:
         shown = self.rules[:limit]
@@ -126,7 +186,19 @@ class RuleSet(Sequence[Rule], Displayed):
             yield f"{number:{len(str(len(shown)))}}. {rule}"
         if len(shown) < len(self):
             yield f"... and {len(self) - len(shown):,} more"
-        yield f"{'otherwise' if self.rules else 'always'} {self.fallback}"
+        if not self.rules:
+            yield f"always {self.fallback}"
+        elif self.start is None or not any(self.start):
+            yield f"otherwise {self.fallback}"
+        else:
+            yield f"otherwise {self.fallback} (points at the start: {self.starting_points})"
+
+    @property
+    def starting_points(self) -> str:
+        """Each class with the points that it has before any rule."""
+        return ", ".join(
+            f"{name} {points}" for name, points in zip(self.classes, self.start or (), strict=False)
+        )
 
     def to_text(self, limit: int | None = None) -> str:
         """One line for each rule, or for the first `limit`, and one for the fallback."""
@@ -142,8 +214,12 @@ class RuleSet(Sequence[Rule], Displayed):
         """One row for each rule, as a frame of `polars` or of `pandas`."""
         if library not in ("polars", "pandas"):
             raise unknown("library", library, ("polars", "pandas"))
+        # A spreadsheet would take `-5 <= change < 5` for a formula.
+        premises = [f"({rule.premise})" if rule.premise[0] in "=+-@\t\r" else rule.premise for rule in self]
         figures = {name: [getattr(rule, name) for rule in self] for name in _FIGURES}
-        return import_module(library).DataFrame({"conditions": [rule.premise for rule in self], **figures})
+        if library == "pandas":
+            return import_module(library).DataFrame({"conditions": premises, **figures})
+        return import_module(library).DataFrame({"conditions": premises, **figures}, strict=False)
 
     def to_json(self) -> str:
         """The text of a model file."""
@@ -154,3 +230,20 @@ class RuleSet(Sequence[Rule], Displayed):
     def save(self, path: Any) -> None:
         """Write a model file, whole or not at all. `load_rules` and `reducts predict` read it."""
         write_text(path, self.to_json() + "\n")
+
+
+def unmatched(meeting: Iterable[Rows], height: int) -> Flags:
+    """The rows that meet no rule."""
+    flags = np.ones(height, np.bool_)
+    for rows in meeting:
+        flags[rows] = False
+    return flags
+
+
+def _notes_on_rows(blank: Flags, is_data: Flags) -> Iterator[Note]:
+    if count := int(blank.sum()):
+        yield Note(
+            "blank_rows", f"No class for {counted(count, 'row')} without a value in any tested column."
+        )
+    if count := int((~is_data).sum()):
+        yield Note("units", f"No class for {counted(count, 'row')} of units or remarks below the header.")

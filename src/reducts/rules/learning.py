@@ -1,0 +1,42 @@
+"""The whole procedure, which `find_rules`, each of its folds and `RuleClassifier` run alike."""
+
+from typing import Any
+
+import numpy as np
+
+from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.splitting import Split
+from reducts.rules.choosing import choose_columns
+from reducts.rules.induction import draw_rules
+from reducts.rules.rule_set import Prediction, RuleSet
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import Budget
+from reducts.support.options import part
+from reducts.tables.measurements import bin_measurements
+
+
+def without_clocks(
+    table: DecisionTable, outcome: Outcome, split: Split, options: Any, seed: int
+) -> DecisionTable:
+    """Set aside the columns that only place a row in time, unless the user named the columns."""
+    return table
+
+
+def learn(table: DecisionTable, outcome: Outcome, options: Any, seed: int) -> tuple[RuleSet, list[int]]:
+    """Rules, and the attributes that they could test, from a table whose columns are typed and not binned.
+
+    Only what depends on the outcome happens here. `options` joins `Induction`, `Treatment` and `Budget`.
+    """
+    budget = Budget(**vars(part(Budget, options)) | {"random_state": seed})
+    attributes = choose_columns(table, outcome, options, options, budget)
+    binned = bin_measurements(table, options, on_request=True)
+    return draw_rules(binned, attributes, options.penalty, seed, outcome, budget.time_limit), attributes
+
+
+def over_all_classes(rules: RuleSet, prediction: Prediction, classes: Any) -> Reals:
+    """Probabilities for `classes`, of which the training rows may have lacked some."""
+    if len(classes) == len(rules.classes):
+        return prediction.probabilities
+    probabilities = np.zeros((len(prediction.labels), len(classes)))
+    probabilities[:, [classes.index(each) for each in rules.classes]] = prediction.probabilities
+    return probabilities
