@@ -6,10 +6,13 @@ from .api.listing import all_reducts as all_reducts
 from .api.listing import count_reducts as count_reducts
 from .api.reporting import write_report as write_report
 from .api.result import Reduct as Reduct
+from .api.selection import Selection as Selection
+from .api.selection import select_columns as select_columns
 from .api.tradeoff import tradeoff as tradeoff
 from .experiments.compare import compare as compare
 from .experiments.reproduce import reproduce as reproduce
 from .predict.discretizer import Discretizer as Discretizer
+from .predict.evidence import Evidence as Evidence
 from .predict.selectors import MinimumReductSelector as MinimumReductSelector
 from .predict.selectors import PredictiveReductSelector as PredictiveReductSelector
 from .rules.classifier import RuleClassifier as RuleClassifier

@@ -14,6 +14,7 @@ from reducts.support.notes import on_command_line
 _BAD_INPUT, _PIPE_CLOSED = 2, 141
 COMMANDS = {  # name: module:function
     "find": "find:find",
+    "select": "select:select",
     "list": "listing:list_reducts",
     "check": "check:check",
     "tradeoff": "tradeoff:tradeoff",
