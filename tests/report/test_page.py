@@ -102,7 +102,7 @@ def test_the_path_is_checked_first_and_the_input_is_safe(report, tmp_path, comma
 
 
 def test_rules_and_studies(awkward, report, tmp_path):
-    assert "Cross-validated accuracy" in text_of(report("rules", "awkward.csv"))
+    assert "Held-out accuracy" in text_of(report("rules", "awkward.csv"))
     Path("zoo.csv").write_bytes(Path("awkward.csv").read_bytes())
     page = report("reproduce", "rfsa", "--data", tmp_path, "--runs", 1, "--jobs", 1)
     assert "zoo" in [cell.string for cell in page.find_all("td")]
@@ -142,8 +142,8 @@ def test_results_show_in_a_notebook(awkward):
         (reducts.check_reduct(table, attributes=awkward[:5]), "Not a reduct"),
         (reducts.count_reducts(table), "1 reduct in all"),
         (reducts.count_reducts(table, require=[awkward[4]]), "1 minimal set in all"),
-        (found, "Cross-validated accuracy"),
-        (found.rules, "The first rule that a row meets decides"),
+        (found, "Held-out accuracy"),
+        (found.rules, "The class with most points wins"),
     ]
     for result, words in expected:
         fragment = parsed(result._repr_html_())
