@@ -240,3 +240,8 @@ def test_columns_are_taken_out_and_a_numeric_outcome_stays(values):
 def test_rising_numbers_stay_with_a_note(table):
     loaded = table(beside_xor(raised=np.arange(ROWS) ** 2 * 3), "y")
     assert ("raised" in loaded.bins, [note.kind for note in loaded.notes]) == (True, ["possible_identifier"])
+
+
+def test_a_short_identification_key(table):
+    key = table({"species": ["ant", "bee", "fly", "wasp"], "length": [0.5, 1.2, 0.7, 1.3]}, "species")
+    assert (key.tells_apart, key.bins) == (True, {})

@@ -138,7 +138,8 @@ def _names_rows(part: Part, table: DecisionTable, wishes: Wishes, numeric_target
     profile = Profile(column, codes)
     if profile.distinct < max(_FEWEST_NAMES, _NAMED_ROWS * profile.rows):
         all_differ = table.target_chosen and column.kind == "text" and profile.distinct == profile.rows
-        return all_differ and bool(profile.identifies() or table.missing == "wildcard")
+        in_table = column.name in table.header and profile.rows > 2  # A short y may be just a few labels.
+        return all_differ and bool(in_table or table.missing == "wildcard" or profile.identifies())
     if numeric_target and column.numeric and table.target_chosen:
         return profile.is_named_so()  # Any other numbers that one asks to predict are amounts.
     return bool(profile.identifies())
