@@ -202,3 +202,17 @@ def test_few_distinct_rows_with_one_contradicted_block(engine, lazy, hold, value
     hold(50)
     found = find_reduct(lazy(pl.DataFrame({"a": block, "y": y}).cast(pl.String)), "y")
     assert (found.contradicted, found.optimal) == (6000 // values, True)
+
+
+def test_dependency_by_class_and_identical_rows(engine, lazy, hold):
+    X, y = noisy(5, rows=200, width=4)
+    y[-1] = 7  # a class that the sample lacks
+    frame = frame_of(X, y)
+    expected = find_reduct(frame, "y"), find_reduct(frame, no_target=True)
+    for held in some(engine, [40, 16]):  # The second is also tall, in memory.
+        hold(held)
+        for X in lazy(frame), frame:
+            assert find_reduct(X, "y").by_class == expected[0].by_class != ()
+        assert find_reduct(lazy(frame), no_target=True).identical == expected[1].identical > 0
+    checks = [check_reduct(X, "y", ["x0", "x1"]) for X in (lazy(frame), frame)]
+    assert checks[0].by_class == checks[1].by_class != ()

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import brute
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -63,8 +64,8 @@ def test_cuts_from_the_sample_hold_on_all_rows(lazy, hold):
     found = find_reduct(lazy(pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "y": y})), "y", bins=3)
     codes = np.column_stack([np.digitize(X[:, j], found.bins[name]) for j, name in enumerate("abc")])
     assert brute.is_reduct(codes, y, found.indices)
-    assert found.contradicted == ROWS - brute.positive(codes, y, range(3)) > 0
-    assert found.lost["binning"] == found.contradicted / ROWS
+    assert found.unseparated == ROWS - brute.positive(codes, y, range(3)) > 0
+    assert (found.lost["binning"], found.contradicted) == (found.unseparated / ROWS, 0)
 
 
 def test_null_nan_and_marks_are_one_value(lazy, hold):
@@ -132,12 +133,12 @@ def test_a_table_too_large_goes_to_duckdb_and_leaves_nothing(messy, tmp_path, mo
 
 def test_faulty_files_are_one_line(engine, tmp_path):
     (tmp_path / "1.csv").write_text("a,b,y\n" + "1,2,x\n2,1,z\n" * 400 + "1,2,3,4,5\n")
-    (tmp_path / "2.csv").write_text("b,a,y\n1,2,x\n")
+    (tmp_path / "2.csv").write_text("b,c,y\n1,2,x\n")
     (tmp_path / "cut.parquet").write_bytes(b"PAR1\x15 and no more")
     cases = {
-        "1.csv": "failed",
+        "1.csv": "line 802",
         "*.csv": "header",
-        "cut.parquet": "failed",
+        "cut.parquet": "cut short",
         "*.tsv": "no Parquet",
         ".": "both",
     }
@@ -179,3 +180,11 @@ def test_the_commands(messy, tmp_path):
     assert pl.read_csv(tmp_path / "few.csv").columns == ["size", "answer", "grade", "y"]
     verdict = run("check", "--attributes", "size,grade")
     assert verdict.returncode == 1 and "answer = " in verdict.stdout
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "polars"])
+def test_a_named_index_is_not_the_decision(tmp_path, engine):
+    table = pd.DataFrame({"a": list("ppqq") * 5, "b": [0, 1] * 10, "y": [0, 0, 1, 1] * 5})
+    table.set_index(pd.Index([f"r{i}" for i in range(20)], name="visit")).to_parquet(tmp_path / "t.parquet")
+    best = find_reduct(tmp_path / "t.parquet", engine=engine)
+    assert (best.target, best.attributes) == ("y", ("a",))

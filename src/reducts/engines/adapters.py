@@ -1,5 +1,8 @@
-"""What Narwhals' lazy API lacks, once for each engine: safe names, samples, hashes and uploads."""
+"""What Narwhals' lazy API lacks, once for each engine: files, safe names, samples, hashes and uploads."""
 
+import glob
+import re
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,38 +17,54 @@ from reducts.support.threads import in_background
 
 Frame = nw.LazyFrame[Any]
 HASHES = 1 << 62  # A hash is a whole number below this.
+_SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
+_MOST_GROUPINGS = 64  # in one DuckDB query, whose result has a column for each
 
 
 class Adapter(ABC):
-    """The methods take and return the engine's own frames."""
+    """`native` is a frame of the engine's own. A `Frame` has its columns named c0, c1, and so on."""
 
     name: str
     failures: tuple[type[Exception], ...]
+    samples_by_position = True  # If not, the sample depends on the files' layout too.
 
     def names(self, native: Any) -> list[str]:
         return list(native.columns)
 
-    def numbered(self, native: Any) -> Any:
-        return self.rename(native, [f"c{position}" for position in range(len(self.names(native)))])
+    def numbered(self, native: Any) -> Frame:
+        """Renamed by position, since a name such as `a.b` or `^a.*$` means something else to a query."""
+        numbers = [f"c{position}" for position in range(len(self.names(native)))]
+        return nw.from_native(self._rename(native, numbers))
 
     @abstractmethod
-    def rename(self, native: Any, names: Sequence[str]) -> Any:
-        """By position, since a name such as `a.b` or `^a.*$` means something else to a query."""
+    def _rename(self, native: Any, names: Sequence[str]) -> Any: ...
 
     @abstractmethod
-    def sample(self, native: Any, share: float, seed: int) -> Any:
+    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
+        """The rows of Parquet files, whose names are no patterns."""
+
+    @abstractmethod
+    def sample(self, frame: Frame, share: float, seed: int) -> Frame:
         """Each row with this probability."""
 
     @abstractmethod
-    def with_hash(self, native: Any, name: str, columns: Sequence[str], seed: int) -> Any:
+    def with_hash(self, frame: Frame, name: str, columns: Sequence[str], seed: int) -> Frame:
         """Add a column that is equal for rows that agree on `columns`, nulls included."""
 
     @abstractmethod
-    def among(self, native: Any, hashes: pl.Series) -> Any:
-        """The rows that have one of these values in the column of the series' name."""
+    def upload(self, frame: Frame, rows: pl.DataFrame) -> Frame:
+        """Rows of texts or 64-bit integers, without nulls, as a frame that can be joined to this one."""
 
     @abstractmethod
-    def collect(self, native: Any) -> pl.DataFrame: ...
+    def distinct(self, frame: Frame) -> Frame:
+        """Each `text` of each `column`, once."""
+
+    @abstractmethod
+    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+        """Durations, moments or ISO texts as whole numbers, whatever the session's time zone."""
+
+    @abstractmethod
+    def collect(self, frame: Frame) -> pl.DataFrame: ...
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -53,8 +72,9 @@ class Adapter(ABC):
         try:
             yield
         except Exception as error:
-            # DuckDB turns Ctrl-C into an error of its own.
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            # DuckDB turns Ctrl-C into an error of its own, and while writing does not give the cause.
+            is_caused = isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
+            if is_caused or (type(error) is RuntimeError and str(error) == "Query interrupted"):
                 raise KeyboardInterrupt from None
             if not isinstance(error, self.failures):
                 raise
@@ -68,7 +88,7 @@ class Writer(Adapter):
     """An engine on this machine."""
 
     @abstractmethod
-    def write(self, native: Any, names: Mapping[str, str], path: Path) -> None:
+    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
         """Stream some columns, under new names, into one Parquet or CSV file."""
 
 
@@ -78,25 +98,43 @@ class Polars(Writer):
     def names(self, native: pl.LazyFrame) -> list[str]:
         return native.collect_schema().names()
 
-    def rename(self, native: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
+    def _rename(self, native: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
         return native.rename(dict(zip(self.names(native), names, strict=True)))
 
-    def sample(self, native: pl.LazyFrame, share: float, seed: int) -> pl.LazyFrame:
+    def scan(self, session: None, paths: Sequence[Path]) -> pl.LazyFrame:
+        return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+
+    def sample(self, frame: Frame, share: float, seed: int) -> Frame:
         drawn = pl.col("index").cast(pl.UInt64).hash(seed) % HASHES < int(share * HASHES)
-        return native.with_row_index().filter(drawn).drop("index")
+        return nw.from_native(frame.to_native().with_row_index().filter(drawn).drop("index"))
 
-    def with_hash(self, native: pl.LazyFrame, name: str, columns: Sequence[str], seed: int) -> pl.LazyFrame:
+    def with_hash(self, frame: Frame, name: str, columns: Sequence[str], seed: int) -> Frame:
         hashed = pl.struct(columns).hash(seed) % HASHES if columns else pl.lit(0)
-        return native.with_columns(hashed.cast(pl.Int64).alias(name))
+        return nw.from_native(frame.to_native().with_columns(hashed.cast(pl.Int64).alias(name)))
 
-    def among(self, native: pl.LazyFrame, hashes: pl.Series) -> pl.LazyFrame:
-        return native.join(hashes.to_frame().lazy(), on=hashes.name, how="semi")
+    def upload(self, frame: Frame, rows: pl.DataFrame) -> Frame:
+        return nw.from_native(rows.lazy())
 
-    def collect(self, native: pl.LazyFrame) -> pl.DataFrame:
-        return native.collect(engine="streaming")
+    def distinct(self, frame: Frame) -> Frame:
+        return frame.unpivot(variable_name="column", value_name="text").drop_nulls().unique()
 
-    def write(self, native: pl.LazyFrame, names: Mapping[str, str], path: Path) -> None:
-        chosen = native.select(list(names)).rename(names)
+    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+        def counted(cells: pl.Expr, dtype: Any) -> pl.Expr:
+            if dtype == pl.Duration:
+                return cells.dt.total_microseconds()
+            if not dtype.is_temporal():
+                forms = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d"
+                cells = pl.coalesce(cells.str.to_datetime(f, time_unit="us", strict=False) for f in forms)
+            return cells.dt.epoch("us")
+
+        counts = {name: counted(pl.col(name), dtype) for name, dtype in dtypes.items()}
+        return nw.from_native(frame.to_native().with_columns(**counts))
+
+    def collect(self, frame: Frame) -> pl.DataFrame:
+        return frame.to_native().collect(engine="streaming")
+
+    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
+        chosen = frame.to_native().select(list(names)).rename(names)
         chosen.sink_parquet(path) if path.suffix.lower() == ".parquet" else chosen.sink_csv(path)
 
 
@@ -110,7 +148,7 @@ class DuckDB(Writer):
         self.duckdb = import_extra("duckdb", "duckdb")
         self.failures = (self.duckdb.Error,)
 
-    def rename(self, native: Any, names: Sequence[str]) -> Any:
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
         # Polars cannot take an interval, and reading makes seconds of one in any case.
         cells = [
             f"epoch(#{at})" if kind == "INTERVAL" else f"#{at}"
@@ -118,34 +156,61 @@ class DuckDB(Writer):
         ]
         return native.project(", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True)))
 
-    def sample(self, native: Any, share: float, seed: int) -> Any:
-        drawn = native.project(f"*, hash(xor(hash(row_number() OVER ()), hash({seed}))) >> 2 AS drawn")
-        return drawn.filter(f"drawn < {int(share * HASHES)}").project("* EXCLUDE (drawn)")
+    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
+        return session.read_parquet([glob.escape(str(path)) for path in paths], hive_partitioning=False)
 
-    def with_hash(self, native: Any, name: str, columns: Sequence[str], seed: int) -> Any:
-        return native.project(f"*, (hash(hash({', '.join([str(seed), *columns])})) >> 2)::BIGINT AS {name}")
+    def sample(self, frame: Frame, share: float, seed: int) -> Frame:
+        draw = f"hash(xor(hash(row_number() OVER ()), hash({seed}))) >> 2"
+        drawn = frame.to_native().project(f"*, {draw} AS drawn").filter(f"drawn < {int(share * HASHES)}")
+        return nw.from_native(drawn.project("* EXCLUDE (drawn)"))
 
-    def among(self, native: Any, hashes: pl.Series) -> Any:
-        # A relation does not give out its connection, so the values travel in the query, as one string.
-        listed = hashes.cast(pl.String).str.join(",").item()
-        one_row = native.limit(0).aggregate("count(*)")
-        wanted = one_row.project(f"unnest(string_split('{listed}', ','))::BIGINT AS wanted")
-        return native.set_alias("searched").join(
-            wanted.set_alias("listed"), f"{hashes.name} = wanted", "semi"
-        )
+    def with_hash(self, frame: Frame, name: str, columns: Sequence[str], seed: int) -> Frame:
+        hashed = f"(hash(hash({', '.join([str(seed), *columns])})) >> 2)::BIGINT"
+        return nw.from_native(frame.to_native().project(f"*, {hashed} AS {name}"))
 
-    def collect(self, native: Any) -> pl.DataFrame:
-        return native.pl()
+    def upload(self, frame: Frame, rows: pl.DataFrame) -> Frame:
+        # A relation does not give out its connection, so each column travels in the query, as one constant.
+        constant, separator = self.duckdb.ConstantExpression, f"<{secrets.token_hex(4)}>"
+        joined = [
+            constant(cells.cast(pl.String).str.join(separator).item()).alias(cells.name) for cells in rows
+        ]
+        one_row = frame.to_native().limit(0).aggregate("count(*)").select(*joined)
+        kinds = {name: "TEXT" if dtype == pl.String else "BIGINT" for name, dtype in rows.schema.items()}
+        split = [f"unnest(string_split({c}, '{separator}'))::{kind} AS {c}" for c, kind in kinds.items()]
+        return nw.from_native(one_row.project(", ".join(split)).limit(len(rows)))
 
-    def write(self, native: Any, names: Mapping[str, str], path: Path) -> None:
-        chosen = native.select(*(self.duckdb.ColumnExpression(old).alias(new) for old, new in names.items()))
-        (chosen.write_parquet if path.suffix.lower() == ".parquet" else chosen.write_csv)(str(path))
+    def distinct(self, frame: Frame) -> Frame:
+        # Ten times as fast as stacking the columns first.
+        def of(columns: Sequence[str]) -> Frame:
+            listed, named = ", ".join(columns), " ".join(f"WHEN {c} IS NOT NULL THEN '{c}'" for c in columns)
+            sets = frame.to_native().aggregate(listed, f"GROUPING SETS ({listed})")
+            return nw.from_native(sets.project(f'CASE {named} END AS "column", coalesce({listed}) AS text'))
+
+        names = frame.to_native().columns
+        batches = [names[i : i + _MOST_GROUPINGS] for i in range(0, len(names), _MOST_GROUPINGS)]
+        return stacked([of(batch) for batch in batches]).drop_nulls()
+
+    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+        counts = [
+            f"epoch_us({name if dtype.is_temporal() else f'TRY_CAST({name} AS TIMESTAMP)'}) AS {name}"
+            for name, dtype in dtypes.items()
+        ]
+        return nw.from_native(frame.to_native().project(f"* REPLACE ({', '.join(counts)})"))
+
+    def collect(self, frame: Frame) -> pl.DataFrame:
+        return frame.to_native().pl()
+
+    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
+        renamed = (self.duckdb.ColumnExpression(old).alias(new) for old, new in names.items())
+        chosen = frame.to_native().select(*renamed)
+        write = chosen.write_parquet if path.suffix.lower() == ".parquet" else chosen.write_csv
+        write(str(path), use_tmp_file=False)  # Ctrl-C would leave that file behind.
 
 
 class Spark(Adapter):
     """Nothing is cached or checkpointed, so no run leaves anything in the session."""
 
-    name = "Spark"
+    name, samples_by_position = "Spark", False
 
     def __init__(self) -> None:
         import_extra("pyarrow", "spark")
@@ -153,24 +218,43 @@ class Spark(Adapter):
         errors, bridge = import_extra("pyspark.errors", "spark"), import_extra("py4j.protocol", "spark")
         self.failures = errors.PySparkException, bridge.Py4JError
 
-    def rename(self, native: Any, names: Sequence[str]) -> Any:
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
         return native.toDF(*names)
 
-    def sample(self, native: Any, share: float, seed: int) -> Any:
-        return native.sample(fraction=share, seed=seed)
+    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
+        return session.read.parquet(*(_SPARK_PATTERN.sub(r"\\\g<0>", p.absolute().as_posix()) for p in paths))
 
-    def with_hash(self, native: Any, name: str, columns: Sequence[str], seed: int) -> Any:
+    def sample(self, frame: Frame, share: float, seed: int) -> Frame:
+        return nw.from_native(frame.to_native().sample(fraction=share, seed=seed))
+
+    def with_hash(self, frame: Frame, name: str, columns: Sequence[str], seed: int) -> Frame:
         # xxhash64 skips nulls, which would make (null, 1) and (1, null) alike.
         parts = ", ".join([str(seed), *(f"{column}, isnull({column})" for column in columns)])
-        return native.selectExpr("*", f"shiftrightunsigned(xxhash64({parts}), 2) AS {name}")
+        hashed = f"shiftrightunsigned(xxhash64({parts}), 2) AS {name}"
+        return nw.from_native(frame.to_native().selectExpr("*", hashed))
 
-    def among(self, native: Any, hashes: pl.Series) -> Any:
-        wanted = native.sparkSession.createDataFrame(hashes.to_frame().to_arrow())
-        return native.join(self.functions.broadcast(wanted), hashes.name, "semi")
+    def upload(self, frame: Frame, rows: pl.DataFrame) -> Frame:
+        uploaded = frame.to_native().sparkSession.createDataFrame(rows.to_arrow())
+        return nw.from_native(self.functions.broadcast(uploaded))
 
-    def collect(self, native: Any) -> pl.DataFrame:
+    def distinct(self, frame: Frame) -> Frame:
+        cells = frame.to_native().unpivot([], frame.to_native().columns, "column", "text")
+        return nw.from_native(cells.dropna().distinct())
+
+    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+        def counted(name: str, dtype: Any) -> str:
+            if getattr(dtype, "time_zone", None):
+                return f"unix_micros({name})"
+            epoch = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
+            moment = f"{epoch} + {name}" if dtype == pl.Duration else f"try_cast({name} AS TIMESTAMP_NTZ)"
+            return f"timestampdiff(MICROSECOND, {epoch}, {moment})"
+
+        counts = {name: self.functions.expr(counted(name, dtype)) for name, dtype in dtypes.items()}
+        return nw.from_native(frame.to_native().withColumns(counts))
+
+    def collect(self, frame: Frame) -> pl.DataFrame:
         # Ctrl-C cannot reach a thread that waits on Spark. In this one, Spark's handler cancels the job.
-        return pl.DataFrame(in_background(native.toArrow))
+        return pl.DataFrame(in_background(frame.to_native().toArrow))
 
     def explain(self, error: Any) -> str:
         cause = getattr(error, "java_exception", None)
@@ -183,3 +267,9 @@ def adapter_for(native: Any) -> Adapter:
     if isinstance(native, pl.LazyFrame):
         return Polars()
     return DuckDB() if nw.dependencies.is_duckdb_relation(native) else Spark()
+
+
+def stacked(frames: Sequence[Frame]) -> Frame:
+    """One frame below another. Halves are joined, since engines limit the depth of a query."""
+    half = len(frames) // 2
+    return nw.concat([stacked(frames[:half]), stacked(frames[half:])]) if half else frames[0]

@@ -1,46 +1,68 @@
-"""A question about a table that stays in an engine. A sample decides how its columns are read."""
+"""A question about a table that stays in an engine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import narwhals as nw
 
-from reducts.api.result import Reduct
-from reducts.engines.adapters import Adapter, Writer, adapter_for
-from reducts.engines.cleaning import Cleaner
+from reducts.discretize.applying import placed_on_all_rows
+from reducts.engines.adapters import Polars, Writer, adapter_for
 from reducts.engines.opening import Lazy
 from reducts.engines.queries import Queries, Scanner
 from reducts.engines.remote import RemoteRows
+from reducts.engines.sample import Sample
+from reducts.engines.windows import codes_of, rows_within
 from reducts.formats.writing import replacing
-from reducts.problem.goal import Constraints
-from reducts.problem.question import Question
+from reducts.problem.goal import Goal
+from reducts.problem.question import MOST_CLASSES, Question
+from reducts.relations import working
 from reducts.relations.relation import Subset
-from reducts.relations.working import capacity
-from reducts.schema.table import one_or_several
+from reducts.schema.table import DecisionTable, one_or_several
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
+from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
-MOST_CLASSES = 100  # for a criterion that looks into mixed decisions
+MOST_TESTED_CLASSES = 100  # for a criterion that looks into mixed decisions
 
 
 @contextmanager
-def posed_lazily(
-    X: Lazy, y: Any, reading: Reading, goal: Constraints, costs: Any, meter: Meter, core: bool
+def lazy_question(
+    X: Lazy, y: Any, reading: Reading, goal: Goal, meter: Meter, core: bool
 ) -> Iterator[Question]:
     """The question, with the engine's failures turned into one line for as long as it is in use."""
-    if goal.missing != "category":
-        raise InputError(f"missing={goal.missing!r} needs the table in memory")
     if not all(isinstance(name, str | int) for name in one_or_several(y)[:1]) or hasattr(y, "shape"):
         raise InputError("for a table in an engine, y names the decision's column")
+    with adapter_for(X.native).reporting():
+        yield LazyQuestion(sampled(X, y, reading, meter), goal, core)
+
+
+def sampled(X: Lazy, y: Any, reading: Reading, meter: Meter) -> Sample:
+    """A sample whose `table` says how every row is read and cut."""
     adapter = adapter_for(X.native)
-    with adapter.reporting():
-        yield LazyQuestion(X, adapter, y, reading, goal, costs, meter, core)
+    names, scanner = adapter.names(X.native), Scanner(adapter, meter.count_pass)
+    frame, seed = adapter.numbered(X.native), meter.seed % (1 << 31)
+    sample = Sample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
+    if sample.share < 1 and len(sample.table.bins) > len(reading.cuts or ()):
+        sample.table = _with_final_cuts(sample, reading)
+    return sample
+
+
+def _with_final_cuts(sample: Sample, reading: Reading) -> DecisionTable:
+    """Cuts placed on all rows where they can be. Any others belong to this sample, and the table says so."""
+    table = placed_on_all_rows(sample.table, partial(rows_within, sample))
+    is_placed = reading.binning == "supported" or not (reading.binning or reading.bins)
+    is_placed &= all(column.cuts is None for column in sample.targets)
+    # Without some columns a wide table would have a larger sample, and so perhaps other cuts.
+    is_narrow = working.capacity(sample.rows.width) == working.MOST_ROWS
+    is_general = is_placed and is_narrow and sample.scanner.adapter.samples_by_position
+    return table if is_general else replace(table, for_these_cuts=True)
 
 
 def check_writable(X: Lazy, path: Path | None) -> None:
@@ -49,17 +71,17 @@ def check_writable(X: Lazy, path: Path | None) -> None:
         raise InputError("output from an engine is a .parquet or .csv file, and Spark writes none")
 
 
-def write_reduced(X: Lazy, result: Reduct, path: Path) -> None:
-    """Write the answer's columns and the decision, with all rows, without holding them."""
+def write_lazily(X: Lazy, wanted: Sequence[str], target: str, path: Path) -> None:
+    """Write some columns and the decision, with all rows, without holding them."""
     adapter = adapter_for(X.native)
     assert isinstance(adapter, Writer)
     with adapter.reporting(), replacing(path) as draft:
-        native = adapter.numbered(X.native)
-        header = X.readable(adapter.collect(native.limit(1)), adapter.names(X.native)).names
-        targets = [result.target] if result.target in header else result.target.split(", ")
-        wanted = {*result.attributes, *targets}
-        names = zip(adapter.names(native), header, strict=True)
-        adapter.write(native, {old: new for old, new in names if new in wanted}, draft)
+        frame = adapter.numbered(X.native)
+        first = adapter.collect(frame.head(1))
+        header = X.readable(first, adapter.names(X.native)).names
+        kept = {*wanted, *([target] if target in header else target.split(", "))}
+        names = zip(first.columns, header, strict=True)
+        adapter.write(frame, {old: new for old, new in names if new in kept}, draft)
 
 
 class LazyQuestion(Question):
@@ -67,36 +89,18 @@ class LazyQuestion(Question):
 
     rows: RemoteRows
 
-    def __init__(
-        self,
-        X: Lazy,
-        adapter: Adapter,
-        y: Any,
-        reading: Reading,
-        goal: Constraints,
-        costs: Any,
-        meter: Meter,
-        core: bool,
-    ) -> None:
-        names, seed = adapter.names(X.native), meter.seed % (1 << 31)
-        raw = nw.from_native(adapter.numbered(X.native))
-        scanner = Scanner(adapter, meter.count_pass)
-        self._height = scanner.count(raw)
-        share = capacity(len(names)) / max(1, self._height)
-        sample = scanner.sample(raw, share, seed)
-        if share >= 1:
-            scanner, raw = Scanner(adapter_for(sample.lazy())), nw.from_native(sample.lazy())
-        table = load(X.readable(sample, names), y, reading)
-        self._raw, self._cleaner = raw, Cleaner(table, sample, reading.as_is or reading.no_target)
-        self._attributes, decision = self._cleaner.attributes(table), list(self._cleaner.decision)
-        queries = Queries(
-            scanner, self._cleaner.apply(raw, self._attributes), list(self._attributes), decision, seed
-        )
+    def __init__(self, sample: Sample, goal: Goal, core: bool) -> None:
+        table, self._sample, self._wants_core = sample.table, sample, core
+        attributes, decision = sample.names(table.columns), sample.names(sample.targets)
+        frame = sample.clean().select(*attributes, *decision)
+        self._queries = queries = Queries(sample.scanner, frame, attributes, decision, sample.seed)
         if goal.criterion != "positive" and decision:
-            queries = replace(queries, criterion=goal.criterion, classes=_classes(queries, goal.criterion))
-        clean = self._cleaner.apply(nw.from_native(sample.lazy()), self._attributes).collect().to_native()
-        self._is_sampled, self._wants_core = share < 1, core
-        super().__init__(table, goal, costs, RemoteRows(queries, clean, share))
+            queries = replace(
+                queries, criterion=goal.criterion, classes=_class_tests(queries, goal.criterion)
+            )
+        clean = Polars().collect(sample.clean(here=True).select(*attributes, *decision))
+        self._decisions = clean.select(decision)
+        super().__init__(table, goal, rows=RemoteRows(queries, clean, sample.share))
 
     @property
     def total(self) -> int:
@@ -105,25 +109,41 @@ class LazyQuestion(Question):
     def core(self, valid: Subset) -> Subset | None:
         return super().core(valid) if self._wants_core else None
 
+    def identical(self) -> int:
+        return 0 if self.table.has_target else self.total - self._queries.distinct_rows()
+
+    def _class_counts(self, attributes: Subset) -> list[tuple[Any, int, int]]:
+        table, found = self.table, self.rows.by_class(attributes, MOST_CLASSES)
+        codes = codes_of(found, self._decisions, table.decisions, len(table.target.values)).tolist()
+        counts = []
+        for code, (*cells, size, undecided) in sorted(zip(codes, found.rows(), strict=True)):
+            unsampled = tuple(cells) if table.parts else cells[0]
+            label = table.target.values[code] if code < len(table.target.values) else unsampled
+            counts.append((label, size, size - undecided))
+        return counts
+
     def lost(self) -> dict[str, float]:
-        lost = {}
-        for choice, fuller in ("ignore", self.table.unignored), ("binning", self.table.unbinned):
-            if fuller is not None:
-                finer = self._cleaner.attributes(fuller)
-                frame = self._cleaner.apply(self._raw, self._attributes | finer)
-                lost[choice] = self.rows.regained(frame, list(finer)) / self.total
+        table, sample, lost = self.table, self._sample, {}
+        for choice, fuller in ("ignore", table.unignored), ("binning", table.unbinned):
+            if fuller is None:
+                continue
+            lost[choice] = 0.0
+            if not table.has_target or self.rows.full_positive < self.total:
+                frame = sample.clean(ignored=fuller.columns[len(table.columns) :])
+                lost[choice] = self.rows.regained(frame, sample.names(fuller.columns)) / self.total
         return lost
 
     @property
     def notes(self) -> tuple[str, ...]:
         table = self.table
-        if not self._is_sampled:
+        if self._sample.share == 1:
             return table.notes
-        notes = [note for note in table.notes if not note.startswith("Left out ")]
-        if left_out := self._height - self.total:
-            notes.append(f"Left out {counted(left_out, 'row')} without a decision.")
+        notes = [note for note in table.notes if getattr(note, "kind", None) != "unlabelled"]
+        if left_out := self._sample.height - self.total:
+            notes.append(Note("unlabelled", f"Left out {counted(left_out, 'row')} without a decision."))
         if table.bins or set(table.set_aside.values()) - {"ignored"}:
-            notes.append(f"Cuts and identifiers were chosen on a sample of {len(table.codes):,} rows.")
+            chosen = f"Cuts and identifiers were chosen on a sample of {len(table.codes):,} rows."
+            notes.append(Note("sample", chosen))
         return tuple(notes)
 
     def shown(self, pair: tuple[int, int] | None) -> Any:
@@ -137,11 +157,20 @@ class LazyQuestion(Question):
         }
 
 
-def _classes(queries: Queries, criterion: str) -> list[nw.Expr]:
-    found = queries.decisions(MOST_CLASSES + 1)
-    if len(found) > MOST_CLASSES:
-        raise InputError(f"on an engine, criterion={criterion!r} takes at most {MOST_CLASSES} classes")
+def _class_tests(queries: Queries, criterion: str) -> list[nw.Expr]:
+    found = queries.classes_found(MOST_TESTED_CLASSES + 1).select(queries.decision)
+    if len(found) > MOST_TESTED_CLASSES:
+        option = keyword("criterion", criterion)
+        raise InputError(f"on an engine, {option} takes at most {MOST_TESTED_CLASSES} classes")
     return [
         nw.all_horizontal((nw.col(name) == nw.lit(value) for name, value in row.items()), ignore_nulls=False)
         for row in found.iter_rows(named=True)
     ]
+
+
+def posed_lazily(X: Lazy, y: Any, reading: Any, goal: Any, _: Any, meter: Meter, core: bool) -> Any:
+    return lazy_question(X, y, reading, goal, meter, core)
+
+
+def write_reduced(X: Lazy, result: Any, path: Path) -> None:
+    write_lazily(X, result.attributes, result.target, path)

@@ -4,25 +4,24 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from reducts.engines.options import Engine
-from reducts.formats.files import saved_index
+from reducts.formats.columnar import index_of
 from reducts.formats.frames import from_polars
 from reducts.formats.options import FileOptions
-from reducts.formats.paths import expand, fits, is_parquet, usable_memory
+from reducts.formats.paths import expand, fits, usable_memory
 from reducts.schema.source import Source, distinct_names
 from reducts.support.errors import InputError
+from reducts.support.notes import keyword
 
 
-def typed_source(rows: Any, names: Sequence[str], index: Sequence[str] = ()) -> Source:
+def typed_source(rows: Any, names: Sequence[str]) -> Source:
     """A Polars frame of columns that have types, under other names."""
     source = replace(from_polars(rows), names=distinct_names(names))
-    source.declared |= {
-        i: "meta" for i, name in enumerate(names) if name in index or name.startswith("__index_level_")
-    }
+    source.declared |= index_of(names)
     return source
 
 
@@ -41,7 +40,9 @@ def opened(X: Any, options: FileOptions, where: Engine, threads: int) -> Abstrac
     if isinstance(X, Lazy):
         return nullcontext(X)
     if where.engine != "auto" or where.master is not None:
-        raise InputError("engine and master apply to files; a frame is processed where it is")
+        raise InputError(
+            f"{keyword('engine')} and {keyword('master')} apply to files; a frame stays where it is"
+        )
     return nullcontext(_lazy(X) if is_lazy(X) else X)
 
 
@@ -58,34 +59,33 @@ def _lazy(X: Any) -> Lazy:
 def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -> Iterator[Any]:
     engine = "spark" if where.engine == "auto" and where.master else where.engine
     if where.master and engine != "spark":
-        raise InputError(f"master applies to the engine 'spark', not {engine!r}")
+        raise InputError(f"{keyword('master')} applies to the engine 'spark', not {engine!r}")
     memory = where.memory_limit * 1e9 if where.memory_limit else usable_memory()
     is_url = engine == "spark" and "://" in source
     paths, root = ([], None) if is_url else expand(source)
     if engine == "auto":
         engine = "memory" if not paths or fits(paths, memory) else "duckdb"
-    if engine == "memory" and (not paths or paths == [Path(source).expanduser()]):
+    if engine == "memory":
         yield source
         return
     if not (paths or is_url):
         raise InputError(f"the engine {engine!r} needs Parquet or CSV files, and finds none at {source!r}")
     from reducts.engines import adapters, sessions
-    from reducts.engines.files import Delimited, Parquet, files_of
+    from reducts.engines.files import scanned
+    from reducts.formats.parts import parquet_parts
 
-    files = Parquet([source]) if root is None else files_of(paths, root, options)
     adapter = {"duckdb": adapters.DuckDB, "spark": adapters.Spark}.get(engine, adapters.Polars)()
     with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="reducts-")))
+        parts = root and parquet_parts(paths, root, options, scratch)
         with adapter.reporting():
+            session: Any = None
             if engine == "duckdb":
-                native = files.on_duckdb(stack.enter_context(sessions.duckdb_connection(memory, threads)))
+                session = stack.enter_context(sessions.duckdb_connection(memory, threads, scratch / "spill"))
             elif engine == "spark":
-                native = files.on_spark(stack.enter_context(sessions.spark_session(where.master, memory)))
+                session = stack.enter_context(sessions.spark_session(where.master, memory))
+            if parts:
+                table = Lazy(scanned(adapter, session, parts), lambda rows, _: parts.source(rows))
             else:
-                native = files.on_polars()
-            typed = partial(
-                typed_source, index=saved_index(paths[0]) if paths and is_parquet(paths[0]) else ()
-            )
-            table: Any = Lazy(native, files.source if isinstance(files, Delimited) else typed)
-            if engine == "memory":
-                table = table.readable(native.collect(), adapter.names(native))
+                table = Lazy(session.read.parquet(source))
         yield table

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -23,17 +22,13 @@ class Scanner:
     def run(self, query: Frame, scans: int = 1) -> pl.DataFrame:
         for _ in range(scans):
             self.on_scan()
-        return self.adapter.collect(query.to_native())
+        return self.adapter.collect(query)
 
     def count(self, frame: Frame) -> int:
         return self.run(frame.select(nw.len())).item()
 
     def sample(self, frame: Frame, share: float, seed: int) -> pl.DataFrame:
-        return self.run(frame if share >= 1 else self.apply(self.adapter.sample, frame, share, seed))
-
-    @staticmethod
-    def apply(method: Callable[..., Any], frame: Frame, *arguments: Any) -> Frame:
-        return nw.from_native(method(frame.to_native(), *arguments))
+        return self.run(frame if share >= 1 else self.adapter.sample(frame, share, seed))
 
 
 @dataclass(frozen=True)
@@ -81,7 +76,8 @@ class Queries:
         if blocks.mixed_rows is None:
             mixed = self._by_hash(blocks.columns).filter("mixed").select("block")
             return replace(self, frame=hashed.join(mixed, on="block", how="semi").drop("block"), scans=2)
-        rows = self.scanner.apply(self.scanner.adapter.among, hashed, blocks.mixed).drop("block")
+        listed = self.scanner.adapter.upload(self.frame, blocks.mixed.to_frame())
+        rows = hashed.join(listed, on="block", how="semi").drop("block")
         return self.on(self._run(rows)) if blocks.mixed_rows <= most else replace(self, frame=rows)
 
     def undecided(self, columns: Sequence[str]) -> int:
@@ -109,8 +105,20 @@ class Queries:
         rows = rows.filter((nw.col("turn") == 1).cast(nw.Int32).sum().over(*block) > 1)
         return self._run(rows.sort("turn", "block", "row").head(most).drop("turn", "block", "row"))
 
-    def decisions(self, most: int) -> pl.DataFrame:
-        return self._run(self.frame.select(self.decision).unique().head(most)).sort(self.decision)
+    def classes_found(self, most: int) -> pl.DataFrame:
+        """Each decision with the `size` of its class."""
+        sizes = self._grouped(self.frame, self.decision, size=nw.len())
+        return self._run(sizes.head(most)).sort(self.decision)
+
+    def undecided_by_class(self, columns: Sequence[str]) -> pl.DataFrame:
+        """Each decision with its rows that are `undecided` by the columns, where there are any."""
+        parts = self._grouped(self.frame, [*columns, *self.decision], size=nw.len())
+        # The hash gives the window a key even where there are no columns.
+        mixed = self._with_hash(parts, "block", columns).filter(nw.len().over("block", *columns) > 1)
+        return self._run(self._grouped(mixed, self.decision, undecided=nw.col("size").sum()))
+
+    def distinct_rows(self) -> int:
+        return self.scanner.count(self._grouped(self.frame, self.attributes, size=nw.len()))
 
     @property
     def _labels(self) -> dict[str, nw.Expr]:
@@ -145,7 +153,7 @@ class Queries:
         return frame.group_by(columns).agg(**aggregates) if columns else frame.select(**aggregates)
 
     def _with_hash(self, frame: Frame, name: str, columns: Sequence[str]) -> Frame:
-        return self.scanner.apply(self.scanner.adapter.with_hash, frame, name, columns, self.seed)
+        return self.scanner.adapter.with_hash(frame, name, columns, self.seed)
 
     def _run(self, query: Frame) -> pl.DataFrame:
         return self.scanner.run(query, self.scans)

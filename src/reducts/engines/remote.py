@@ -40,6 +40,20 @@ class RemoteRows(WorkingSet):
             return self.full_positive
         return self.total - self._queries.undecided(self._columns(subset))
 
+    def by_class(self, subset: Subset, most: int) -> pl.DataFrame:
+        """Each decision with its `size` and its `undecided` rows; none if there are more than `most`."""
+        queries = self._queries
+        classes = queries.classes_found(most + 1)
+        if len(classes) > most:
+            return classes.clear().with_columns(undecided=0)
+        if self._contradicted and self._is_settled(subset) and self.held.is_valid(subset):
+            mixed = queries.within(self._blocks, capacity(self.width))
+            undecided = mixed.undecided_by_class(queries.attributes)
+        else:
+            undecided = queries.undecided_by_class(self._columns(subset))
+        joined = classes.join(undecided, on=queries.decision, how="left", maintain_order="left")
+        return joined.with_columns(pl.col("size", "undecided").cast(pl.Int64).fill_null(0))
+
     def regained(self, frame: Frame, finer: list[str]) -> int:
         """How many more rows some finer columns decide. `frame` holds those and the usual ones."""
         if not self._queries.decision:

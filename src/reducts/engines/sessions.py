@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -17,14 +17,12 @@ _spark_lock = Lock()
 
 
 @contextmanager
-def duckdb_connection(memory: float, threads: int) -> Iterator[Any]:
-    """It gets half of the memory, in bytes, and spills the rest of its work to a temporary folder."""
-    duckdb = import_extra("duckdb", "duckdb")
-    with TemporaryDirectory(prefix="reducts-") as spill:
-        settings = {"memory_limit": f"{int(memory / 2)}B", "temp_directory": spill, "threads": threads}
-        with duckdb.connect(config=settings) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            yield connection
+def duckdb_connection(memory: float, threads: int, spill: Path) -> Iterator[Any]:
+    """It gets half of the memory, in bytes, and spills the rest of its work to a folder."""
+    settings = {"memory_limit": f"{int(memory / 2)}B", "temp_directory": str(spill), "threads": threads}
+    with import_extra("duckdb", "duckdb").connect(config=settings) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        yield connection
 
 
 @contextmanager

@@ -34,10 +34,14 @@ class TallRows(WorkingSet):
         return cls(codes, decisions, drawn, held) if held.size > 0.8 * most else None
 
     def positive(self, subset: Subset) -> int:
+        return int(self.positive_region(subset).sum())
+
+    def positive_region(self, subset: Subset) -> NDArray[np.bool_]:
+        """Of the whole table."""
         self._settle_labels(subset)
         decided = self._packed.labels >= 0
         decided[self._in_mixed_blocks(subset, self._everything)] = False
-        return int(decided.sum())
+        return decided
 
     def _fetch(self, subset: Subset) -> bool:
         confused, labels = self._in_mixed_blocks(subset, self._everything), self._packed.labels

@@ -1,0 +1,52 @@
+"""Cuts that a sample suggests are placed on all rows, or else the result says whose cuts they are."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from reducts import find_reduct
+from reducts.engines import windows
+from reducts.relations import working
+
+ROWS = 30_000
+U, V, NOISE = np.random.default_rng(0).random((3, ROWS))
+MOMENTS = np.datetime64("2024-01-01", "us") + (V * 1e13).astype("timedelta64[us]")
+FORMS = {
+    "floats": V,
+    "single floats": V.astype(np.float32),
+    "integers": (V * 1e6).astype(np.int64),
+    "texts": [f"{value:.7f}" for value in V],
+    "moments": MOMENTS,
+    "moments as text": np.datetime_as_string(MOMENTS, "s"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_threshold_decides_every_row(engine, lazy, hold, form):
+    if engine == "spark" and form != "moments as text":
+        pytest.skip("one form is enough for the time that Spark takes")
+    hold(2000)
+    frame = pl.DataFrame({"v": FORMS[form], "noise": NOISE, "y": V >= 0.3712345})
+    found = find_reduct(lazy(frame), "y", numeric=["v"])
+    assert (found.attributes, found.dependency, found.optimal) == (("v",), 1, True)
+    assert found.for_these_cuts == (engine == "spark")
+
+
+@pytest.mark.parametrize("partner", [U, np.where(U >= 0.6, "high", "low")], ids=["measurement", "category"])
+def test_cuts_that_matter_only_together(hold, partner):
+    hold(3000)
+    frame = pl.DataFrame({"u": partner, "v": V, "noise": NOISE, "y": (U >= 0.6) ^ (V >= 0.5)})
+    found = find_reduct(frame.lazy(), "y")
+    assert (found.attributes, found.dependency) == (("u", "v"), 1)
+
+
+def test_cuts_that_remain_the_samples_are_called_so(hold, monkeypatch):
+    hold(2000)
+    frame = pl.LazyFrame({"v": V, "y": V >= 0.3712345})
+    assert find_reduct(frame, "y", bins=3).for_these_cuts
+    assert not find_reduct(frame, "y", cuts={"v": [0.5]}).for_these_cuts
+    with monkeypatch.context() as patch:
+        patch.setattr(working, "MOST_CELLS", 3000)  # The sample now depends on the width.
+        assert find_reduct(frame, "y").for_these_cuts
+    monkeypatch.setattr(windows, "MOST_CELLS", 4)  # No window fits.
+    assert find_reduct(frame, "y").for_these_cuts
