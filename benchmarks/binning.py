@@ -1,10 +1,11 @@
-"""The binnings, by accuracy and reduct length: python benchmarks/binning.py [tables] [interactions]"""
+"""The binnings compared: python benchmarks/binning.py [tables interactions alone speed]"""
 
 import statistics
+from functools import partial
 
 import numpy as np
 import polars as pl
-from common import heading, line, run_sections, source
+from common import heading, line, run_sections, source, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
@@ -39,6 +40,10 @@ MOST_ROWS = 5000
 EFFORT = 20_000
 
 
+def read(name):
+    return pl.read_csv(source(name), null_values="?", infer_schema_length=None)
+
+
 def fold(frame, train, test, options):
     """The accuracy of a forest on the reduct's codes, the reduct's length, and the dependency lost."""
     table = load(frame[train], "class", Reading(**options))
@@ -53,7 +58,7 @@ def tables():
     heading("Accuracy / reduct length / dependency lost", "table", *BINNINGS)
     means = []
     for name in TABLES:
-        frame = pl.read_csv(source(name), null_values="?", infer_schema_length=None)
+        frame = read(name)
         frame = frame.sample(min(len(frame), MOST_ROWS), seed=0)
         frame = frame.filter(pl.len().over("class") >= 5)
         folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(frame, frame["class"]))
@@ -83,5 +88,28 @@ def interactions():
         line(name, *cells)
 
 
+def alone():
+    heading("The default on whole tables", "table", "length", "dependency", "of the answer by itself")
+    for name in TABLES:
+        frame = read(name)
+        result = find_reduct(frame, "class", max_evaluations=EFFORT)
+        again = find_reduct(frame.select(*result.attributes, "class"), "class", max_evaluations=EFFORT)
+        line(name, len(result.attributes), f"{result.dependency:.3f}", f"{again.dependency:.3f}")
+
+
+def speed():
+    heading("From a whole frame to the answer, warm", "table", "supported, ms", "discernibility, ms", "ratio")
+    seconds = []
+    for name in TABLES:
+        find = partial(find_reduct, read(name), "class", max_evaluations=EFFORT)
+        ours, joint = (timed(partial(find, binning=binning))[0] for binning in ("supported", "discernibility"))
+        seconds.append((ours, joint))
+        line(name, 1000 * ours, 1000 * joint, ours / joint)
+    ours, joint = np.transpose(seconds)
+    ratios = ours / joint
+    print(f"\nIn all {ours.sum() / joint.sum():.2f}; median {np.median(ratios):.2f}", end=", ")
+    print(f"from {ratios.min():.2f} to {ratios.max():.2f}")
+
+
 if __name__ == "__main__":
-    run_sections(tables=tables, interactions=interactions)
+    run_sections(tables=tables, interactions=interactions, alone=alone, speed=speed)

@@ -1,4 +1,4 @@
-"""The published methods: python benchmarks/published.py [qssoar rfsa eerqg spider twins large]
+"""The published methods: python benchmarks/published.py [qssoar rfsa eerqg spider twins frfs large]
 
 Lengths are those of true reducts, over the seeds from 0 up. Times start from integer codes in memory.
 """
@@ -6,11 +6,14 @@ Lengths are those of true reducts, over the seeds from 0 up. Times start from in
 import csv
 import multiprocessing
 import resource
+import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from statistics import mean
+from functools import partial
+from statistics import mean, median
 
 import numpy as np
+import pandas as pd
 from common import SHARED, geometric_mean, heading, line, load, peer, run_sections, source, timed
 
 import reducts
@@ -104,6 +107,29 @@ def twins():
         line(method, *ratios, geometric_mean(ratios))
 
 
+def frfs():
+    heading("FRFS against fuzzy-rough-learn", "table", "columns", "the same", "ms", "peer, ms", "times faster")
+    ratios = []
+    for name in ["wine", "heart-statlog", "sonar", "ionosphere", "pima"]:
+        frame = pd.read_csv(source(name))
+        X, y = frame.iloc[:, :-1].to_numpy(float), pd.factorize(frame.iloc[:, -1])[0]
+        reducts.find_reduct(X, y, method="frfs", as_is=True)  # loads the kernels
+        ours, result = timed(partial(reducts.find_reduct, X, y, method="frfs", as_is=True, n_jobs=1))
+        theirs = peer("fuzzy_rough.py", source(name))
+        ratios.append(theirs["seconds"] / ours)
+        is_same = list(result.indices) == theirs["subset"]
+        line(name, len(result.indices), is_same, 1000 * ours, round(1000 * theirs["seconds"]), ratios[-1])
+    print(f"\nMedian {median(ratios):.3g}, from {min(ratios):.3g} to {max(ratios):.3g}")
+
+    heading("FRFS on 20 normal columns", "rows", "peak MB")
+    for rows in (2000, 8000):
+        X = np.random.default_rng(0).normal(size=(rows, 20))
+        tracemalloc.start()
+        reducts.find_reduct(X, X[:, :3].sum(axis=1) > 0, method="frfs", as_is=True)
+        line(rows, tracemalloc.get_traced_memory()[1] / 1e6)
+        tracemalloc.stop()
+
+
 def limited(method):
     """One method's cells, from a process of its own, so that the peak memory is its own too."""
     cells = []
@@ -130,4 +156,4 @@ def large():
 
 
 if __name__ == "__main__":
-    run_sections(**{section.__name__: section for section in (qssoar, rfsa, eerqg, spider, twins, large)})
+    run_sections(**{section.__name__: section for section in (qssoar, rfsa, eerqg, spider, twins, frfs, large)})

@@ -9,6 +9,7 @@ from scipy import stats
 
 import reducts
 from reducts.experiments import runs
+from reducts.experiments.study import Ranks
 from reducts.published import Gars, Random
 
 RNG = np.random.default_rng(3)
@@ -95,6 +96,40 @@ def test_the_tests_are_scipys_with_holms_correction():
     assert first["mean_rank"] < min(row["mean_rank"] for row in others)
 
 
+def test_nemenyi_s_critical_difference_is_demsar_s():
+    study = compare(methods={"exact": "exact", "a": WEAK, "b": Random(population=2, iterations=1)}, runs=12)
+    ranks = study.plots["ranks"].panels["table, own answers"]
+    assert ranks.critical_difference == pytest.approx(2.343 * (3 * 4 / (6 * 12)) ** 0.5, abs=1e-3)
+    for row in study.tables["tests"].rows[1:]:
+        differs = row["raw_mean_rank"] - ranks.by_method["exact"] > ranks.critical_difference
+        assert differs and row["raw_nemenyi_p"] < 0.05
+    assert Ranks({"a": 1, "b": 1.5, "c": 1.9, "d": 2.6, "e": 4}, 1).cliques() == [(1, 1.9), (1.9, 2.6)]
+
+
+def test_repair_gets_the_credit_for_its_work():
+    def first_two(evaluator, rng):
+        return np.arange(evaluator.width) < 2
+
+    def everything(evaluator, rng):
+        return np.ones(evaluator.width)
+
+    study = compare(methods=["qssoar", first_two, everything, "exact"], runs=6)
+    ranks = {row["method"]: row["raw_mean_rank"] for row in study.tables["tests"].rows}
+    assert max(ranks["exact"], ranks["qssoar"]) < ranks["first_two"] == 4
+    assert study.tables["tests"].rows[1]["raw_wilcoxon_p"] < 0.1
+    said = {note.kind: note for note in study.notes}
+    assert said["repaired"].startswith("Repair did the work for first_two on 'table'")
+    assert said["pruned"].startswith("Pruning did the work for everything")
+
+
+def test_latex_keeps_names_as_text():
+    study = compare({"[a] 50%_&": (X, Y)}, {"\\input{x}$^#~": "greedy"}, runs=1)
+    text = study.tables["lengths"].to_latex()
+    assert r"{[}a] 50\%\_\& & \textbackslash{}input\{x\}\$\textasciicircum{}\#\textasciitilde{} & " in text
+    assert r"\begin{tabular}{llrrrr}" in text
+    assert study.to_latex().count(r"\toprule") == len(study.tables)
+
+
 def test_methods_that_always_tie_do_not_differ_and_many_tables_are_tested_together():
     study = compare(["flu"] * 6, ["exact", "greedy", "exact"], runs=1)
     assert [(row["table"], row["friedman_p"], row["wilcoxon_p"]) for row in study.tables["tests"].rows] == [
@@ -103,7 +138,7 @@ def test_methods_that_always_tie_do_not_differ_and_many_tables_are_tested_togeth
         ("all", 1, 1),
     ]
     assert len(study.tables["tables"].rows) == 6
-    assert not study.plots
+    assert list(study.plots) == ["ranks"]
 
 
 def test_an_unproven_minimum_is_not_shown():
@@ -135,6 +170,9 @@ def test_progress_counts_up_to_its_total():
         ({"methods": []}, "at least one method"),
         ({"tables": []}, "at least one table"),
         ({"runs": 0}, "runs must be"),
+        ({"classifiers": "svn"}, "did you mean 'svm'"),
+        ({"classifiers": [3]}, "not 3"),
+        ({"split": "forward"}, "no rows are held out"),
     ],
 )
 def test_bad_requests_are_refused_before_any_run(options, message):
@@ -149,4 +187,5 @@ def test_ctrl_c_keeps_the_finished_runs_of_every_method():
 
     with pytest.raises(reducts.Interrupted) as caught:
         compare(runs=50, progress=interrupt)
+    assert caught.value.result.interrupted
     assert without_clock(caught.value.result) == without_clock(compare(runs=2))

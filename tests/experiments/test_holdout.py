@@ -1,10 +1,19 @@
 import numpy as np
+import polars as pl
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import reducts
-from reducts.experiments.holdout import Holdout, Split
-from reducts.predict.coded import load_literal
-from reducts.tables.loading import load
+from reducts.experiments.holdout import Holdout
+from reducts.predict.folds import make_folds
+from reducts.predict.options import Validation
+from reducts.predict.splitting import Split
+from reducts.tables.loading import load_training
 from reducts.tables.options import Reading
 
 RNG = np.random.default_rng(0)
@@ -17,16 +26,15 @@ def accuracies(table, methods="greedy"):
     return {row["method"]: row["accuracy"] for row in study.tables["accuracy"].rows}
 
 
-def split_of(X, y, seed=0, **shares):
-    literal = load_literal(X, y, Reading())
-    return Split(Holdout(literal, Reading(), **shares), load(literal, None, Reading()), seed)
+def trial_of(X, y, kind="shuffled", **shares):
+    return Holdout(load_training(X, y, Reading()), Split(kind), **shares).trial(0)
 
 
 def test_a_real_signal_scores_high_and_chance_does_not():
     real = accuracies((X, Y), ["exact", "dmtrs"])
     assert list(real) == ["exact", "dmtrs", "all columns"]
     assert min(real.values()) > 0.95
-    assert max(accuracies((X, RNG.random(400) < 0.5)).values()) < 0.6
+    assert max(accuracies((X, np.arange(400) % 2)).values()) < 0.6
 
 
 def test_a_continuous_decision_keeps_the_bins_of_the_whole_table():
@@ -34,20 +42,89 @@ def test_a_continuous_decision_keeps_the_bins_of_the_whole_table():
 
 
 def test_rules_use_only_the_selected_columns():
-    split = split_of(X, Y, test=0.3)
-    assert split.score(["x0", "x1"])["accuracy"] < 0.7 < 0.95 < split.score(["x2"])["accuracy"]
+    trial = trial_of(X, Y, test=0.3)
+    assert trial.score(["x0", "x1"])["accuracy"] < 0.7 < 0.95 < trial.score(["x2"])["accuracy"]
 
 
-def test_held_out_rows_do_not_reach_the_bins():
-    training = split_of(X, Y, test=0.3, validation=0.15).training()
-    assert len(training.row_numbers) == 220
-    others = ~np.isin(np.arange(400), training.row_numbers)
-    changed = split_of(X, Y ^ others, test=0.3, validation=0.15).training()
-    assert changed.bins == training.bins and training.bins
+def test_a_measurement_stays_one_in_the_training_rows(shared):
+    assert min(accuracies(shared / "cases" / "fold-drops-column-a.csv").values()) > 0.95
+
+
+def test_the_rows_are_divided_by_their_shares_and_each_class_alike():
+    rare = np.arange(400) % 20 == 0
+    trial = trial_of(X, rare, test=0.3, validation=0.15)
+    parts = trial.training, trial.validation, trial.test
+    assert sorted(np.concatenate([part.row_numbers for part in parts])) == list(range(400))
+    assert [len(part.codes) for part in parts] == pytest.approx([220, 60, 120], abs=3)
+    assert [part.decisions.sum() for part in parts] == pytest.approx([11, 3, 6], abs=1)
+    assert list(trial_of(X, Y, "forward", test=0.3).test.row_numbers) == list(range(280, 400))
+
+
+@pytest.mark.parametrize("options", [{"holdout": 0.3}, {"folds": 3, "classifiers": "cart"}])
+def test_held_out_rows_reach_neither_the_bins_nor_the_selection(options):
+    seen = []
+
+    def spy(evaluator, rng):
+        seen.append(evaluator.problem.table)
+
+    reducts.compare((X, Y), spy, runs=1, n_jobs=1, **options)
+    parts = [table for table in seen if len(table.codes) < 400]
+    assert parts
+    for part in parts:
+        assert part.bins == reducts.find_reduct(X[part.row_numbers], Y[part.row_numbers]).bins
+
+
+@pytest.mark.parametrize("options", [{"holdout": 0.3}, {"folds": 4, "classifiers": "knn"}])
+def test_neighbours_in_time_and_the_rows_of_one_subject_are_held_out_together(options):
+    def best(table, **more):
+        study = reducts.compare(table, "greedy", runs=1, n_jobs=1, **options, **more)
+        score = max(value for run in study.runs for key, value in run.items() if key.endswith("accuracy"))
+        return score, [note.kind for note in study.notes]
+
+    subject = np.arange(600) // 20
+    traits, label = RNG.normal(size=(30, 3))[subject] + RNG.normal(size=(600, 3)) / 100, subject % 2
+    assert best((traits, label), split="shuffled")[0] > 0.9
+    score, kinds = best((traits, label))
+    assert score < 0.8 and "split" in kinds
+    order = RNG.permutation(600)
+    assert best((np.c_[traits, subject][order], label[order]), split_by="x3")[0] < 0.8
+
+
+def test_classifiers_score_as_in_scikit_learn_with_all_columns_as_the_baseline():
+    y = X[:, 0] + X[:, 1] + RNG.normal(size=400) > 0
+    study = reducts.compare((X, y), "greedy", runs=1, folds=4, n_jobs=1)
+    folds = make_folds(load_training(X, y, Reading()), Validation(folds=4), 0).parts
+    selected, everything = study.tables["classifiers"].rows
+    for name, model in {"knn": KNeighborsClassifier(), "svm": SVC()}.items():
+        expected = cross_val_score(make_pipeline(StandardScaler(), model), X, y, cv=folds).mean()
+        assert everything[f"{name}_accuracy"] == pytest.approx(expected)
+    assert (selected["mean_length"], everything["method"]) == (2, "all columns")
+    assert {"knn-tests", "svm-tests", "cart-tests"} <= set(study.tables) and "svm-ranks" in study.plots
+
+
+def test_any_estimator_serves_and_categories_and_gaps_reach_it():
+    frame = pl.DataFrame(
+        {"colour": RNG.choice(list("rgb"), 400), "x": np.where(X[:, 0] > 2, np.nan, X[:, 1])}
+    )
+    y = (frame["colour"] == "g").to_numpy()
+    study = reducts.compare((frame, y), "exact", runs=1, classifiers=LogisticRegression(), n_jobs=1)
+    assert [row["LogisticRegression_accuracy"] for row in study.tables["classifiers"].rows] == [1, 1]
+    assert {run.get("fold") for run in study.runs} == {None, *range(1, 11)}
+
+
+def test_a_method_s_own_answer_is_scored_beside_the_repaired_one():
+    def first_two(evaluator, rng):
+        return np.arange(evaluator.width) < 2
+
+    study = reducts.compare((X, Y), first_two, runs=2, holdout=0.3, folds=3, classifiers="cart", n_jobs=1)
+    rules, cart = study.tables["accuracy"].rows[0], study.tables["classifiers"].rows[0]
+    assert max(rules["raw_accuracy"], cart["raw_cart_accuracy"]) < 0.7
+    assert min(rules["accuracy"], cart["cart_accuracy"]) > 0.95
+    assert [row["raw_mean_rank"] for row in study.tables["cart-tests"].rows] == [2, 1]
 
 
 def test_noise_spares_the_test_rows():
-    split = split_of(X, Y, test=0.3, noise=0.3)
-    training = split.training()
+    trial = trial_of(X, Y, test=0.3, noise=0.3)
+    training = trial.training
     assert (training.decisions != Y[training.row_numbers]).mean() == pytest.approx(0.15, abs=0.04)
-    assert split.score(None)["accuracy"] > 0.93
+    assert trial.score(None)["accuracy"] > 0.93

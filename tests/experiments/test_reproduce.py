@@ -88,7 +88,7 @@ def test_without_a_folder_the_tables_come_from_openml(monkeypatch):
 
 def test_errors_say_what_to_do(tmp_path):
     for paper, data, message in [
-        ("qssoar", None, r"could not be downloaded.*--data"),
+        ("qssoar", None, r"could not be downloaded.*name it in data"),
         ("qssoar", tmp_path / "nowhere", "no folder"),
         ("rfsa", tmp_path, r"none of this paper's tables.*spect\.csv"),
         ("eerq", tmp_path, "did you mean 'eerqg'"),

@@ -10,7 +10,7 @@ import pytest
 import reducts
 from reducts import InputError
 from reducts.published import Eerqg, Issoar, Qssoar
-from reducts.published.methods import METHODS, configure, name_of, resolve
+from reducts.published.methods import METHODS, OWN_CRITERION, configure, name_of, resolve
 from reducts.support.options import declared
 
 
@@ -59,7 +59,7 @@ def test_an_own_method_is_found_in_the_current_folder(tmp_path, monkeypatch):
     assert name_of(configure("own_search:nothing")) == "nothing"
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name not in ("dmtrs", "fsce")])
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in OWN_CRITERION])
 def test_every_setting_works_at_both_ends_of_its_range(name):
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 3, (30, 8)), rng.integers(0, 2, 30)

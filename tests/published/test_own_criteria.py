@@ -1,13 +1,16 @@
-"""DM-TRS and FSCE return reducts under their own criteria, however they are stopped."""
+"""The greedy methods keep their own criteria, however they are stopped."""
 
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 
 import brute_tolerance as naive
 import numpy as np
 import pytest
 
+from reducts import find_reduct
 from reducts.problem.statement import Problem
-from reducts.published import Dmtrs, forward
+from reducts.published import Dmtrs, Frfs, forward
 from reducts.published.methods import solve
 from reducts.relations.rows import Rows
 from reducts.relations.wildcards import WildcardRows
@@ -77,14 +80,50 @@ def test_dmtrs_sees_the_values_from_before_binning():
         assert members("dmtrs", problem) == {order.index(1)}
 
 
-@pytest.mark.parametrize("method", ["dmtrs", "fsce"])
-class TestBoth:
+def fuzzy_dependency(X, y, subset, wildcard=False):
+    """By the definitions: Łukasiewicz's t-norm over the attributes, and his implicator."""
+    similarity = np.ones((len(X), len(X)))
+    for cells in X.T[list(subset)]:
+        gaps = np.isnan(cells)
+        on_one = np.maximum(0, 1 - abs(cells[:, None] - cells) / (np.nanstd(cells) or 1))
+        on_one = np.where(gaps[:, None] | gaps, wildcard | (gaps[:, None] & gaps), on_one)
+        similarity = np.maximum(0, similarity + on_one - 1)
+    return np.minimum(1, 1 - similarity + (y[:, None] == y)).min(axis=1).sum()
+
+
+def forward_selection(width, measure):
+    chosen, full = [], measure(range(width))
+    while measure(chosen) < full - 1e-9:
+        others = [a for a in range(width) if a not in chosen]
+        chosen.append(max(others, key=lambda a: round(measure([*chosen, a]), 8)))
+    return tuple(sorted(chosen))
+
+
+def measurements(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rng.integers(25, 90), 9)) * rng.choice([0.1, 1, 100], 9)
+    y = (X[:, 2] / X[:, 2].std() + rng.normal(size=len(X)) / 2).round().clip(-1, 1)
+    return np.where(rng.random(X.shape) < 0.05 * (seed % 2), np.nan, X), y
+
+
+@pytest.mark.parametrize("missing", ["category", "wildcard"])
+@pytest.mark.parametrize("seed", range(8))
+def test_frfs_is_quickreduct_on_the_fuzzy_dependency(seed, missing):
+    X, y = measurements(seed)
+    measure = partial(fuzzy_dependency, X, y, wildcard=missing == "wildcard")
+    assert find_reduct(X, y, method="frfs", missing=missing).indices == forward_selection(9, measure)
+    for options in ({"method": Frfs(prune=True)}, {"method": "frfs", "max_evaluations": 25}):
+        assert_reduct(set(find_reduct(X, y, missing=missing, **options).indices), 9, measure)
+
+
+@pytest.mark.parametrize("method", ["dmtrs", "fsce", "frfs"])
+class TestAll:
     X = np.random.default_rng(0).integers(0, 2, (200, 12))
     y = X[:, 3] & X[:, 7]
 
     def test_the_outcome_names_its_criterion(self, method):
         outcome = solve(method, problem_of(self.X, self.y), Meter(Budget()))
-        assert outcome.criterion == {"dmtrs": "tolerance dependency", "fsce": "tolerance entropy"}[method]
+        assert outcome.criterion == import_module(f"reducts.published.{method}").CRITERION != "positive"
         assert np.flatnonzero(outcome.subset).tolist() == [3, 7]
         assert outcome.lower_bound == 0
 

@@ -9,7 +9,6 @@ import typer
 from reducts.cli.command import Json, Report, Target, until_interrupted
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
 from reducts.experiments.options import DEFAULT_METHODS, Comparison
-from reducts.experiments.study import INTERRUPTED
 from reducts.problem.goal import Preserving
 from reducts.published.methods import BUILT_IN, MethodLike, configure, resolve
 from reducts.support.errors import InputError, unknown
@@ -62,7 +61,7 @@ def compare(
             reducts.compare, sources, chosen, target, **keywords(comparison, preserving, reading)
         )
     delivery.deliver(study)
-    raise typer.Exit(130 if INTERRUPTED in study.notes else 0)
+    raise typer.Exit(130 if study.interrupted else 0)
 
 
 def _configured(names: Sequence[str], assignments: Sequence[str]) -> list[MethodLike]:

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 Output = Annotated[
     Path | None,
     typer.Option(
-        help="Write every run here, and each table beside it: .csv, .parquet or .xlsx. Or all as .json."
+        help="Write every run here, and each table beside it: .csv, .parquet or .xlsx. "
+        "Or all as .json, or the tables as .tex."
     ),
 ]
 Plots = Annotated[
@@ -54,7 +55,7 @@ class Delivery:
         from reducts.formats.writing import TABLE_SUFFIXES, check_output
 
         if self.output:
-            check_output(self.output, self.inputs, (*TABLE_SUFFIXES, ".json"))
+            check_output(self.output, self.inputs, (*TABLE_SUFFIXES, ".json", ".tex"))
         if self.plot:
             plots.check_picture(self.plot)
         check_report(self.report, self.inputs)
@@ -67,11 +68,13 @@ class Delivery:
             note(line)
         if self.output and self.output.suffix.lower() == ".json":
             self._write(self.output, {"": json.dumps(study.to_dict())}, lambda text, at: write_text(at, text))
+        elif self.output and self.output.suffix.lower() == ".tex":
+            self._write(self.output, {"": study.to_latex()}, lambda text, at: write_text(at, text))
         elif self.output:
             sheets = {name: sheet.rows for name, sheet in study.tables.items()}
             self._write(self.output, {"runs": study.runs, **sheets}, _write_rows)
         if self.plot and not study.plots:
-            note("There is nothing to draw: none of the methods has iterations.")
+            note("There is nothing to draw: there is one method, and it has no iterations.")
         elif self.plot:
             self._write(self.plot, study.plots, lambda plot, at: plots.save(plots.draw(plot), at))
         write_report(self.report, study)

@@ -1,39 +1,36 @@
 """`compare`: several methods on several tables, on equal terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reducts.experiments import measures
-from reducts.experiments.holdout import Holdout
-from reducts.experiments.options import DEFAULT_METHODS, Comparison
-from reducts.experiments.runs import Job, Run, execute, records, repeated, select
-from reducts.experiments.significance import significance
-from reducts.experiments.study import INTERRUPTED, Sheet, Study
-from reducts.predict.coded import load_literal
+from reducts.experiments import measures, remarks
+from reducts.experiments.classifiers import labelled_classifiers
+from reducts.experiments.holdout import CrossValidation, Holdout
+from reducts.experiments.options import CLASSIFIERS, DEFAULT_METHODS, USUAL_FOLDS, Comparison
+from reducts.experiments.runs import Job, execute, records, repeated
+from reducts.experiments.study import Study
+from reducts.experiments.summary import Summary
+from reducts.predict.options import reserved
+from reducts.predict.outcome import Outcome
+from reducts.predict.splitting import Split, split_of
 from reducts.problem.goal import Preserving
 from reducts.published.methods import BUILT_IN, MethodLike, name_of, resolve
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import seed_of
 from reducts.support.errors import InputError, Interrupted
+from reducts.support.notes import Note, keyword
 from reducts.support.options import arguments, declared, keywords, option_group, part, takes
 from reducts.support.words import counted
-from reducts.tables.loading import load
+from reducts.tables.loading import load, load_training
+from reducts.tables.measurements import bin_measurements
 from reducts.tables.options import Reading
 
-_EFFORT = (
-    "best_fitness",
-    "worst_fitness",
-    "mean_fitness",
-    "evaluations",
-    "cache_hits",
-    "seconds",
-    "peak_mib",
-)
 _HEADROOM = 1.1  # so that the limit ends a stretched run, and not its last iteration
 
 
@@ -66,73 +63,78 @@ def compare(call: CompareCall) -> Study:
     """
     comparison, preserving, reading = part(Comparison, call), part(Preserving, call), part(Reading, call)
     labelled, inputs = _labelled(call.methods), _named(call.tables, call.target)
-    literal = {}
-    if comparison.holdout:
-        literal = {name: load_literal(X, y, reading) for name, (X, y) in inputs.items()}
-        inputs = {name: (table, None) for name, table in literal.items()}
-    loaded = {name: load(X, y, reading) for name, (X, y) in inputs.items()}
+    classifiers = _classifiers(comparison)
+    binning, typed = partial(bin_measurements, options=reading), {}
+    if comparison.holdout or classifiers:
+        typed = {
+            name: load_training(*given, reading, take_out=reserved(call)) for name, given in inputs.items()
+        }
+    elif comparison.split != "auto" or comparison.split_by is not None:
+        raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
+    loaded = {
+        name: binning(typed[name]) if typed else load(*given, reading) for name, given in inputs.items()
+    }
+    splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}
+
     seed, goal = seed_of(comparison.random_state), keywords(preserving)
     limits = {"max_evaluations": comparison.max_evaluations, "time_limit": comparison.time_limit}
     described, minima = measures.describe(loaded, time_limit=comparison.proof_time_limit, **goal)
     cells = [
-        Job(name, table, label, method, seed, goal | limits)
+        Job(name, table, label, method, seed, goal | limits, binning=binning)
         for name, table in loaded.items()
         for label, method in labelled.items()
     ]
     cells = _stretched(cells, comparison)
     jobs = [job for cell in cells for job in repeated(cell, comparison.runs, traced=True)]
-    for name, table in literal.items():
-        holdout = Holdout(table, reading, comparison.holdout or 0)
-        own = [cell for cell in cells if cell.name == name]
-        for cell in (*own, Job(name, loaded[name], measures.BASELINE, None, seed)):
-            jobs += repeated(replace(cell, holdout=holdout, tags={"holdout": holdout.test}), comparison.runs)
-    notes = _notes(loaded, minima, comparison)
+    for name, table in typed.items():
+        own = [
+            *(cell for cell in cells if cell.name == name),
+            Job(name, table, measures.BASELINE, None, seed),
+        ]
+        for tags, holdout in _holdouts(table, splits[name], comparison, classifiers):
+            jobs += [
+                job
+                for cell in own
+                for job in repeated(replace(cell, holdout=holdout, tags=tags), comparison.runs)
+            ]
+
     try:
-        return _study(execute(jobs, comparison), described, minima, seed, preserving.criterion, notes)
+        runs, interrupted = execute(jobs, comparison), False
     except Interrupted as interruption:
-        if len(interruption.result) < sum(job.seed == seed and not job.traced for job in jobs):
+        runs, interrupted = interruption.result, True
+        if len(runs) < sum(job.seed == seed and not job.traced for job in jobs):
             raise KeyboardInterrupt from None
-        notes.append(INTERRUPTED)
-        raise Interrupted(
-            _study(interruption.result, described, minima, seed, preserving.criterion, notes)
-        ) from None
+    summary = Summary(runs, minima, preserving.criterion, list(classifiers))
+    notes = [
+        *remarks.on_answers(summary.results, preserving.criterion),
+        *remarks.on_terms(loaded, minima, comparison),
+        *remarks.on_splits(splits),
+        *[Note("interrupted", "Interrupted: these are the runs that had finished.")] * interrupted,
+    ]
+    title = f"Comparison over {counted(min(map(len, summary.results.values())), 'run')}, from seed {seed}"
+    study = Study(
+        title, {"tables": described, **summary.sheets}, summary.plots, records(runs), notes, interrupted
+    )
+    if interrupted:
+        raise Interrupted(study)
+    return study
 
 
-def _study(
-    runs: list[Run], described: Sheet, minima: measures.Minima, seed: int, criterion: str, notes: list[str]
-) -> Study:
-    results = select(runs, holdout=None)
-    summaries = measures.summarise(results, minima)
-    labels = list(dict.fromkeys(label for _, label in results))
-    lengths = [*measures.LENGTHS, *measures.RAW_LENGTHS]
-    if any(row["criterion"] != criterion for row in summaries):
-        lengths.append("criterion")
-    sheets = {
-        "lengths": measures.sheet("Lengths", summaries, lengths, measures.LEGEND),
-        "effort": measures.sheet(
-            "Fitness and effort",
-            summaries,
-            _EFFORT,
-            "Fitness is that of the raw answers. Effort is for a run.",
-        ),
-    }
-    if len(labels) > 1:
-        sheets["tests"] = significance(results, list(minima), labels, "length")
-    if held_out := select([run for run in runs if "holdout" in run.record]):
-        how = "Bins, selection and rules come from the training rows alone."
-        sheets["accuracy"] = measures.sheet(
-            "Held-out accuracy", measures.summarise(held_out, {}), measures.ACCURACY, how
-        )
-        sheets["accuracy-tests"] = significance(
-            held_out, list(minima), [*labels, measures.BASELINE], "accuracy"
-        )
-    plots = {
-        "convergence": measures.convergence(results, labels, "evaluations"),
-        "time": measures.running_time("Running time", results, labels),
-    }
-    count = min(map(len, results.values()))
-    title = f"Comparison over {counted(count, 'run')}, from seed {seed}"
-    return Study(title, {"tables": described, **sheets}, plots, records(runs), notes)
+def _classifiers(comparison: Comparison) -> dict[str, Any]:
+    if comparison.classifiers is None:
+        return labelled_classifiers(CLASSIFIERS if comparison.folds else ())
+    return labelled_classifiers(comparison.classifiers)
+
+
+def _holdouts(
+    table: DecisionTable, split: Split, comparison: Comparison, classifiers: Mapping[str, Any]
+) -> Iterator[tuple[dict[str, Any], Holdout | CrossValidation]]:
+    """Each way in which a run is repeated on a part of the rows, with the tags of its records."""
+    if comparison.holdout:
+        yield {"holdout": comparison.holdout}, Holdout(table, split, comparison.holdout)
+    if classifiers:
+        for one in CrossValidation(table, split, classifiers, comparison.folds or USUAL_FOLDS).all_folds():
+            yield {"fold": one.fold + 1}, one
 
 
 def _labelled(methods: Any) -> dict[str, MethodLike]:
@@ -194,18 +196,3 @@ def _stretched(cells: list[Job], comparison: Comparison) -> list[Job]:
             longer = replace(method, iterations=ceil(method.iterations * min(factor * _HEADROOM, 1e9)))
             stretched[cell] = replace(cell, method=longer)
     return [stretched.get(cell, cell) for cell in cells]
-
-
-def _notes(tables: Mapping[str, DecisionTable], minima: measures.Minima, comparison: Comparison) -> list[str]:
-    notes = [f"{name}: {note}" for name, table in tables.items() for note in table.notes]
-    if any(table.bins or table.set_aside for table in tables.values()):
-        notes.append("Lengths are for the tables after binning and setting aside; --as-is does neither.")
-    if comparison.max_evaluations is None and comparison.time_limit is None:
-        notes.append(
-            "Each method ran to its own end. For equal budgets, set --max-evaluations or --time-limit."
-        )
-    elif comparison.time_limit is not None:
-        notes.append("Runs that a time limit stops may differ, even with the same seed.")
-    if unproven := [name for name, minimum in minima.items() if minimum is None]:
-        notes.append(f"The minimum of {', '.join(unproven)} was not proven within --proof-time-limit.")
-    return notes

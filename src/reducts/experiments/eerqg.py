@@ -11,10 +11,9 @@ from reducts.experiments.holdout import Holdout
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Record
+from reducts.predict.splitting import Split
 from reducts.published import Eerqg
-from reducts.rules.finding import some_rows
 from reducts.schema.table import DecisionTable
-from reducts.tables.options import Treatment
 
 TITLE, RUNS = "EERQG", 30
 COMPARED = ("eerqg", "dmtrs", "fsce")
@@ -56,7 +55,7 @@ def _selection(compared: list[Job], runs: int, ablations: int) -> Iterator[Job]:
 def _growth(compared: list[Job], runs: int) -> Iterator[Job]:
     table = compared[0].table
     for step in range(1, _STEPS + 1):
-        part = some_rows(table, np.arange(ceil(len(table.codes) * step / _STEPS)))
+        part = table.only_rows(np.arange(ceil(len(table.codes) * step / _STEPS)))
         tags = {"experiment": "growth", "rows": len(part.codes)}
         for job in compared:
             yield from repeated(replace(job, table=part, tags=tags), runs, traced=True)
@@ -66,7 +65,7 @@ def _accuracy(compared: list[Job], runs: int) -> Iterator[Job]:
     """Sections 6.2 and 6.3."""
     first = compared[0]
     for noise in (0.0, *_NOISE) if first.name in _NOISY else (0.0,):
-        holdout = Holdout(first.table, Treatment(as_is=True), _TEST, _VALIDATION, noise)
+        holdout = Holdout(first.table, Split("shuffled"), _TEST, _VALIDATION, noise)
         tags = {"experiment": "accuracy", "noise": noise}
         for job in [*compared, replace(first, label=measures.BASELINE, method=None)]:
             yield from repeated(replace(job, holdout=holdout, tags=tags), runs)

@@ -1,69 +1,130 @@
-"""Judging a selection by the rules drawn from it, on rows that neither has seen."""
+"""Judging a selection on rows that it has not seen.
+
+A trial is one division of a table's rows. It depends on the seed alone, so all methods get the same. What
+each column is has been settled on the whole table, and only cuts are learnt anew from a trial's `training`.
+Its `score` says how well some attributes, or all, predict the other rows.
+"""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from reducts.experiments.classifiers import accuracies
 from reducts.experiments.study import Record
-from reducts.predict.coded import Counts
-from reducts.rules.finding import hits_of, some_rows
+from reducts.predict.folds import deal, make_folds
+from reducts.predict.options import Validation
+from reducts.predict.outcome import Outcome
+from reducts.predict.splitting import Split
 from reducts.rules.induction import draw_rules
 from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
-from reducts.tables.options import Treatment
-from reducts.tables.treatment import treat
+
+Rows = NDArray[np.int64]
 
 _PENALTIES = (Induction.penalty, Induction.penalty / 2, Induction.penalty * 2)
+_PARTS = 100  # into which rows are dealt, so that a share of them can be held out
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    """How to divide a table. `literal` is that table before its treatment, which each split learns anew."""
+    """Rules, scored on a share of the rows of a table that is not binned."""
 
-    literal: DecisionTable
-    treatment: Treatment
+    table: DecisionTable
+    split: Split
     test: float
     validation: float = 0  # These rows choose how hard the rules are pruned.
     noise: float = 0  # the share of the other rows whose decision is drawn again at random
 
-
-class Split:
-    """One division of a table's rows. It depends on the seed alone, so all methods get the same."""
-
-    def __init__(self, holdout: Holdout, table: DecisionTable, seed: int) -> None:
-        rng, height = np.random.default_rng([seed, 1]), len(table.decisions)
-        ends = (np.cumsum([holdout.test, holdout.validation]) * height).round().astype(int).clip(1)
-        self._test, self._validation, self._training = map(np.sort, np.split(rng.permutation(height), ends))
-        if not len(self._training):
-            raise InputError(f"a table of {height:,} rows leaves none to train on")
-        decisions, learnt = table.decisions.copy(), np.append(self._validation, self._training)
-        redrawn = rng.choice(learnt, round(holdout.noise * len(learnt)), replace=False)
+    def trial(self, seed: int) -> "RulesTrial":
+        table, rng = self.table, np.random.default_rng([seed, 1])
+        learnt, test = self._divided(np.arange(len(table.codes)), self.test, rng)
+        training, validation = self._divided(learnt, self.validation / (1 - self.test), rng)
+        decisions = table.decisions.copy()
+        redrawn = rng.choice(learnt, round(self.noise * len(learnt)), replace=False)
         decisions[redrawn] = rng.choice(np.unique(table.decisions), len(redrawn))
-        self._holdout, self._table, self._seed = holdout, replace(table, decisions=decisions), seed
+        noisy = replace(table, decisions=decisions)
+        return RulesTrial(noisy.only_rows(training), noisy.only_rows(validation), table.only_rows(test), seed)
 
-    def training(self, ordered: bool = False) -> DecisionTable:
-        part = some_rows(self._holdout.literal, self._training)
-        return self._labelled(treat(part, self._holdout.treatment, ordered=ordered))
+    def _divided(self, rows: Rows, share: float, rng: np.random.Generator) -> tuple[Rows, Rows]:
+        """The rows that stay, and about a share of them that are held out."""
+        if not share:
+            return rows, rows[:0]
+        if self.split.kind == "forward":
+            parts = np.array_split(rows, min(_PARTS, len(rows)))
+        else:
+            parts = [fold.held_out for fold in deal(Outcome.of(self.table), self.split, rows, _PARTS, rng)]
+        count = max(1, round(share * len(parts)))
+        if count >= len(parts):
+            raise InputError(f"a table of {len(self.table.codes):,} rows leaves none to train on")
+        if self.split.kind == "forward":
+            taken = np.arange(len(parts) - count, len(parts))
+        else:  # Each class is dealt round the parts in turn, so the parts taken must be spread evenly.
+            taken = np.arange(count) * len(parts) // count
+        held_out = np.sort(np.concatenate([parts[part] for part in taken]))
+        return np.setdiff1d(rows, held_out, assume_unique=True), held_out
+
+
+@dataclass(frozen=True, eq=False)
+class RulesTrial:
+    training: DecisionTable
+    validation: DecisionTable
+    test: DecisionTable
+    seed: int
 
     def score(self, attributes: Sequence[str] | None) -> Record:
-        """The accuracy of `RuleClassifier`'s rules on these attributes, or on all."""
-        started, table = time.perf_counter(), self.training(ordered=True)
+        started, table = time.perf_counter(), self.training
         columns = table.locate(table.names if attributes is None else attributes)
-        penalties = _PENALTIES if self._validation.size else _PENALTIES[:1]
-        models = [draw_rules(table, columns, penalty, self._seed) for penalty in penalties]
-        rules = max(models, key=lambda m: self._accuracy(m, self._validation)) if models[1:] else models[0]
-        accuracy = self._accuracy(rules, self._test)
+        if len(self.validation.codes):
+            models = [draw_rules(table, columns, penalty, self.seed) for penalty in _PENALTIES]
+            rules = max(models, key=lambda model: _accuracy(model, self.validation))
+        else:
+            rules = draw_rules(table, columns, Induction.penalty, self.seed)
+        accuracy = _accuracy(rules, self.test)
         return {"accuracy": accuracy, "rules": len(rules), "rules_seconds": time.perf_counter() - started}
 
-    def _accuracy(self, rules: RuleSet, rows: Counts) -> float:
-        return float(hits_of(rules, some_rows(self._holdout.literal, rows), self._table, rows).mean())
 
-    def _labelled(self, part: DecisionTable) -> DecisionTable:
-        """The classes stay those of the whole table, even where they are bins."""
-        decisions, target = self._table.decisions[self._training], self._table.target
-        unbinned = part.unbinned and self._labelled(part.unbinned)
-        return replace(part, decisions=decisions, target=target, parts=(), unbinned=unbinned, unignored=None)
+def _accuracy(rules: RuleSet, table: DecisionTable) -> float:
+    code_of = {value: code for code, value in enumerate(table.target.values)}
+    codes = np.array([code_of[value] for value in rules.classes])
+    return float(np.mean(codes[rules.apply(table).labels] == table.decisions))
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """Classifiers, scored on one of the folds of a table that is not binned."""
+
+    table: DecisionTable
+    split: Split
+    classifiers: Mapping[str, Any]
+    folds: int
+    fold: int = 0
+
+    def all_folds(self) -> list["CrossValidation"]:
+        count = len(make_folds(self.table, Validation(folds=self.folds), 0, split=self.split))
+        if not count:
+            raise InputError(f"a table of {len(self.table.codes):,} rows cannot be cross-validated")
+        return [replace(self, fold=fold) for fold in range(count)]
+
+    def trial(self, seed: int) -> "ClassifiersTrial":
+        folds = make_folds(self.table, Validation(folds=self.folds), seed, split=self.split)
+        training, test = map(self.table.only_rows, folds.parts[self.fold])
+        return ClassifiersTrial(training, test, self.classifiers, seed)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifiersTrial:
+    training: DecisionTable
+    test: DecisionTable
+    classifiers: Mapping[str, Any]
+    seed: int
+
+    def score(self, attributes: Sequence[str] | None) -> Record:
+        columns = self.training.locate(self.training.names if attributes is None else attributes)
+        scores = accuracies(self.classifiers, self.training, self.test, columns, self.seed)
+        return {f"{name}_accuracy": score for name, score in scores.items()}

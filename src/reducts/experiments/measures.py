@@ -13,8 +13,8 @@ from reducts.schema.table import DecisionTable
 from reducts.support.errors import Interrupted
 
 LENGTHS = ("minimum", "shortest", "mean_length", "minimum_share")
-RAW_LENGTHS = ("raw_shortest", "raw_mean_length", "raw_valid_share")
-ACCURACY = ("mean_length", "accuracy", "accuracy_deviation", "mean_rules", "rules_seconds")
+RAW_LENGTHS = ("raw_shortest", "raw_mean_length", "raw_valid_share", "raw_dependency")
+ACCURACY = ("mean_length", "accuracy", "accuracy_deviation", "raw_accuracy", "mean_rules", "rules_seconds")
 BASELINE = "all columns"
 LEGEND = (
     "The exact method proves the minimum. Raw is a method's own answer, before repair and pruning. "
@@ -72,6 +72,7 @@ def _summary(runs: Sequence[Run], minimum: int | None) -> Record:
         "raw_shortest": over("raw_length", min),
         "raw_mean_length": over("raw_length"),
         "raw_valid_share": over("raw_is_valid"),
+        "raw_dependency": over("raw_dependency"),
         "best_fitness": over("raw_fitness", max),
         "worst_fitness": over("raw_fitness", min),
         "mean_fitness": over("raw_fitness"),
@@ -79,7 +80,7 @@ def _summary(runs: Sequence[Run], minimum: int | None) -> Record:
         "cache_hits": over("cache_hits"),
         "seconds": over("seconds"),
         "peak_mib": runs[0].peak_mib,
-        "accuracy": over("accuracy"),
+        **{key: over(key) for key in runs[0].record if key.endswith("accuracy")},
         "accuracy_deviation": over("accuracy", lambda values: stdev(values) if len(values) > 1 else None),
         "mean_rules": over("rules"),
         "rules_seconds": over("rules_seconds"),

@@ -1,8 +1,10 @@
 """The options of experiments."""
 
 from collections.abc import Callable
+from typing import Any
 
-from reducts.support.options import option, option_group
+from reducts.predict.options import Splitting
+from reducts.support.options import comma_separated, option, option_group
 
 PAPERS = {  # and their tables
     "qssoar": (
@@ -16,6 +18,8 @@ PAPERS = {  # and their tables
     ),
 }
 DEFAULT_METHODS = ("qssoar", "rfsa", "eerqg", "greedy", "random")
+CLASSIFIERS = ("knn", "svm", "cart")
+USUAL_FOLDS = 10
 MOST_RUNS = 100_000
 
 
@@ -38,7 +42,7 @@ class Protocol(Repetition):
 
 
 @option_group
-class Comparison(Repetition):
+class Comparison(Splitting, Repetition):
     """The terms on which methods are compared."""
 
     runs: int = option(10, "Runs of each method on each table.", int, minimum=1, maximum=MOST_RUNS)
@@ -50,5 +54,15 @@ class Comparison(Repetition):
         float,
         minimum=0.01,
         maximum=0.9,
+    )
+    folds: int | None = option(
+        None, "Also score classifiers, with the selection repeated in so many folds.", int, minimum=2
+    )
+    classifiers: Any = option(
+        None,
+        f"Which to score: any of {', '.join(CLASSIFIERS)}. By default all, in {USUAL_FOLDS} folds.",
+        list[str],
+        metavar="NAMES",
+        parse=comma_separated,
     )
     proof_time_limit: float = option(30, "The seconds for proving each table's minimum.", float, minimum=0)

@@ -1,8 +1,9 @@
 """Running many searches, on several processes, and what is kept of each."""
 
 import sys
+import time
 import tracemalloc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from reducts.api import find_reduct
 from reducts.api.result import Reduct
-from reducts.experiments.holdout import Holdout, Split
+from reducts.experiments.holdout import CrossValidation, Holdout
 from reducts.experiments.options import Repetition
 from reducts.experiments.study import Record
 from reducts.published.methods import MethodLike
@@ -36,7 +37,8 @@ class Job:
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)  # for `find_reduct`
     tags: Mapping[str, Any] = field(default_factory=dict)  # for its record, and for `select`
-    holdout: Holdout | None = None
+    holdout: Holdout | CrossValidation | None = None
+    binning: Callable[[DecisionTable], DecisionTable] | None = None  # of a holdout's training rows
     traced: bool = False
 
 
@@ -48,6 +50,11 @@ class Run:
     history: Mapping[str, NDArray[np.float64]]  # by iteration; empty for a method without them
     traced: bool
     peak_mib: float | None = None
+
+    @property
+    def pairing(self) -> tuple[int, int | None]:
+        """What the runs of different methods share when a test pairs them."""
+        return self.record["seed"], self.record.get("fold")
 
 
 Results = dict[tuple[str, str], list[Run]]  # by table and method
@@ -98,27 +105,32 @@ def _runs(jobs: Sequence[Job], n_jobs: int | None) -> Iterator[Run]:
             from joblib import Parallel, delayed
 
             pool = Parallel(min(workers, left), return_as="generator")
-            yield from pool(map(delayed(_warm_run), jobs[done:]))
+            yield from (run for run, _ in pool(map(delayed(_warm_run), jobs[done:])))
             return
-        run = _warm_run(job)
-        spent += run.record.get("seconds", 0) + run.record.get("rules_seconds", 0)
+        run, seconds = _warm_run(job)
+        spent += seconds
         yield run
 
 
-def _warm_run(job: Job) -> Run:
+def _warm_run(job: Job) -> tuple[Run, float]:
     """Repeat a run that had to import modules or load kernels, so that neither counts against a method."""
-    modules = len(sys.modules)
+    modules, started = len(sys.modules), time.perf_counter()
     with install_recorder("numba:compiler_lock") as compiled:
         run = _run(job)
-    return _run(job) if compiled.buffer or len(sys.modules) > modules else run
+    if compiled.buffer or len(sys.modules) > modules:
+        started = time.perf_counter()
+        run = _run(job)
+    return run, time.perf_counter() - started
 
 
 def _run(job: Job) -> Run:
     record = {"table": job.name, "method": job.label, **job.tags, "seed": job.seed}
-    split = job.holdout and Split(job.holdout, job.table, job.seed)
+    trial = job.holdout.trial(job.seed) if job.holdout else None
     peak, curves = list[float](), {}
     if job.method is not None:
-        table = split.training() if split else job.table
+        table = job.table
+        if trial:
+            table = job.binning(trial.training) if job.binning else trial.training
         with _peak_memory(job.traced) as peak:
             result = find_reduct(table, method=job.method, random_state=job.seed, n_jobs=1, **job.options)
         record |= _measured(result)
@@ -126,9 +138,18 @@ def _run(job: Job) -> Run:
             curves = {
                 key: np.array([getattr(e, key) for e in result.history], np.float64) for key in _HISTORY
             }
-    if split:
-        record |= split.score(record.get("attributes"))
+    if trial:
+        record |= _scored(trial.score, record.get("attributes"), record.get("raw_attributes"))
     return Run(record, curves, job.traced, *peak)
+
+
+def _scored(score: Callable[[Any], Record], attributes: list[str] | None, raw: list[str] | None) -> Record:
+    """The scores of an answer, and the accuracies of the method's own answer if it had one."""
+    scores = score(attributes)
+    if raw is None:
+        return scores
+    raw_scores = scores if raw == attributes else score(raw)
+    return scores | {f"raw_{key}": value for key, value in raw_scores.items() if key.endswith("accuracy")}
 
 
 def _measured(result: Reduct) -> Record:
@@ -141,6 +162,7 @@ def _measured(result: Reduct) -> Record:
         "lower_bound": result.lower_bound,
         "raw_length": raw and len(raw.attributes),
         "raw_is_valid": raw and raw.is_valid,
+        "raw_dependency": raw and raw.dependency,
         "raw_fitness": raw and raw.fitness,
         "iterations": len(history) or None,
         "evaluations": result.evaluations,
@@ -148,6 +170,7 @@ def _measured(result: Reduct) -> Record:
         "seconds": result.seconds,
         "stop_reason": result.stop_reason,
         "attributes": list(result.attributes),
+        "raw_attributes": raw and list(raw.attributes),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
+from reducts.support.notes import keyword
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
@@ -53,7 +54,7 @@ def paper_tables(names: Sequence[str], folder: Folder) -> tuple[dict[str, Decisi
     if not tables:
         raise InputError(f"{folder} holds none of this paper's tables: {absent}")
     if absent:
-        notes.append(f"Left out, for want of a file in the folder of --data: {absent}.")
+        notes.append(f"Left out, for want of a file in the folder of {keyword('data')}: {absent}.")
     return tables, notes
 
 
@@ -74,7 +75,7 @@ def _downloaded(name: str) -> DecisionTable:
     except (OSError, ValueError) as error:
         raise InputError(
             f"{name} could not be downloaded from OpenML ({error}); "
-            f"put the tables in a folder, as {name}.csv and so on, and pass it as --data"
+            f"put the tables in a folder, as {name}.csv and so on, and name it in {keyword('data')}"
         ) from error
     frame = pl.DataFrame(found.data, list(found.feature_names), orient="row")
     nominal = [column for column in found.feature_names if column in found.categories]

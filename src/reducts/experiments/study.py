@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from reducts.experiments import latex
 from reducts.support.display import Displayed
 
 Record = dict[str, Any]
 Line = tuple[Sequence[float], Sequence[float]]
 
-INTERRUPTED = "Interrupted: these are the runs that had finished."
-
 # How a number is shown, by the first of these words that its column's name holds.
 _FORMATS = {
     "fitness": ".5f",
     "accuracy": ".1%",
+    "dependency": ".1%",
     "share": ".0%",
     "noise": ".0%",
     "length": ".2f",
@@ -41,6 +41,17 @@ class Sheet:
         """The rows as text, rounded for reading."""
         return [[_shown(self.measure or key, value) for key, value in row.items()] for row in self.rows]
 
+    def numeric(self) -> list[int]:
+        """The positions of the columns that hold numbers."""
+        columns = zip(*(row.values() for row in self.rows), strict=True)
+        return [i for i, cells in enumerate(columns) if any(isinstance(cell, int | float) for cell in cells)]
+
+    def to_latex(self) -> str:
+        """The table as it is printed, for the package booktabs."""
+        return latex.table(
+            f"{self.title}. {self.note}".strip(), self.headings(), self.cells(), self.numeric()
+        )
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -53,6 +64,31 @@ class Plot:
     log_y: bool = False
 
 
+@dataclass(frozen=True)
+class Ranks:
+    """Mean ranks, and the least difference between two that is significant."""
+
+    by_method: Mapping[str, float]
+    critical_difference: float
+
+    def cliques(self) -> list[tuple[float, float]]:
+        """The best and worst rank of each largest group of methods of which no two differ."""
+        ranks, found = sorted(self.by_method.values()), list[tuple[float, float]]()
+        for place, low in enumerate(ranks):
+            near = [rank for rank in ranks[place + 1 :] if rank - low < self.critical_difference]
+            if near and not (found and near[-1] <= found[-1][1]):
+                found.append((low, near[-1]))
+        return found
+
+
+@dataclass(frozen=True)
+class RankPlot:
+    """Critical-difference diagrams."""
+
+    title: str
+    panels: Mapping[str, Ranks]
+
+
 Findings = tuple[dict[str, Sheet], dict[str, Plot]]
 
 
@@ -62,9 +98,10 @@ class Study(Displayed):
 
     title: str
     tables: Mapping[str, Sheet]
-    plots: Mapping[str, Plot]
+    plots: Mapping[str, Plot | RankPlot]
     runs: list[Record]
     notes: Sequence[str]
+    interrupted: bool = False  # If so, `runs` has those that had finished.
 
     def __post_init__(self) -> None:
         """Leave out what had nothing to show, such as a figure whose table is absent."""
@@ -74,6 +111,10 @@ class Study(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """Everything, as values that JSON can hold."""
         return asdict(self)
+
+    def to_latex(self) -> str:
+        """All tables, for the package booktabs."""
+        return "\n".join(sheet.to_latex() for sheet in self.tables.values())
 
     def __repr__(self) -> str:
         return f"<Study: {self.title}; tables {list(self.tables)}, plots {list(self.plots)}>"

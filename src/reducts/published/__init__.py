@@ -5,9 +5,8 @@ from typing import Any
 
 from reducts.published.methods import METHODS
 
-_HOMES = {name: module for module, name in METHODS.values()} | dict.fromkeys(
-    ("Evaluator", "OwnAnswer"), "evaluator"
-)
+_HOMES = {name: module for module, name in METHODS.values()}
+_HOMES |= {"Evaluator": "evaluator", "OwnAnswer": "running"}
 __all__ = list(_HOMES)
 
 

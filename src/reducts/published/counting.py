@@ -1,4 +1,4 @@
-"""The positive regions of batches of subsets, behind a bounded cache."""
+"""The positive regions of batches of subsets, behind a bounded cache, and their fitness."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from reducts.relations.relation import Relation, Subset
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
+from reducts.support.jit import kernel
 from reducts.support.threads import in_threads
 
 Subsets = NDArray[np.bool_]  # one subset a line
@@ -67,3 +68,35 @@ class Counter:
             for index in np.flatnonzero(counts == rows.full_positive):
                 counts[index] -= not rows.is_valid(subsets[index])
         return counts
+
+
+def with_each(subset: Subset, attributes: NDArray[np.intp]) -> Subsets:
+    """The subset with one of the attributes added, a line for each."""
+    longer = subset[None].repeat(len(attributes), axis=0)
+    longer[np.arange(len(attributes)), attributes] = True
+    return longer
+
+
+@kernel
+def score(
+    subsets: Subsets,
+    counts: Counts,
+    fitness: NDArray[np.float64],
+    rows: int,
+    weight: float,
+    full: int,
+    to_beat: int,
+) -> tuple[float, int, int]:
+    """Fill in QSSOAR's equation 17. Returns its sum, the fittest, and the shortest valid one or -1."""
+    width, total, fittest, shortest = subsets.shape[1], 0.0, 0, -1
+    for index in range(len(subsets)):
+        length = 0
+        for attribute in range(width):
+            length += subsets[index, attribute]
+        fitness[index] = weight * counts[index] / rows + (1 - weight) * (width - length) / width
+        total += fitness[index]
+        if fitness[index] > fitness[fittest]:
+            fittest = index
+        if counts[index] == full and length < to_beat:
+            shortest, to_beat = index, length
+    return total, fittest, shortest

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from timeit import repeat
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reducts.problem.statement import Iteration, Outcome, Problem, RawBest
-from reducts.published.counting import Counter, Counts, Subsets
+from reducts.published.counting import Counter, Counts, Subsets, score, with_each
 from reducts.published.settings import Search
 from reducts.published.values import real_values
 from reducts.relations.relation import Subset
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
-from reducts.support.jit import kernel
 
 Reals = NDArray[np.floating[Any]]
 
@@ -27,15 +26,8 @@ _CANDIDATES_AT_ONCE = 512
 _SECONDS_AFTER_CTRL_C = 1  # for the repair
 
 
-class _LimitReached(BaseException):
+class LimitReached(BaseException):
     """Unwinds a method from any depth. Not an `Exception`, so that no method swallows it."""
-
-
-class OwnAnswer(NamedTuple):
-    """What a method returns to keep its answer as it is, under a criterion of its own."""
-
-    subset: ArrayLike
-    criterion: str
 
 
 class Evaluator:
@@ -114,7 +106,7 @@ class Evaluator:
             candidates = self._rng.permutation(np.flatnonzero(~subset))
             parts = np.split(candidates, range(_CANDIDATES_AT_ONCE, len(candidates), _CANDIDATES_AT_ONCE))
             counter = self._counter.near(subset, self.problem.table)
-            counts = np.concatenate([self._probe(_with_each(subset, part), counter) for part in parts])
+            counts = np.concatenate([self._probe(with_each(subset, part), counter) for part in parts])
             subset[candidates[counts.argmax()]], decided = True, counts.max()
         self._note_valid(subset)
         return subset
@@ -194,7 +186,7 @@ class Evaluator:
 
         self.meter.evaluations += len(subsets)
         counts, fitness = self._counter(subsets), np.empty(len(subsets))
-        total, fittest, shortest = _score(
+        total, fittest, shortest = score(
             subsets,
             counts,
             fitness,
@@ -231,7 +223,7 @@ class Evaluator:
 
     def _stop(self, reason: str) -> NoReturn:
         self.stop_reason = reason
-        raise _LimitReached
+        raise LimitReached
 
     def _greedy_cover(self) -> Subset:
         """A short valid subset, which no method gets to see. The core lies within it."""
@@ -279,11 +271,11 @@ class Evaluator:
         if self._rows.is_valid(raw):
             self._note_valid(raw)
             return raw
-        with suppress(_LimitReached):
+        with suppress(LimitReached):
             return self.repair(raw)
         return None
 
-    def _finish(self, raw: Subset) -> Outcome:
+    def finish(self, raw: Subset) -> Outcome:
         """Repair and prune the raw answer, prune the shortest valid subset seen, and keep the shorter."""
         self._record()
         self._keep_a_lifeline()
@@ -297,11 +289,11 @@ class Evaluator:
         self._deadline = np.inf
         if repaired is not None:
             self._reserve = min(self._reserve, self._valid_length + 2)
-            with suppress(_LimitReached):
+            with suppress(LimitReached):
                 self.prune(repaired)
         self._reserve = 0
         if self._reduct is None or (worth_pruning and not self.meter.stop_reason()):
-            with suppress(_LimitReached):
+            with suppress(LimitReached):
                 self.prune(self._valid if self._reduct is None else seen)
         if repaired is None and reason == "finished":
             reason = self.stop_reason  # The limit has changed the answer.
@@ -327,55 +319,3 @@ class Evaluator:
             history=tuple(self._history),
             found=tuple(self.found),
         )
-
-
-def run(method: Callable[..., Any], problem: Problem, meter: Meter) -> Outcome:
-    """Run a method until it returns, meets a limit or is interrupted, and make its answer a reduct."""
-    rng, answer = np.random.default_rng(meter.seed), None
-    evaluator = Evaluator(problem, meter, rng, method if isinstance(method, Search) else Search())
-    try:
-        if not (isinstance(method, Search) and problem.rows.is_valid(problem.required)):
-            answer = method(evaluator, rng)
-    except _LimitReached:
-        pass
-    except KeyboardInterrupt:
-        evaluator.stop_reason = "interrupted"
-    if isinstance(answer, Outcome):
-        return answer
-    if isinstance(answer, OwnAnswer):
-        subset = _flags(answer.subset, problem)
-        return Outcome(subset, "finished", optimal=False, criterion=str(answer.criterion))
-    return evaluator._finish(_flags(evaluator.best if answer is None else answer, problem))
-
-
-def _flags(answer: ArrayLike, problem: Problem) -> Subset:
-    flags, width = np.asarray(answer), problem.rows.width
-    if flags.shape != (width,) or not np.isin(flags, (0, 1)).all():
-        raise InputError(f"a method must return None or {width} flags, one for each attribute")
-    return flags.astype(np.bool_) | problem.required
-
-
-def _with_each(subset: Subset, attributes: NDArray[np.intp]) -> Subsets:
-    """The subset with one of the attributes added, a line for each."""
-    longer = subset[None].repeat(len(attributes), axis=0)
-    longer[np.arange(len(attributes)), attributes] = True
-    return longer
-
-
-@kernel
-def _score(
-    subsets: Subsets, counts: Counts, fitness: Reals, rows: int, weight: float, full: int, to_beat: int
-) -> tuple[float, int, int]:
-    """Fill in QSSOAR's equation 17. Returns its sum, the fittest, and the shortest valid one or -1."""
-    width, total, fittest, shortest = subsets.shape[1], 0.0, 0, -1
-    for index in range(len(subsets)):
-        length = 0
-        for attribute in range(width):
-            length += subsets[index, attribute]
-        fitness[index] = weight * counts[index] / rows + (1 - weight) * (width - length) / width
-        total += fitness[index]
-        if fitness[index] > fitness[fittest]:
-            fittest = index
-        if counts[index] == full and length < to_beat:
-            shortest, to_beat = index, length
-    return total, fittest, shortest

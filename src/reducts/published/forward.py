@@ -1,4 +1,4 @@
-"""What the two greedy comparators share: limits, Ctrl-C, and pruning under their own criteria."""
+"""What the greedy comparators share: limits, Ctrl-C, and pruning under their own criteria."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,11 +18,13 @@ def select_forward(
     is_valid: Callable[[Subset], bool],
     criterion: str,
     monotone: bool = True,
+    prune: bool = True,
 ) -> Outcome:
     """Run a greedy search, which appends to a list and yields how many subsets it examines next.
 
     The search stops early enough to leave part of each limit to pruning, and then takes all remaining
-    attributes. Pruning always finishes, so that the answer is a reduct under the criterion.
+    attributes. Pruning always finishes, so that the answer is a reduct under the criterion. Without
+    `prune`, only a search that was stopped is pruned.
     """
     chosen = np.flatnonzero(problem.required).tolist()
     required, reason = len(chosen), None
@@ -35,7 +37,7 @@ def select_forward(
         reason = "interrupted"
 
     kept = subset_of(chosen, problem.rows.width)
-    pending = [[attribute] for attribute in chosen[required:]]
+    pending = [[attribute] for attribute in chosen[required:] if prune or reason]
     if reason and not kept.all():
         pending.append(np.flatnonzero(~kept).tolist())
         kept[:] = True

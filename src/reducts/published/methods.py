@@ -37,10 +37,11 @@ METHODS = {  # name: module, class of its settings
     "pso": ("pso", "Pso"),
     "dmtrs": ("dmtrs", "Dmtrs"),
     "fsce": ("fsce", "Fsce"),
+    "frfs": ("frfs", "Frfs"),
     "random": ("uniform", "Random"),
 }
 BUILT_IN = ("exact", "greedy")  # run by the API itself
-OWN_CRITERION = ("dmtrs", "fsce")
+OWN_CRITERION = ("dmtrs", "fsce", "frfs")
 _SWITCHES = {
     "true": True,
     "on": True,
@@ -55,7 +56,7 @@ _SWITCHES = {
 
 def solve(method: MethodLike, problem: Problem, meter: Meter) -> Outcome:
     """Run a method within the meter's limits."""
-    from reducts.published.evaluator import run
+    from reducts.published.running import run
 
     return run(resolve(method), problem, meter)
 

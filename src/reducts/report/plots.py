@@ -7,7 +7,9 @@ from math import ceil, sqrt
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reducts.experiments.study import Plot, RankPlot
 from reducts.formats.writing import check_output, replacing
+from reducts.report.ranks import draw_ranks
 from reducts.report.sentences import FOR_THESE_CUTS
 from reducts.report.terminal import plain
 from reducts.support.errors import import_extra
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from reducts.analysis.curve import Tradeoff
-    from reducts.experiments.study import Plot
 
 _VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # A $ in a user's name is no formula.
 _FEW_POINTS = 25  # up to which each is marked
@@ -55,8 +56,10 @@ def _export(figure: "Figure", file: Any, **settings: Any) -> None:
         figure.savefig(file, **settings)
 
 
-def draw(plot: "Plot") -> "Figure":
+def draw(plot: Plot | RankPlot) -> "Figure":
     """One of a study's plots, as a grid of panels over one legend."""
+    if isinstance(plot, RankPlot):
+        return draw_ranks(plot, new_figure)
     across = ceil(sqrt(len(plot.panels)))
     down = ceil(len(plot.panels) / across)
     figure = new_figure(max(6.5, 3.6 * across + 1.8), max(4, 2.6 * down + 0.9))
