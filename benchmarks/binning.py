@@ -102,7 +102,9 @@ def speed():
     seconds = []
     for name in TABLES:
         find = partial(find_reduct, read(name), "class", max_evaluations=EFFORT)
-        ours, joint = (timed(partial(find, binning=binning))[0] for binning in ("supported", "discernibility"))
+        ours, joint = (
+            timed(partial(find, binning=binning))[0] for binning in ("supported", "discernibility")
+        )
         seconds.append((ours, joint))
         line(name, 1000 * ours, 1000 * joint, ours / joint)
     ours, joint = np.transpose(seconds)

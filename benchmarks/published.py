@@ -108,7 +108,9 @@ def twins():
 
 
 def frfs():
-    heading("FRFS against fuzzy-rough-learn", "table", "columns", "the same", "ms", "peer, ms", "times faster")
+    heading(
+        "FRFS against fuzzy-rough-learn", "table", "columns", "the same", "ms", "peer, ms", "times faster"
+    )
     ratios = []
     for name in ["wine", "heart-statlog", "sonar", "ionosphere", "pima"]:
         frame = pd.read_csv(source(name))
@@ -156,4 +158,6 @@ def large():
 
 
 if __name__ == "__main__":
-    run_sections(**{section.__name__: section for section in (qssoar, rfsa, eerqg, spider, twins, frfs, large)})
+    run_sections(
+        **{section.__name__: section for section in (qssoar, rfsa, eerqg, spider, twins, frfs, large)}
+    )
