@@ -116,6 +116,12 @@ def test_the_answer_stands_alone(shared, name):
     )
 
 
+def test_madelon_s_answer_holds_only_its_useful_columns(shared):
+    useful = {28, 48, 64, 105, 128, 153, 241, 281, 318, 336, 338, 378, 433, 442, 451, 453, 455, 472, 475, 493}
+    chosen = set(find_reduct(shared / "data" / "madelon.csv.gz").indices)
+    assert len(chosen) > 10 and chosen <= useful
+
+
 def test_cuts_earned_with_an_absent_partner_are_not_kept():
     X = np.random.default_rng(0).normal(size=(500, 3))
     whole = binned(X, RULES["xor"](X[:, 0], X[:, 1]))

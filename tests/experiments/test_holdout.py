@@ -34,7 +34,7 @@ def test_a_real_signal_scores_high_and_chance_does_not():
     real = accuracies((X, Y), ["exact", "dmtrs"])
     assert list(real) == ["exact", "dmtrs", "all columns"]
     assert min(real.values()) > 0.95
-    assert max(accuracies((X, np.arange(400) % 2)).values()) < 0.6
+    assert max(accuracies((X, RNG.permutation(400) < 200)).values()) < 0.6
 
 
 def test_a_continuous_decision_keeps_the_bins_of_the_whole_table():

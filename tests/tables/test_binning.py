@@ -4,7 +4,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from reducts import InputError, find_reduct
@@ -65,6 +65,9 @@ def test_the_other_methods(table):
     st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True)
     | st.lists(st.integers(-(2**62), 2**62), min_size=2, max_size=2, unique=True)
 )
+@example([1e308, np.inf])
+@example([1.6e308, 1.7e308])
+@example([-np.inf, np.inf])
 def test_a_cut_lies_between_its_neighbours(pair):
     low, high = sorted(pair)
     assert low < cut_below(np.array([low, high]), 1) <= high

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reducts.discretize.options import USUAL_BINS
-from reducts.discretize.splitting import Groups, Measurement, Split, chance, freedom_of
+from reducts.discretize.splitting import Groups, Measurement, Split, chance
 
 FEWEST_ROWS = 30  # for a test
 
@@ -34,7 +34,7 @@ def _own_splits(column: Measurement, first: Split, everyone: Groups, bins: int) 
     if rows < FEWEST_ROWS:
         return column.splits(first, everyone, lambda _: True, min(bins, USUAL_BINS) - 1) if first.gain else []
     # Their rule alone cuts several in each thousand meaningless columns, however many rows there are.
-    freedom, odds = freedom_of(first.counts), _ODDS + math.log(rows)
+    freedom, odds = first.freedom, _ODDS + math.log(rows)
     if first.gain < chance(freedom, odds / 2):
         return []
     splits = column.splits(first, everyone, column.pays, max(bins, USUAL_BINS) - 1)
@@ -46,9 +46,12 @@ def _own_splits(column: Measurement, first: Split, everyone: Groups, bins: int) 
 
 def _quartiles(column: Measurement) -> list[int]:
     """Equal values stay together."""
-    ordered = column.codes[column.order]
-    places = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1
-    if not len(places):
-        return []
-    wanted = np.array([[0.5], [0.25], [0.75]]) * len(ordered)
-    return list(dict.fromkeys(places[np.abs(places - wanted).argmin(axis=1)].tolist()))
+    ordered, places = column.codes[column.order], []
+    for share in (0.5, 0.25, 0.75) if len(ordered) else ():
+        wanted = share * len(ordered)
+        code = ordered[int(wanted)]
+        around = ordered.searchsorted(np.array([code, code + 1], ordered.dtype)).tolist()
+        places += sorted(
+            (place for place in around if 0 < place < len(ordered)), key=lambda p: abs(p - wanted)
+        )[:1]
+    return list(dict.fromkeys(places))

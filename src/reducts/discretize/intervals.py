@@ -15,6 +15,8 @@ from reducts.schema.numbers import simplest
 from reducts.schema.table import Column, one_or_several
 from reducts.support.errors import InputError
 
+_HUGE = 1e300  # Rounding such numbers could overflow.
+
 
 def cut_below(known: NDArray[Any], code: int) -> Any:
     """A round value above that of the code before, and not above that of this one."""
@@ -28,9 +30,11 @@ def cut_below(known: NDArray[Any], code: int) -> Any:
 
 def round_within(low: float, high: float) -> int | float:
     """The number with the fewest digits in the middle half of a gap."""
+    if high == math.inf and low < _HUGE:
+        return 0 if low == -math.inf else round_within(low, max(low, 0) * 3 + 2)
+    if max(-low, high) >= _HUGE:
+        return high
     gap = high - low
-    if not math.isfinite(gap):
-        return high if math.isfinite(high) else math.floor(low + abs(low)) + 1 if math.isfinite(low) else 0
     middle = low + gap // 2 if isinstance(gap, int) else low + gap / 2
     coarsest = -math.floor(math.log10(gap)) - 1
     for digits in range(coarsest, coarsest + 3):

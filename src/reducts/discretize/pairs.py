@@ -11,12 +11,14 @@ from itertools import pairwise
 import numpy as np
 
 from reducts.discretize.alone import Candidate
-from reducts.discretize.splitting import Groups, Measurement, Split, chance, entropy, freedom_of, places_of
+from reducts.discretize.splitting import Groups, Measurement, Split, chance, entropy, places_of
 
 # Of the entropy that two columns would leave if their effects just added up, a true interaction explains:
 LEAST_SHARE = 0.03
+LENIENCY = 0.5  # the part of the bar that a pair must meet before its cuts are moved
 
 _ODDS = 14.0  # 1,000 columns make about exp(14) ordered pairs
+_STRONG_SHARE = 0.15
 _FURTHER_SHARE = 0.25  # of the entropy in an interval, for another cut with the same partner
 _MOST_CUTS = 15  # with one partner
 _CLEARLY_MORE = 0.15  # of the rows that are undecided
@@ -49,7 +51,11 @@ def with_measurement(candidate: Candidate, partner: Measurement, start: int) -> 
     """Cut the two in turn, each at its best given the other, starting from a place of the partner's."""
     column, partner_places = candidate.column, [start]
     splits = _sharp_splits(column, groups := partner.intervals(partner_places))
-    for _ in range(_TURNS):
+    if not _interacts(candidate, splits, leniency=LENIENCY):
+        return None
+    # An interaction that is certain but weak will get a usual place anyway.
+    is_weak = _interacts(candidate, splits) and not _interacts(candidate, splits, share=_STRONG_SHARE)
+    for _ in range(0 if is_weak else _TURNS):
         reply = places_of(_sharp_splits(partner, column.intervals(places_of(splits))))
         if reply == partner_places:
             break
@@ -63,23 +69,25 @@ def with_measurement(candidate: Candidate, partner: Measurement, start: int) -> 
 def _sharp_splits(column: Measurement, groups: Groups) -> list[Split]:
     """The best split within the groups, and further ones where a band or a staircase needs them."""
     first, rows = column.best_split(groups), len(groups.of)
+    if first.gain <= _STRONG_SHARE * first.entropy:
+        return [first] if first.gain else []
 
     def is_sharp(split: Split) -> bool:
-        stands_out = split.gain > bar(freedom_of(split.counts), rows)
-        return stands_out and split.gain > _FURTHER_SHARE * entropy(split.counts).sum()
+        return split.gain > max(bar(split.freedom, rows), _FURTHER_SHARE * split.entropy)
 
-    return column.splits(first, groups, is_sharp, _MOST_CUTS) if first.gain else []
+    return column.splits(first, groups, is_sharp, _MOST_CUTS)
 
 
-def _interacts(candidate: Candidate, splits: list[Split]) -> bool:
+def _interacts(
+    candidate: Candidate, splits: list[Split], leniency: float = 1, share: float = LEAST_SHARE
+) -> bool:
     """Whether a column gains far more within its partner's groups than it does alone."""
     if not splits:
         return False
     first, rows = splits[0], len(candidate.column.codes)
     alone = max(candidate.best_gain, sum(split.gain for split in candidate.own))
     synergy = sum(split.gain for split in splits) - alone
-    unexplained = entropy(first.counts).sum() - alone
-    return bool(synergy > max(bar(freedom_of(first.counts), rows), LEAST_SHARE * unexplained))
+    return synergy > max(leniency * bar(first.freedom, rows), share * (first.entropy - alone))
 
 
 def _shared_places(candidate: Candidate, groups: Groups, splits: list[Split]) -> list[int]:
@@ -90,7 +98,7 @@ def _shared_places(candidate: Candidate, groups: Groups, splits: list[Split]) ->
     """
     column, own, best = candidate.column, places_of(candidate.own), places_of(splits)
     least_entropy, fewest_undecided = _left_by(column, groups, best)
-    slack = bar(freedom_of(splits[0].counts), len(groups.of))
+    slack = bar(splits[0].freedom, len(groups.of))
     for usual in [own, *([place] for place in candidate.quartiles)]:
         left, undecided = _left_by(column, groups, [*own, *usual])
         if left < least_entropy + slack and fewest_undecided >= (1 - _CLEARLY_MORE) * undecided:

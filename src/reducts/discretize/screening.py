@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.pairs import LEAST_SHARE, bar
+from reducts.discretize.pairs import LEAST_SHARE, LENIENCY, bar
 from reducts.discretize.sample import Sample
 from reducts.discretize.splitting import Groups, commonest, entropy, n_log_n
 from reducts.support.jit import count_bits, kernel
 
 _MOST_CLASSES = 8  # The rarer ones count as one here.
 _SCREENED_LEVELS = 4  # of a category, the commonest
-_LENIENCY = 0.5  # the part of the full requirements that a pair must meet at its usual places
 
 
 @kernel
@@ -104,7 +103,7 @@ class Screen:
             alone = max(self._sample.candidates[j].best_gain, halvings.whole - halvings.entropies[one])
             unexplained = halvings.entropies - alone
             synergy = unexplained - halvings.crossed(one)
-            passes = synergy > _LENIENCY * np.maximum(self._needed, LEAST_SHARE * unexplained)
+            passes = synergy > np.maximum(LENIENCY * self._needed, LEAST_SHARE * unexplained)
             np.maximum(best, synergy, out=best, where=passes)
         passed = np.flatnonzero((best > 0) & (owners != j))
         weakest_first = passed[np.argsort(best[passed], kind="stable")]

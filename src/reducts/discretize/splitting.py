@@ -28,15 +28,15 @@ def n_log_n(rows: int) -> NDArray[np.float64]:
     return counts * np.log(np.maximum(counts, 1))
 
 
-def entropy(counts: NDArray[Any], axis: int = -1) -> Any:
-    """The entropy of the class counts along an axis."""
-    total = counts.sum(axis)
-    return total * np.log(np.maximum(total, 1)) - (counts * np.log(np.maximum(counts, 1))).sum(axis)
+def entropy(counts: NDArray[Any]) -> Any:
+    """The entropy of the class counts along the last axis."""
+    total = counts.sum(axis=-1)
+    return total * np.log(np.maximum(total, 1)) - (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
 
 
 @kernel
-def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts: Any) -> tuple[float, int]:
-    """The greatest gain of a cut through rows in rising order, and the number of rows below that cut.
+def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts: Any) -> Any:
+    """For rows in rising order: the rows below the best cut, and the last three fields of its `Split`.
 
     `counts` starts as zeros, by side, group and class; the last class stands for a group's total. Rows
     move from above the cut to below it, and `gain` is always the entropy that a cut at that point saves.
@@ -44,19 +44,27 @@ def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts
     below, above, total = 0, 1, counts.shape[2] - 1
     for i in range(len(order)):
         counts[above, groups[order[i]], classes[order[i]]] += 1
-        counts[above, groups[order[i]], total] += 1
+    whole, freedom = 0.0, 0
+    for group in range(counts.shape[1]):
+        size = 0
+        for label in range(total):
+            alike = counts[above, group, label]
+            whole, freedom, size = whole - table[alike], freedom + (alike > 0), size + alike
+        counts[above, group, total] = size
+        whole, freedom = whole + table[size], freedom - (size > 0)
+
     gain, best_gain, best_place = 0.0, 0.0, 0
-    for i in range(len(order) - 1):
+    for i in range(len(order) - 1 if freedom else 0):
         group, label = groups[order[i]], classes[order[i]]
         alike, size = counts[below, group, label], counts[below, group, total]
         counts[below, group, label], counts[below, group, total] = alike + 1, size + 1
-        gain += table[alike + 1] - table[alike] - table[size + 1] + table[size]
+        step = (table[alike + 1] - table[alike]) - (table[size + 1] - table[size])
         alike, size = counts[above, group, label], counts[above, group, total]
         counts[above, group, label], counts[above, group, total] = alike - 1, size - 1
-        gain += table[alike - 1] - table[alike] - table[size - 1] + table[size]
+        gain += step + ((table[alike - 1] - table[alike]) - (table[size - 1] - table[size]))
         if gain > best_gain + _ROUNDING and codes[order[i + 1]] > codes[order[i]]:
             best_gain, best_place = gain, i + 1
-    return best_gain, best_place
+    return best_place, best_gain, whole, freedom
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +82,8 @@ class Split(NamedTuple):
     place: int  # of the first row above the cut
     end: int
     gain: float
-    counts: Indexes  # of those rows, by group and class
+    entropy: float  # of those rows within their groups, before the cut
+    freedom: int  # the degrees of freedom of a cut through them
 
 
 @dataclass(eq=False)
@@ -88,7 +97,8 @@ class Measurement:
 
     @classmethod
     def of(cls, codes: NDArray[Any], known: NDArray[Any], classes: Groups) -> "Measurement":
-        order = codes.argsort(kind="stable")[: np.count_nonzero(codes < len(known))]
+        keys = codes.astype(np.int64) << 32 | np.arange(len(codes))  # quicker to sort than to argsort
+        order = np.sort(keys)[: np.count_nonzero(codes < len(known))] & 0xFFFFFFFF
         return cls(codes.astype(np.uint32), known, order, classes)
 
     def code_at(self, place: int) -> int:
@@ -121,8 +131,8 @@ class Measurement:
         end = len(self.order) if end is None else end
         counts = np.zeros((2, groups.count, self.classes.count + 1), np.intp)
         table = n_log_n(len(self.codes))
-        gain, below = _sweep(self.order[begin:end], self.codes, groups.of, self.classes.of, table, counts)
-        return Split(begin, begin + below, end, gain, (counts[0] + counts[1])[:, :-1])
+        below, *merits = _sweep(self.order[begin:end], self.codes, groups.of, self.classes.of, table, counts)
+        return Split(begin, begin + below, end, *merits)
 
     def splits(
         self, first: Split, groups: Groups, accepts: Callable[[Split], bool], most: int
@@ -137,17 +147,21 @@ class Measurement:
                 parts += [(split.begin, split.place), (split.place, split.end)]
         return taken
 
-    def description(self, split: Split) -> float:
-        """What a split of ungrouped rows must gain to pay for its own description, by Fayyad and Irani."""
-        whole = split.counts[0]
-        below = np.bincount(self.classes.of[self.order[split.begin : split.place]], minlength=len(whole))
-        parts = np.array([whole, below, whole - below])
-        rows, kinds = parts.sum(axis=1), np.count_nonzero(parts, axis=1)
-        before, lower, upper = (kinds * entropy(parts) / rows).tolist()
-        return math.log(int(rows[0] - 1) * (3 ** int(kinds[0]) - 2)) - before + lower + upper
-
     def pays(self, split: Split) -> bool:
-        return split.gain > 0 and split.gain > self.description(split)
+        """Fayyad and Irani's rule: whether a split of ungrouped rows gains more than it takes to describe."""
+        if not split.gain:
+            return False
+        rows, kinds = split.end - split.begin, split.freedom + 1
+        price = math.log((rows - 1) * (3**kinds - 2)) - kinds * split.entropy / rows
+        if split.gain <= price:  # Its parts can only add to the price.
+            return False
+        for begin, end in (split.begin, split.place), (split.place, split.end):
+            counts = [
+                count for count in np.bincount(self.classes.of[self.order[begin:end]]).tolist() if count
+            ]
+            shares = [count / (end - begin) for count in counts]
+            price -= len(shares) * sum(share * math.log(share) for share in shares)
+        return split.gain > price
 
 
 def places_of(splits: Sequence[Split]) -> list[int]:
@@ -165,6 +179,7 @@ def ungrouped(rows: int) -> Groups:
     return Groups(np.zeros(rows, np.intp), 1)
 
 
+@lru_cache
 def chance(freedom: int, odds: float) -> float:
     """The gain that a meaningless cut, fixed in advance, exceeds less than once in exp(odds) times.
 
@@ -174,8 +189,3 @@ def chance(freedom: int, odds: float) -> float:
     variance = 2 / (9 * freedom)
     deviations = math.sqrt(2 * odds - math.log(4 * math.pi * odds))
     return freedom / 2 * (1 - variance + deviations * math.sqrt(variance)) ** 3
-
-
-def freedom_of(counts: Indexes) -> int:
-    """The degrees of freedom of a cut through rows with these counts by group and class."""
-    return int(np.count_nonzero(counts) - np.count_nonzero(counts.any(axis=1)))

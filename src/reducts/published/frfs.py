@@ -31,7 +31,7 @@ CRITERION = "fuzzy-rough dependency"
 
 _FAR = 1e6  # from every standardised value
 _ROUNDING = 1e-9
-_CELLS_A_SLICE = 1 << 26  # compared between two looks at the clock
+_ASKERS_A_SLICE = 128  # rows whose degrees are worked out side by side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +56,11 @@ class Frfs(Settings):
                 for part in rows.degrees_with_each(chosen, candidates, askers):
                     parts.append(part)
                     yield 0
-                degrees = np.concatenate(parts)
-                sums = degrees.sum(axis=0)
+                degrees = np.concatenate(parts, axis=1)
+                sums = degrees.sum(axis=1)
                 best = int((sums > sums.max() - _ROUNDING).argmax())
                 chosen.append(candidates[best])
-                askers = askers[degrees[:, best] < full[askers] - _ROUNDING]
+                askers = askers[degrees[best] < full[askers] - _ROUNDING]
 
         def is_valid(subset: Subset) -> bool:
             return bool((rows.degrees(np.flatnonzero(subset)) >= full - _ROUNDING).all())
@@ -70,9 +70,11 @@ class Frfs(Settings):
 
 def _standardised(values: Reals, numeric: Subset, wildcard: bool) -> Reals:
     """Numbers in standard deviations. Codes of categories are 1 or more apart, and stay as they are."""
-    known = np.ma.masked_invalid(values)
-    centres, deviations = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
-    points = np.where(numeric, (values - centres) / np.where(deviations > 0, deviations, 1), values)
+    is_known = np.isfinite(values)
+    counts = is_known.sum(axis=0).clip(1)
+    offsets = values - values.sum(axis=0, where=is_known) / counts
+    deviations = np.sqrt(np.square(offsets).sum(axis=0, where=is_known) / counts)
+    points = np.where(numeric, offsets / np.where(deviations > 0, deviations, 1), values)
     return np.nan_to_num(points, nan=np.nan if wildcard else 2 * _FAR, posinf=_FAR, neginf=-_FAR)
 
 
@@ -80,46 +82,55 @@ class FuzzyRows:
     """The degrees to which rows belong to the positive region. No pair of rows is ever stored."""
 
     def __init__(self, points: Reals, decisions: NDArray[np.int32]) -> None:
-        self._points, self._decisions = points, decisions.astype(np.int64)
+        order = decisions.argsort(kind="stable")  # Most slices of askers then hold one decision.
+        self._points, self._decisions = points[order], decisions[order].astype(np.int64)
 
     def degrees(self, attributes: Any) -> Reals:
         """Of each row, under some attributes."""
         everyone, nothing = np.arange(len(self._points)), np.zeros((len(self._points), 1))
-        return np.concatenate(list(self._slices(attributes, nothing, everyone)))[:, 0]
+        return np.concatenate(list(self._slices(attributes, nothing, everyone)), axis=1)[0]
 
     def degrees_with_each(self, chosen: Any, candidates: Any, askers: NDArray[np.intp]) -> Iterator[Reals]:
-        """For one slice of the askers after another, their degrees with each candidate added."""
+        """For one slice of the askers after another, their degrees with each candidate added, a line each."""
         return self._slices(chosen, self._points.take(candidates, axis=1), askers)
 
     def _slices(self, chosen: Any, candidates: Reals, askers: NDArray[np.intp]) -> Iterator[Reals]:
-        points = self._points.take(np.asarray(chosen, np.intp), axis=1)
-        step = 1 + _CELLS_A_SLICE // (points.size + candidates.size)
-        for begin in range(0, len(askers), step):
-            degrees = np.ones((len(askers[begin : begin + step]), candidates.shape[1]))
-            _lower_to_nearest(points, candidates, self._decisions, askers[begin : begin + step], degrees)
+        everyone = self._points.take(np.asarray(chosen, np.intp), axis=1), candidates, self._decisions
+        for some in np.split(askers, range(_ASKERS_A_SLICE, len(askers), _ASKERS_A_SLICE)):
+            own = tuple(part[some].T.copy() for part in everyone)
+            degrees = np.ones((candidates.shape[1], len(some)))
+            _lower_to_nearest(everyone, own, np.empty(len(some)), degrees)
             yield degrees
 
 
 @kernel
-def _lower_to_nearest(points: Reals, candidates: Reals, decisions: Any, askers: Any, degrees: Reals) -> None:
-    """Lower each asker's degrees to its distance from each opposed row, on `points` and one candidate.
+def _lower_to_nearest(everyone: Any, askers: Any, distances: Reals, degrees: Reals) -> None:
+    """Lower each asker's degrees to its distance from each opposed row, on the chosen and one candidate.
 
-    A NaN is a wildcard: no comparison with it holds, so it adds no distance.
+    The askers lie along the last axis, in order of decision. A NaN is a wildcard: no comparison with it
+    holds, so it adds no distance.
     """
-    for place in range(len(askers)):
-        row = askers[place]
-        own, lowest = candidates[row], degrees[place]
-        for other in range(len(decisions)):
-            if decisions[other] == decisions[row]:
-                continue
-            distance = 0.0
-            for attribute in range(points.shape[1]):
-                gap = abs(points[row, attribute] - points[other, attribute])
-                distance += gap if gap > 0 else 0.0
-                if distance >= 1:
-                    break
-            if distance < 1:
-                for candidate in range(len(own)):
-                    gap = abs(own[candidate] - candidates[other, candidate])
-                    total = distance + (gap if gap > 0 else 0.0)
-                    lowest[candidate] = total if total < lowest[candidate] else lowest[candidate]
+    (chosen, candidates, decisions), (own_chosen, own_candidates, own_decisions) = everyone, askers
+    count = len(own_decisions)
+    for row in range(len(decisions)):
+        decision = decisions[row]
+        if own_decisions[0] == decision == own_decisions[count - 1]:
+            continue
+        near = 0
+        for asker in range(count):
+            distances[asker] = own_decisions[asker] == decision
+            near += own_decisions[asker] != decision
+        for attribute in range(chosen.shape[1]):
+            value, near = chosen[row, attribute], 0
+            for asker in range(count):
+                gap = abs(own_chosen[attribute, asker] - value)
+                distances[asker] += gap if gap > 0 else 0.0
+                near += distances[asker] < 1
+            if not near:
+                break
+        for candidate in range(candidates.shape[1] if near else 0):
+            value = candidates[row, candidate]
+            for asker in range(count):
+                gap = abs(own_candidates[candidate, asker] - value)
+                distance = distances[asker] + (gap if gap > 0 else 0.0)
+                degrees[candidate, asker] = min(degrees[candidate, asker], distance)
