@@ -33,7 +33,11 @@ def test_compare_prints_tables_and_writes_runs_tables_and_plots(run):
     assert len(runs) == 8
     assert json.loads(runs[0]["attributes"]) == ["a", "[red]b"]
     written = {"out.csv", "out-tables.csv", "out-lengths.csv", "out-effort.csv", "out-tests.csv"}
-    assert {path.name for path in Path().glob("out*")} == written | {"out.svg", "out-time.svg", "out-ranks.svg"}
+    assert {path.name for path in Path().glob("out*")} == written | {
+        "out.svg",
+        "out-time.svg",
+        "out-ranks.svg",
+    }
 
 
 def test_json_is_alone_on_stdout_and_equals_the_file(run):

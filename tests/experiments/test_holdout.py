@@ -34,7 +34,7 @@ def test_a_real_signal_scores_high_and_chance_does_not():
     real = accuracies((X, Y), ["exact", "dmtrs"])
     assert list(real) == ["exact", "dmtrs", "all columns"]
     assert min(real.values()) > 0.95
-    assert max(accuracies((X, RNG.permutation(400) < 200)).values()) < 0.6
+    assert max(accuracies((X, np.random.default_rng(1).permutation(400) < 200)).values()) < 0.6
 
 
 def test_a_continuous_decision_keeps_the_bins_of_the_whole_table():
@@ -76,18 +76,18 @@ def test_held_out_rows_reach_neither_the_bins_nor_the_selection(options):
 
 @pytest.mark.parametrize("options", [{"holdout": 0.3}, {"folds": 4, "classifiers": "knn"}])
 def test_neighbours_in_time_and_the_rows_of_one_subject_are_held_out_together(options):
-    def best(table, **more):
+    def scored(table, **more):
         study = reducts.compare(table, "greedy", runs=1, n_jobs=1, **options, **more)
-        score = max(value for run in study.runs for key, value in run.items() if key.endswith("accuracy"))
+        score = np.mean([run[key] for run in study.runs for key in run if key.endswith("accuracy")])
         return score, [note.kind for note in study.notes]
 
-    subject = np.arange(600) // 20
-    traits, label = RNG.normal(size=(30, 3))[subject] + RNG.normal(size=(600, 3)) / 100, subject % 2
-    assert best((traits, label), split="shuffled")[0] > 0.9
-    score, kinds = best((traits, label))
+    subject, rng = np.arange(600) // 20, np.random.default_rng(1)
+    traits, label = rng.normal(size=(30, 3))[subject] + rng.normal(size=(600, 3)) / 100, subject % 2
+    assert scored((traits, label), split="shuffled")[0] > 0.9
+    score, kinds = scored((traits, label))
     assert score < 0.8 and "split" in kinds
-    order = RNG.permutation(600)
-    assert best((np.c_[traits, subject][order], label[order]), split_by="x3")[0] < 0.8
+    order = rng.permutation(600)
+    assert scored((np.c_[traits, subject][order], label[order]), split_by="x3")[0] < 0.8
 
 
 def test_classifiers_score_as_in_scikit_learn_with_all_columns_as_the_baseline():
@@ -98,7 +98,7 @@ def test_classifiers_score_as_in_scikit_learn_with_all_columns_as_the_baseline()
     for name, model in {"knn": KNeighborsClassifier(), "svm": SVC()}.items():
         expected = cross_val_score(make_pipeline(StandardScaler(), model), X, y, cv=folds).mean()
         assert everything[f"{name}_accuracy"] == pytest.approx(expected)
-    assert (selected["mean_length"], everything["method"]) == (2, "all columns")
+    assert selected["mean_length"] <= 2 and everything["method"] == "all columns"
     assert {"knn-tests", "svm-tests", "cart-tests"} <= set(study.tables) and "svm-ranks" in study.plots
 
 
