@@ -1,5 +1,7 @@
 """Rules name the rare class, their probabilities hold on new rows, and weights count."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,6 +48,16 @@ def test_class_weights_find_the_rare_class_and_leave_the_figures_true(class_weig
     assert np.mean(predicted[truth == "bad"] == "bad") > 0.5
     assert np.mean(predicted[truth == "good"] == "good") > 0.7
     assert model.rules_.class_counts == (np.sum(y == "bad"), np.sum(y == "good"))
+
+
+def test_a_table_of_counts_gives_the_rules_of_its_rows():
+    counts = pd.DataFrame(product("ab", "uv", ["ill", "well"]), columns=["group", "site", "state"])
+    counts["people"] = [30, 70, 1, 99, 4, 196, 0, 50]
+    rows = counts.loc[counts.index.repeat(counts.people)].drop(columns="people")
+    weighted = reducts.find_rules(counts, "state", sample_weight="people", folds=0)
+    assert list(weighted.rules) == list(reducts.find_rules(rows, "state", folds=0).rules)
+    assert weighted.rules[0].counts == (30, 70)
+    assert weighted.set_aside == {"people": "weights"}
 
 
 def test_large_survey_weights_make_no_pattern_out_of_noise():

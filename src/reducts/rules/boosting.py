@@ -11,7 +11,7 @@ from math import log
 import numpy as np
 
 from reducts.predict.coded import Counts, Flags
-from reducts.predict.evidence import FEW_ROWS
+from reducts.predict.options import FEW_ROWS
 from reducts.predict.outcome import Reals
 from reducts.rules.growing import Grower
 from reducts.rules.pruning import MOST_TESTS, Pruner

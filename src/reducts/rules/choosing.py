@@ -1,28 +1,45 @@
 """Which columns rules may test, and which of them deserve a closer look."""
 
+from typing import Any
+
 import numpy as np
 
+from reducts.predict.choice import choose
+from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import Coded, Counts
-from reducts.predict.evidence import FEW_ROWS
+from reducts.predict.menu import Menu
+from reducts.predict.options import FEW_ROWS
 from reducts.predict.outcome import Outcome
-from reducts.predict.selection import _eliminate, select
+from reducts.predict.quick import quick_selection
+from reducts.predict.sample import Sample
+from reducts.predict.splitting import Split
 from reducts.rules.options import OWN_METHODS, Induction
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
-from reducts.support.options import keywords, part
+from reducts.support.options import keywords
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.options import Treatment
 
 _FEW_ATTRIBUTES = 4  # Among these few, growing a rule stumbles on an interaction by itself.
 _FEWEST_ROWS = 50  # in which an interaction stands out
+_QUICK_ROWS = 4000
+_MAX_LOSS = (
+    0.003  # of the predictive selection. It is generous with columns, since rules prune for themselves.
+)
+
+
+def without_clocks(
+    table: DecisionTable, outcome: Outcome, split: Split, how: Induction, seed: int
+) -> DecisionTable:
+    """Set aside the columns that only place a row in time, unless the user named the columns."""
+    return table if how.columns is not None else table.without(idle_clocks(table, outcome, split, seed))
 
 
 def choose_columns(
-    table: DecisionTable, outcome: Outcome, how: Induction, treatment: Treatment, budget: Budget
+    table: DecisionTable, outcome: Outcome, split: Split, how: Any, budget: Budget
 ) -> list[int]:
-    """The attributes of an unbinned table that rules may test."""
+    """The attributes of an unbinned table that rules may test. `how` joins `Induction` and `Treatment`."""
     size, width = how.n_features_to_select, table.codes.shape[1]
     if size is not None and (how.method not in OWN_METHODS or how.columns is not None):
         raise InputError(f"{keyword('n_features_to_select')} applies only to the predictive selection")
@@ -31,16 +48,27 @@ def choose_columns(
             raise InputError(f"{keyword('columns')} and {keyword('method')} exclude each other")
         return sorted(set(table.locate(how.columns)))
     if size or (how.method == "predictive" and len(table.codes) >= FEW_ROWS):
-        selection = select(table, Meter(budget), size, price=0.01, caution=0)  # Rules prune for themselves.
-        return sorted(selection.order[: selection.size].tolist())
+        return _predictive(table, outcome, split, size, Meter(budget))
     if how.method in OWN_METHODS:
         return list(range(width))
     from reducts.api import find_reduct
 
-    limits = keywords(part(Budget, budget))
-    return table.locate(
-        find_reduct(bin_measurements(table, treatment), method=how.method, **limits).attributes
-    )
+    reduct = find_reduct(bin_measurements(table, how), method=how.method, **keywords(budget))
+    return table.locate(reduct.attributes)
+
+
+def _predictive(
+    table: DecisionTable, outcome: Outcome, split: Split, size: int | None, meter: Meter
+) -> list[int]:
+    menu = Menu.of(table)
+    if size and size > len(menu):
+        raise InputError(
+            f"{keyword('n_features_to_select')} is {size}, but the table has {len(menu):,} usable columns"
+        )
+    sample = Sample.of(table, outcome, split, np.random.default_rng(meter.seed))
+    menu = menu.of_size(size) if size else menu
+    choice = choose(sample, menu, meter, meter.seed, filled=bool(size), max_loss=_MAX_LOSS)
+    return sorted(menu.attributes(choice.units).tolist())
 
 
 def promising(coded: Coded, meter: Meter) -> Counts:
@@ -51,9 +79,4 @@ def promising(coded: Coded, meter: Meter) -> Counts:
     width, height = coded.lines.shape
     if width <= _FEW_ATTRIBUTES or height < max(width, _FEWEST_ROWS):
         return np.arange(width)
-    rounds = list(
-        _eliminate(
-            coded.rows(np.arange(min(height, 20000))), 1, meter, np.random.default_rng(meter.seed), map
-        )
-    )
-    return np.sort(min(rounds, key=lambda r: r.loss + 0.01 * np.sqrt(len(r.attributes) / width)).attributes)
+    return np.sort(quick_selection(coded, meter, _QUICK_ROWS))

@@ -14,7 +14,8 @@ from reducts.predict.estimator import TableEstimator
 from reducts.predict.options import ClassWeighting, Splitting, Weighting, reserved
 from reducts.predict.outcome import Outcome, checked_weights
 from reducts.predict.splitting import split_of
-from reducts.rules.learning import learn, over_all_classes, without_clocks
+from reducts.rules.choosing import without_clocks
+from reducts.rules.learning import learn, over_all_classes
 from reducts.rules.model_file import column_of_classes
 from reducts.rules.options import Induction
 from reducts.rules.rule import Rule
@@ -89,8 +90,9 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
     def _learn(self, table: DecisionTable, sample_weight: Any) -> None:
         seed = seed_of(self.random_state)
         outcome = Outcome.of(table, Weighting(class_weight=self.class_weight, sample_weight=sample_weight))
-        table = without_clocks(table, outcome, split_of(table, outcome, self), self, seed)
-        self.rules_, attributes = learn(table, outcome, self, seed)
+        split = split_of(table, outcome, self)
+        table = without_clocks(table, outcome, split, self, seed)
+        self.rules_, attributes = learn(table, outcome, split, self, seed)
         self.selected_ = tuple(table.names[attribute] for attribute in attributes)
         self.set_aside_ = dict(table.set_aside)
 

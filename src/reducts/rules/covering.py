@@ -161,8 +161,9 @@ def _in_codes(test: Test, codes: dict[int, Counts], whole: Coded) -> Test:
     used, missing = codes[test.attribute], int(whole.known[test.attribute])
     if used[test.low] == missing:
         return test._replace(low=missing, high=missing)
-    starts = [0, *((used[:-2] + used[1:-1] + 1) // 2), missing]
-    return test._replace(low=int(starts[test.low]), high=int(starts[test.high + 1]) - 1)
+    low = 0 if test.low == 0 else (used[test.low - 1] + used[test.low] + 1) // 2
+    end = missing if used[test.high + 1] == missing else (used[test.high] + used[test.high + 1] + 1) // 2
+    return test._replace(low=int(low), high=int(end) - 1)
 
 
 def _division(block: Coded, used: Counter[int]) -> list[Test]:

@@ -13,8 +13,9 @@ from reducts.predict.options import Validation, Weighting, reserved
 from reducts.predict.outcome import Outcome, Reals
 from reducts.predict.splitting import split_of
 from reducts.published.methods import name_of
+from reducts.rules.choosing import without_clocks
 from reducts.rules.induction import MOST_ROWS
-from reducts.rules.learning import learn, over_all_classes, without_clocks
+from reducts.rules.learning import learn, over_all_classes
 from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
@@ -69,13 +70,13 @@ def find_rules(call: RulesCall) -> RuleReport:
     split = split_of(table, outcome, call)
     table = without_clocks(table, outcome, split, call, meter.seed)
     folds = make_folds(table, call, meter.seed, most_rows=MOST_ROWS, split=split)
-    rules, attributes = learn(table, outcome, call, meter.seed)
+    rules, attributes = learn(table, outcome, split, call, meter.seed)
 
     def predict(fold: Fold) -> Reals:
         model = rules
         if folds.kind != "test":
-            training = folds.table.only_rows(fold.training)
-            model, _ = learn(training, folds.outcome.rows(fold.training), call, meter.seed)
+            rows = fold.training
+            model, _ = learn(table.only_rows(rows), outcome.rows(rows), split.rows(rows), call, meter.seed)
         return _probabilities(model, folds.table.only_rows(fold.held_out), folds.outcome)
 
     predictions = in_threads(predict, folds)

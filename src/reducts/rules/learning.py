@@ -15,20 +15,15 @@ from reducts.support.options import part
 from reducts.tables.measurements import bin_measurements
 
 
-def without_clocks(
+def learn(
     table: DecisionTable, outcome: Outcome, split: Split, options: Any, seed: int
-) -> DecisionTable:
-    """Set aside the columns that only place a row in time, unless the user named the columns."""
-    return table
-
-
-def learn(table: DecisionTable, outcome: Outcome, options: Any, seed: int) -> tuple[RuleSet, list[int]]:
+) -> tuple[RuleSet, list[int]]:
     """Rules, and the attributes that they could test, from a table whose columns are typed and not binned.
 
     Only what depends on the outcome happens here. `options` joins `Induction`, `Treatment` and `Budget`.
     """
     budget = Budget(**vars(part(Budget, options)) | {"random_state": seed})
-    attributes = choose_columns(table, outcome, options, options, budget)
+    attributes = choose_columns(table, outcome, split, options, budget)
     binned = bin_measurements(table, options, on_request=True)
     return draw_rules(binned, attributes, options.penalty, seed, outcome, budget.time_limit), attributes
 
