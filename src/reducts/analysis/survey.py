@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from reducts.analysis.curve import Tradeoff, trace
-from reducts.analysis.roles import Role, RowNumbers, role_of
+from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
 from reducts.api.result import Reduct
-from reducts.exact import enumeration, greedy, solver, tasks
+from reducts.exact import enumeration, greedy, multicover, solver
 from reducts.exact.curve import Curve
+from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
 from reducts.problem.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
@@ -58,6 +59,7 @@ class Survey:
     valid: bool  # the answer keeps everything
     required: tuple[str, ...]
     roles: Mapping[str, Role]  # of as many members as the effort allowed
+    unexamined: int  # the other members
     curve: Tradeoff | None
     alternatives: Alternatives | None
     contradicted: RowNumbers
@@ -98,14 +100,16 @@ def survey(table: DecisionTable, result: Reduct) -> Survey:
     goal = result.goal
     question, answer = Question(table, goal), flags_of(table, result.attributes)
     rows, kept = question.rows, question.rows.positive(answer)
-    valid, wanted = rows.is_valid(answer), bool(answer.any() or kept < rows.full_positive)
-    has_curve = wanted and goal.criterion == "positive" and goal.costs is None
-    start = _start(question, answer, valid, result.seed) if wanted else answer
+    by_vote, wanted = goal.max_errors is not None, bool(answer.any() or kept < rows.full_positive)
+    valid = not by_vote and rows.is_valid(answer)
+    has_curve = wanted and goal.criterion == "positive" and goal.min_distance == 1
+    has_curve &= by_vote or goal.costs is None
+    start = _start(question, answer, valid, result.seed) if wanted and not by_vote else answer
     return Survey(
         valid,
         names_of(table, flags_of(table, goal.require)),
-        _roles(question, answer, valid, kept, result.core),
-        _curve(question, start, answer, kept, goal.max_size) if has_curve else None,
+        *_roles(question, answer, valid, kept, result.core),
+        _curve(question, start, answer, goal.max_size) if has_curve else None,
         _alternatives(question, start, answer, goal.max_size) if wanted and valid else None,
         *_contradictions(table.unbinned or table, goal, answer),
     )
@@ -113,15 +117,16 @@ def survey(table: DecisionTable, result: Reduct) -> Survey:
 
 def _scans(problem: Problem) -> int:
     """How often the effort allows the rows to be scanned."""
-    return 1 + _EFFORT // tasks.scan_effort(problem.rows)
+    return 1 + _EFFORT // scan_effort(problem.rows)
 
 
 def _start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset:
     """A minimal valid subset of the problem: the answer where that is one."""
     problem = question.problem
-    if valid and problem.rows is question.rows:
+    if valid and not question.grouping:
         return greedy.prune(problem, answer, (answer & ~problem.required).nonzero()[0])
-    outcome = solver.solve(problem, Meter(Budget(random_state=seed)), _EFFORT / solver.DEFAULT_EFFORT)
+    solve = solver.solve if question.goal.min_distance == 1 else multicover.solve
+    outcome = solve(problem, Meter(Budget(random_state=seed)), _EFFORT / DEFAULT_EFFORT)
     if outcome.stop_reason == "interrupted":
         raise KeyboardInterrupt
     return outcome.subset
@@ -129,27 +134,35 @@ def _start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset
 
 def _roles(
     question: Question, answer: Subset, valid: bool, kept: int, core: tuple[str, ...] | None
-) -> dict[str, Role]:
+) -> tuple[dict[str, Role], int]:
+    """By column; but spares and errors are counted by group, if there are groups."""
     meter, roles = _Allowance(MOST_SHOWN + _scans(question.problem) // _SCANS_A_ROLE, time_limit=_SECONDS), {}
+    goal, rows, names = question.goal, question.rows, question.table.names
+    if goal.min_distance > 1 or goal.max_errors is not None:
+        rows, names, answer = question.problem.rows, question.member_names, question.members(answer)
+    if goal.min_distance > 1:
+        core = tuple(names[member] for member in rows.core(answer).nonzero()[0].tolist())
     for member in answer.nonzero()[0].tolist():
-        name = question.table.names[member]
+        name = names[member]
         in_core = None if core is None else name in core
-        if valid:
-            roles[name] = role_of(question, answer, member, in_core)
+        if goal.max_errors is not None:
+            roles[name] = voting_role(question, answer, member)[0]
+        elif valid:
+            roles[name] = role_of(question, rows, names, answer, member, in_core)
         else:
             loss = kept - question.rows.positive(answer & (np.arange(len(answer)) != member))
             roles[name] = Role(name, loss / question.total, in_core, None, ())
         if meter.stop_reason():
             break
-    return roles
+    return roles, np.count_nonzero(answer) - len(roles)
 
 
-def _curve(question: Question, start: Subset, answer: Subset, kept: int, max_size: int | None) -> Tradeoff:
+def _curve(question: Question, start: Subset, answer: Subset, max_size: int | None) -> Tradeoff:
     problem = question.problem
     curve = Curve(problem, _Allowance(), Outcome(start, "effort"), _EFFORT)
     curve.front.time_limit = _SECONDS
-    if problem.rows is question.rows:
-        curve.front.record(answer, kept)
+    members = question.members(answer)
+    curve.front.record(members, int(curve.measure.kept(members[None])[0]))
     return trace(question, curve, max_size)
 
 

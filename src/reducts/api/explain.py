@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.analysis.roles import Pair, Role, RowNumbers, role_of
+from reducts.analysis.roles import Pair, Role, RowNumbers, role_of, voting_role
 from reducts.api.posing import Anywhere, posed
-from reducts.problem.abilities import CHECK
-from reducts.problem.goal import Preserving
+from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
+from reducts.problem.goal import Checking
+from reducts.problem.margins import Margins, margins_of
 from reducts.problem.posing import decisions_of
 from reducts.problem.question import ClassRows, Question, flags_of, names_of
-from reducts.relations.relation import Subset
+from reducts.relations.relation import Subset, subset_of
 from reducts.relations.rows import Rows
-from reducts.schema.table import DecisionTable
+from reducts.schema.table import DecisionTable, one_or_several
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError
@@ -28,12 +29,12 @@ MOST_MATRIX_CELLS = 50_000_000  # pairs of rows times attributes
 
 
 @dataclass(frozen=True)
-class Check(Displayed):
-    """The verdict on a subset. It is true when the subset is a reduct."""
+class Check(Margins, Displayed):
+    """The verdict on a subset. It is true when the subset does all that is asked, with nothing to spare."""
 
     attributes: tuple[str, ...]
     is_reduct: bool
-    is_valid: bool  # it keeps everything, though perhaps with columns to spare
+    is_valid: bool  # it does all that is asked, though perhaps with columns to spare
     dependency: float
     full_dependency: float
     redundant: tuple[str, ...]  # each could be dropped, though not necessarily all of them
@@ -42,9 +43,11 @@ class Check(Displayed):
     by_class: tuple[ClassRows, ...] = ()  # where the dependency is below 1
     for_these_cuts: bool = False  # as in `Reduct`
     passes: int = 0  # scans by an engine outside memory
+    min_distance: int = 1  # as asked
+    by_group: bool = False  # whether `redundant` and `roles` are of groups
 
     def __bool__(self) -> bool:
-        return self.is_reduct
+        return self.is_valid and not self.redundant
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class OnSubset(OnTable):
 
 
 @option_group
-class CheckCall(Anywhere, Preserving, OnSubset):
+class CheckCall(Anywhere, Checking, OnSubset):
     """The parameters of `check_reduct`."""
 
 
@@ -87,9 +90,9 @@ def check_reduct(call: CheckCall) -> Check:
     y, attributes = _sorted_out(call.X, call.y, call.attributes)
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
-    meter = Meter(Budget())
-    with posed(call, y, CHECK, meter, may_sample=False) as question:
-        return _verdict(question, flags_of(question.table, attributes), meter)
+    meter, abilities = Meter(Budget()), CHECK if call.max_errors is None else CHECK_OF_ERRORS
+    with posed(call, y, abilities, meter, may_sample=False) as question:
+        return _verdict(question, _checked_members(question, attributes), meter)
 
 
 def _sorted_out(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
@@ -99,30 +102,58 @@ def _sorted_out(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
     return (y, None) if isinstance(y, str) and y == X.target.name else (None, y)
 
 
+def _checked_members(question: Question, wanted: Any) -> Subset:
+    """The members of the problem that a user names: columns or, if there are groups, whole groups."""
+    table, given = question.table, one_or_several(wanted)
+    if not question.grouping:
+        return flags_of(table, given)
+    places = {name: place for place, name in enumerate(question.units)}
+    groups = subset_of([places[name] for name in given if name in places], len(places))
+    attributes = question.attributes(groups) | flags_of(table, [name for name in given if name not in places])
+    members = groups if (attributes == question.attributes(groups)).all() else question.members(attributes)
+    if strays := names_of(table, attributes & ~question.attributes(members)):
+        raise InputError(f"column {strays[0]!r} comes in a group; name the group, or all its columns")
+    return members
+
+
 def _verdict(question: Question, subset: Subset, meter: Meter) -> Check:
-    table, rows = question.table, question.rows
-    confused, roles = question.shown(rows.clash(subset)), []
-    if confused is None:
-        core = question.core(subset)
-        roles = [
-            role_of(question, subset, m, None if core is None else bool(core[m]))
-            for m in subset.nonzero()[0].tolist()
-        ]
-    kept = rows.positive(subset)
-    redundant = tuple(role.name for role in roles if role.separates is None)
+    table, goal, attributes = question.table, question.goal, question.attributes(subset)
+    margins, members, confused = margins_of(question, attributes), subset.nonzero()[0].tolist(), None
+    if goal.max_errors is None:
+        confused = question.shown(question.problem.rows.clash(subset))
+        roles = [] if confused else _roles(question, subset)
+        is_valid, redundant = not confused, [role.name for role in roles if role.separates is None]
+    else:
+        is_valid = margins["within_errors"]
+        judged = [voting_role(question, subset, member) for member in members if is_valid]
+        roles, redundant = [role for role, _ in judged], [role.name for role, is_spare in judged if is_spare]
+    is_plain = goal.max_errors is None and not question.constrained
+    kept = question.rows.positive(attributes)
     return Check(
-        attributes=names_of(table, subset),
-        is_reduct=confused is None and not redundant,
-        is_valid=confused is None,
+        attributes=names_of(table, attributes),
+        is_reduct=is_valid and not redundant if is_plain else question.is_reduct(attributes),
+        is_valid=is_valid,
         dependency=kept / question.total,
-        full_dependency=rows.full_positive / question.total,
-        redundant=redundant,
+        full_dependency=question.rows.full_positive / question.total,
+        redundant=tuple(redundant),
         confused=confused,
         roles=tuple(roles),
-        by_class=question.by_class(subset, kept),
+        by_class=question.by_class(attributes, kept),
         for_these_cuts=table.for_these_cuts,
         passes=meter.passes,
+        min_distance=goal.min_distance,
+        by_group=bool(goal.groups),
+        **margins,
     )
+
+
+def _roles(question: Question, valid: Subset) -> list[Role]:
+    rows, names = question.problem.rows, question.member_names
+    core = question.core(valid) if rows is question.rows else rows.core(valid)
+    return [
+        role_of(question, rows, names, valid, member, None if core is None else bool(core[member]))
+        for member in valid.nonzero()[0].tolist()
+    ]
 
 
 @option_group

@@ -6,6 +6,7 @@ from reducts.api.posing import Anywhere, posed
 from reducts.api.result import Reduct
 from reducts.api.solvers import solver_for
 from reducts.problem.goal import Goal, Method
+from reducts.problem.margins import margins_of
 from reducts.problem.question import Question, names_of
 from reducts.problem.statement import Outcome
 from reducts.published import methods
@@ -47,10 +48,12 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
     table, rows, problem, goal = question.table, question.rows, question.problem, question.goal
     attributes, total = question.attributes(outcome.subset), question.total
     cost = int(problem.costs @ outcome.subset)
-    may_lose = problem.requirement.may_lose or outcome.criterion is not None
+    may_lose = goal.may_lose or outcome.criterion is not None
     is_reduct = question.is_reduct(attributes) if may_lose or question.constrained else True
     core = outcome.core
-    if core is None or problem.rows is not rows:
+    if problem.requirement.vote:  # A vote need not keep the columns of every reduct.
+        core = None
+    elif core is None or problem.rows is not rows:
         is_valid = not may_lose or rows.is_valid(attributes)
         core = question.core(attributes if is_valid else np.ones(rows.width, np.bool_))
     kept, lost = rows.positive(attributes) if may_lose else rows.full_positive, question.lost()
@@ -91,4 +94,5 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         raw=outcome.raw,
         history=outcome.history,
         found=tuple([names_of(table, subset) for subset in outcome.found]),
+        **margins_of(question, attributes),
     )

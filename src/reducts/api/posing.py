@@ -8,7 +8,7 @@ from reducts.engines.opening import Lazy, opened
 from reducts.engines.options import Engine
 from reducts.problem.abilities import ENGINE, TALL, Abilities
 from reducts.problem.goal import Goal
-from reducts.problem.posing import table_for
+from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.relations.tall import TallRows
 from reducts.support.budget import Meter
@@ -45,9 +45,14 @@ def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: b
             if solver.needs_all_rows:
                 raise InputError(f"{solver.name} needs the table in memory")
             with posed_lazily(X, y, call, goal, goal.costs, meter, call.core) as question:
+                if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
+                    raise InputError(
+                        "some rows of different names are equal, which needs the table in memory"
+                    )
                 yield question
             return
         table, rows = table_for(X, y, call, goal), None
-        if may_sample and table.has_target and not solver.needs_all_rows and TALL.allows(goal):
+        has_plain_classes = table.has_target and not (table.tells_apart or table.missing)
+        if may_sample and has_plain_classes and not solver.needs_all_rows and TALL.allows(goal):
             rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)
         yield Question(table, goal, rows=rows)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reducts.problem.goal import Goal
+from reducts.problem.margins import Margins
 from reducts.problem.question import ClassRows
 from reducts.problem.statement import Iteration, RawBest
 from reducts.support.display import Displayed
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reduct(Displayed):
+class Reduct(Margins, Displayed):
     """A subset of the attributes, what it keeps, and how far it is proven to be the best."""
 
     attributes: tuple[str, ...]  # in input order

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from reducts.exact import greedy, solver, working
+from reducts.exact import curve, greedy, multicover, solver, working
 from reducts.problem import abilities
 from reducts.problem.goal import Goal
 from reducts.problem.question import Question
@@ -35,9 +35,6 @@ def solver_for(method: Any, goal: Goal) -> Solver:
         name = methods.name_of(method)
         search = partial(methods.solve, methods.resolve(method))
         return Solver(abilities.published(name, name in methods.OWN_CRITERION), search)
-    if goal.epsilon is None and goal.max_size is None:
-        return _EXACT
-    from reducts.api.tradeoff import solve_approximately
-
-    capped = goal.max_size is not None
-    return Solver(abilities.BEST_OF_SIZE if capped else abilities.CHEAPEST_WITHIN_LOSS, solve_approximately)
+    if goal.may_lose:
+        return Solver(abilities.approximate(goal), curve.solve)
+    return _EXACT if goal.min_distance == 1 else Solver(abilities.EXACT, multicover.solve)

@@ -7,8 +7,8 @@ import typer
 
 from reducts.cli.command import Json, Table, Target, read_and_note
 from reducts.engines.options import Engine
-from reducts.problem.goal import Preserving
-from reducts.report import sentences
+from reducts.problem.goal import Checking
+from reducts.report import margins, sentences
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import print_json, print_table, say
 from reducts.support.errors import InputError
@@ -34,7 +34,7 @@ def check(
     target: Target = None,
     json: Json = False,
     *,
-    preserving: Preserving,
+    checking: Checking,
     reading: Reading,
     where: Engine,
 ) -> None:
@@ -44,8 +44,8 @@ def check(
 
     if attributes is None and not approximations:
         raise InputError("name the columns to check, as in --attributes a,b,c")
-    if approximations and keywords(preserving, where) != keywords(Preserving(), Engine()):
-        raise InputError("--approximations takes neither --criterion, --missing nor the options of an engine")
+    if approximations and keywords(checking, where) != keywords(Checking(), Engine()):
+        raise InputError("--approximations takes only the options for reading a table")
     names = None if attributes is None else comma_separated(attributes)
     if approximations:
         regions = reducts.approximations(read_and_note(source, target, reading), attributes=names)
@@ -53,10 +53,10 @@ def check(
         return
     with opened(source, reading, where, workers_of(-1)) as X:
         if isinstance(X, Lazy):
-            verdict = reducts.check_reduct(X, target, names, **keywords(preserving, reading, where))
+            verdict = reducts.check_reduct(X, target, names, **keywords(checking, reading, where))
         else:
-            table = read_and_note(X, target, reading, preserving)
-            verdict = reducts.check_reduct(table, attributes=names, **keywords(preserving))
+            table = read_and_note(X, target, reading, checking)
+            verdict = reducts.check_reduct(table, attributes=names, **keywords(checking))
     print_json(verdict) if json else _show_verdict(verdict)
     raise typer.Exit(0 if verdict else 1)
 
@@ -70,13 +70,15 @@ def _with_text_keys(regions: "Approximations") -> "Approximations":
 
 def _show_verdict(verdict: "Check") -> None:
     say(sentences.verdict(verdict))
-    for line in (sentences.dependency(verdict), *sentences.by_class(verdict.by_class)):
+    for line in (
+        sentences.dependency(verdict),
+        *sentences.by_class(verdict.by_class),
+        *margins.lines(verdict),
+    ):
         say(line)
     if verdict.roles:
         say()
-        print_table(
-            sentences.ROLE_HEADERS, (sentences.role(each, verdict.for_these_cuts) for each in verdict.roles)
-        )
+        print_table(*sentences.roles(verdict))
     say(f"Passes over the data: {verdict.passes:,}." if verdict.passes else sentences.ROW_NUMBERING)
 
 

@@ -20,7 +20,7 @@ from reducts.cli.command import (
 from reducts.engines.options import Engine
 from reducts.problem.goal import Goal, Method
 from reducts.published.methods import configure
-from reducts.report import sentences
+from reducts.report import margins, sentences
 from reducts.report.terminal import note, print_json, say, search_progress
 from reducts.support.budget import Budget
 from reducts.support.options import keywords
@@ -95,7 +95,7 @@ def _show(result: "Reduct") -> None:
     for name in result.attributes:
         say(f"  {name:{width}}  {sentences.core(result.for_these_cuts)}" if name in core else f"  {name}")
     say(sentences.proof(result))
-    for line in (sentences.rows(result), *sentences.by_class(result.by_class)):
+    for line in (sentences.rows(result), *sentences.by_class(result.by_class), *margins.lines(result)):
         say(line)
     if result.raw:
         say(sentences.raw(result.raw))

@@ -39,7 +39,7 @@ def list_reducts(
     from reducts import all_reducts, count_reducts
 
     table = read_and_note(source, target, reading, listing)
-    noun = "minimal set" if listing.require or listing.groups else "reduct"
+    noun = "minimal set" if listing.require or listing.groups or listing.min_distance > 1 else "reduct"
     if count:
         with status("Counting (Ctrl-C stops here)"):
             result = until_interrupted(count_reducts, table, **keywords(listing, budget))

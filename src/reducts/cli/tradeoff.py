@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from reducts.cli.command import Json, Table, Target, read_and_note, until_interrupted
-from reducts.problem.goal import Bounded
+from reducts.problem.goal import Tracing
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, status
 from reducts.support.budget import Budget
@@ -22,24 +22,27 @@ def tradeoff(
     plot: Annotated[Path | None, typer.Option(help="Draw the curve: .png, .svg or .pdf.")] = None,
     json: Json = False,
     *,
-    bounded: Bounded,
+    tracing: Tracing,
     reading: Reading,
     budget: Budget,
 ) -> None:
-    """Show the best dependency that each number of columns can reach."""
+    """Show the best dependency, or the fewest errors, at each number of columns or each cost."""
     import reducts
     from reducts.report import plots
 
     if plot:
         plots.check_picture(plot)
-    table = read_and_note(source, target, reading, bounded)
+    table = read_and_note(source, target, reading, tracing)
     with status("Searching (Ctrl-C stops here)"):
-        curve = until_interrupted(reducts.tradeoff, table, **keywords(bounded, budget))
+        curve = until_interrupted(reducts.tradeoff, table, **keywords(tracing, budget))
     if json:
         print_json(curve)
     else:
-        rows = [_with_bar(sentences.point(point, curve), point.dependency) for point in curve.points]
-        print_table(_with_bar(sentences.POINT_HEADERS, 0), rows)
+        rows = [
+            _with_bar(sentences.point(point, curve), sentences.point_share(point, curve))
+            for point in curve.points
+        ]
+        print_table(_with_bar(sentences.point_headers(curve), 0), rows)
     if plot:
         plots.save(plots.draw_tradeoff(curve), plot)
     if curve.stop_reason in sentences.STOPS:
@@ -47,6 +50,6 @@ def tradeoff(
     raise typer.Exit(130 if curve.stop_reason == "interrupted" else 0)
 
 
-def _with_bar(cells: tuple[str, ...], dependency: float) -> tuple[str, ...]:
-    """The cells, with a bar after the size and the dependency."""
-    return *cells[:2], "#" * int(_BAR * dependency), *cells[2:]
+def _with_bar(cells: tuple[str, ...], share: float) -> tuple[str, ...]:
+    """The cells, with a bar after the first two."""
+    return *cells[:2], "#" * int(_BAR * share), *cells[2:]

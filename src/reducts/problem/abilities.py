@@ -1,11 +1,19 @@
 """Which options of a goal each solver supports. It refuses all others by name, so none is ever ignored."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from reducts.problem.goal import Goal
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import changed
+
+
+def _asked(goal: Goal) -> dict[str, Any]:
+    options = changed(goal)
+    if goal.missing == "category":
+        del options["missing"]
+    return options
 
 
 @dataclass(frozen=True)
@@ -18,34 +26,51 @@ class Abilities:
     needs_all_rows: bool = True  # if not, a working set of them will do
 
     def allows(self, goal: Goal) -> bool:
-        return changed(goal).keys() <= self.options
+        return _asked(goal).keys() <= self.options
 
     def check(self, goal: Goal) -> None:
-        for option, value in changed(goal).items():
+        for option, value in _asked(goal).items():
             if option not in self.options:
                 asked = keyword(option, value if isinstance(value, str) else None)
+                if option in _WEIGHTS and goal.max_errors is None:
+                    raise InputError(f"{asked} weighs errors, so it needs {keyword('max_errors')}")
                 raise InputError(f"{self.name} cannot honour {asked}{self.advice}")
 
 
-_PRESERVING = frozenset({"criterion", "missing"})
+_ALIKE = frozenset({"missing", "tolerance", "radius"})
+_APART = _ALIKE | {"criterion", "min_distance"}
 _CHOOSING = frozenset({"require", "groups", "costs"})
-_LOSING = frozenset({"epsilon", "max_size"})
+_WEIGHTS = frozenset({"sample_weight", "class_weight"})
+_VOTING = _ALIKE | _WEIGHTS | {"max_errors"}
+_SIZED = frozenset({"require", "groups", "max_size"})
 _USE_EXACT = "; the method 'exact' can"
 
-EXACT = Abilities("the method 'exact'", _PRESERVING | _CHOOSING, needs_all_rows=False)
-GREEDY = Abilities("the method 'greedy'", _PRESERVING | _CHOOSING, _USE_EXACT, needs_all_rows=False)
-CHECK = Abilities("a check", _PRESERVING, needs_all_rows=False)
-LISTING = Abilities("a listing", _PRESERVING | {"require", "groups", "max_size"})
-CHEAPEST_WITHIN_LOSS = Abilities("an approximate subset", _CHOOSING | {"missing", "epsilon"})
-BEST_OF_SIZE = Abilities("the best subset of a size", _LOSING | {"missing", "require", "groups"})
+EXACT = Abilities("the method 'exact'", _APART | _CHOOSING, needs_all_rows=False)
+GREEDY = Abilities("the method 'greedy'", _APART | _CHOOSING, _USE_EXACT, needs_all_rows=False)
+CHECK = Abilities("a check", _APART | {"groups"}, needs_all_rows=False)
+CHECK_OF_ERRORS = Abilities("a check of errors", _VOTING | {"groups"})
+LISTING = Abilities("a listing", _APART | _SIZED)
+CHEAPEST_WITHIN_LOSS = Abilities("an approximate subset", _ALIKE | _CHOOSING | {"epsilon"})
+CHEAPEST_WITHIN_ERRORS = Abilities("a search that allows errors", _VOTING | _CHOOSING)
+BEST_OF_SIZE = Abilities("the best subset of a size", _ALIKE | _SIZED | {"epsilon"})
+FEWEST_ERRORS_OF_SIZE = Abilities("the best subset of a size by errors", _VOTING | _SIZED)
 
 # Ways of holding the rows.
-WILDCARDS = Abilities("a table with wildcards", _CHOOSING | _LOSING | {"missing"})
+_ANY_BUT_A_CRITERION = _VOTING | _CHOOSING | {"epsilon", "max_size", "min_distance"}
+WILDCARDS = Abilities("a table with wildcards", _ANY_BUT_A_CRITERION)
+TOLERANCES = Abilities("a table with tolerances", _ANY_BUT_A_CRITERION)
 ENGINE = Abilities("an engine", _CHOOSING | {"criterion"}, ", which needs the table in memory")
 TALL = Abilities("a working set in memory", _CHOOSING)
 
 
 def published(name: str, own_criterion: bool) -> Abilities:
     """A published method, or one of the user's, searches plain subsets of the columns."""
-    options = {"missing", "require"} | (set() if own_criterion else {"criterion"})
+    options = {"missing", "require"} | (set() if own_criterion else {"criterion", "tolerance", "radius"})
     return Abilities(f"the method {name!r}", frozenset(options), _USE_EXACT)
+
+
+def approximate(goal: Goal) -> Abilities:
+    """Of the search for subsets that may lose something."""
+    if goal.max_errors is None:
+        return CHEAPEST_WITHIN_LOSS if goal.max_size is None else BEST_OF_SIZE
+    return CHEAPEST_WITHIN_ERRORS if goal.max_size is None else FEWEST_ERRORS_OF_SIZE

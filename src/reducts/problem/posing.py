@@ -1,22 +1,53 @@
 """From any input in memory and a goal to the table, and to the relation between its rows."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.problem.abilities import WILDCARDS
+from reducts.problem.abilities import TOLERANCES, WILDCARDS
 from reducts.problem.goal import Goal
+from reducts.problem.tolerances import Amount, likeness_of, named_tolerances, tolerances_of
+from reducts.relations.distant import DistantRows
+from reducts.relations.grouped import Grouping
+from reducts.relations.intervals import Likeness
+from reducts.relations.named import NamedRows
 from reducts.relations.relation import Relation
 from reducts.relations.rows import Rows
+from reducts.relations.tolerant import TolerantRows
+from reducts.relations.wildcards import WildcardRows
 from reducts.schema.table import DecisionTable
-from reducts.tables.loading import load
-from reducts.tables.options import Reading
+from reducts.support.errors import InputError
+from reducts.support.notes import keyword
+from reducts.support.options import part
+from reducts.tables.loading import load, load_literal, load_typed
+from reducts.tables.measurements import bin_measurements
+from reducts.tables.options import Reading, Treatment
 
 
 def table_for(X: Any, y: Any, reading: Reading, goal: Goal) -> DecisionTable:
-    """The table as a question with this goal reads it."""
-    return load(X, y, reading)
+    """The table as a question with this goal reads it: a column with a tolerance keeps its values."""
+    table = load_literal(X, y, reading)
+    if isinstance(goal.sample_weight, str):
+        name = table.cells(goal.sample_weight)[1].name
+        table = table if name in table.set_aside else table.without({name: "weights"})
+    if table.treated or not (goal.tolerance or goal.radius is not None):
+        return load(table, None, part(Treatment, reading))
+
+    named = list(named_tolerances(table, goal))
+    if both := {*table.spell_labels(reading.nominal), *table.nominal}.intersection(named):
+        raise InputError(f"column {min(both)!r} cannot be both {keyword('nominal')} and have a tolerance")
+    options = replace(part(Treatment, reading), numeric=[*table.spell_labels(reading.numeric), *named])
+    table = load_typed(table, None, options, numeric_target=table.target.name in named)
+    if goal.radius is not None:
+        named += set(table.measurements).difference(table.spell_labels(reading.cuts))
+    return bin_measurements(table, options, leave=named)
+
+
+def resolved(goal: Goal, table: DecisionTable) -> Goal:
+    """The goal, with what the table's format asks of missing cells unless the user has chosen."""
+    return replace(goal, missing=table.missing) if goal.missing is None and table.missing else goal
 
 
 def decisions_of(table: DecisionTable) -> NDArray[np.int32]:
@@ -24,12 +55,46 @@ def decisions_of(table: DecisionTable) -> NDArray[np.int32]:
     return table.decisions if table.has_target else Rows(table.codes, table.decisions).merged
 
 
-def relation_of(table: DecisionTable, goal: Goal, decisions: NDArray[np.int32] | None = None) -> Relation:
+def asks_every_pair(table: DecisionTable, goal: Goal) -> bool:
+    """Whether two rows of different names must stay apart even if each has a twin or a failed call."""
+    return (
+        (table.tells_apart or table.missing == "wildcard")
+        and goal.criterion == "positive"
+        and not goal.may_lose
+    )
+
+
+def relation_of(
+    table: DecisionTable,
+    goal: Goal,
+    decisions: NDArray[np.int32] | None = None,
+    tolerances: dict[str, Amount] | None = None,
+) -> Relation:
     """Which pairs of the table's rows must be told apart, and which columns do so."""
     decisions = decisions_of(table) if decisions is None else decisions
-    if goal.missing == "category":
-        return Rows(table.codes, decisions, goal.criterion)
-    from reducts.relations.wildcards import WildcardRows
+    tolerances = tolerances_of(table, goal) if tolerances is None else tolerances
+    wildcards, every_pair = (goal.missing or table.missing) == "wildcard", asks_every_pair(table, goal)
+    if tolerances:
+        TOLERANCES.check(goal)
+        likeness = likeness_of(table, tolerances, wildcards)
+        if likeness.outcome is not None and goal.max_errors is not None:
+            raise InputError(
+                f"{keyword('max_errors')} needs classes to vote on, not a decision with a tolerance"
+            )
+        return TolerantRows(table.codes, decisions, likeness, every_pair and likeness.outcome is None)
+    if wildcards:
+        WILDCARDS.check(goal)
+        return WildcardRows(table.codes, decisions, [column.missing for column in table.columns], every_pair)
+    return NamedRows(table.codes, decisions) if every_pair else Rows(table.codes, decisions, goal.criterion)
 
-    WILDCARDS.check(goal)
-    return WildcardRows(table.codes, decisions, [column.missing for column in table.columns])
+
+def with_distance(table: DecisionTable, goal: Goal, rows: Relation, grouping: Grouping | None) -> DistantRows:
+    """The pairs of a relation in memory, each to be told apart `min_distance` times."""
+    if isinstance(rows, Rows) and goal.criterion == "positive":
+        decisions = table.decisions if table.has_target else rows.merged
+        rows = TolerantRows(table.codes, decisions, Likeness(), isinstance(rows, NamedRows), rows)
+    elif isinstance(rows, Rows):
+        labels = rows.packed.labels[rows.merged]
+        rows = TolerantRows(table.codes, labels - labels.min(), Likeness())
+    assert isinstance(rows, TolerantRows)
+    return DistantRows(rows, goal.min_distance, grouping)

@@ -1,19 +1,24 @@
 """A table and a goal, posed as a problem on codes, and the way back to the user's names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from reducts.problem.posing import decisions_of, relation_of
+from reducts.problem.goal import Goal
+from reducts.problem.posing import decisions_of, relation_of, resolved, with_distance
 from reducts.problem.pricing import price, units_of
 from reducts.problem.statement import Problem, Requirement
+from reducts.problem.tolerances import tolerances_of
+from reducts.problem.voting import allowed_errors, vote_of
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 
 MOST_CLASSES = 1000  # for which dependency is given by class
+_WEIGHT_DIGITS = 6  # decimals of a summed weight that are reported
 
 
 def flags_of(table: DecisionTable, wanted: Any) -> Subset:
@@ -47,17 +52,47 @@ class Question:
     """`rows` is over the table's attributes; `problem` is over groups, if there are any."""
 
     def __init__(
-        self, table: DecisionTable, goal: Any, costs: Any = None, rows: Relation | None = None
+        self, table: DecisionTable, goal: Goal, costs: Any = None, rows: Relation | None = None
     ) -> None:
-        self.table, self.goal, self.rows = table, goal, rows or relation_of(table, goal)
-        rows, required, costs = self.rows, flags_of(table, goal.require), goal.costs
-        self.constrained = bool(goal.groups or goal.require)
-        units = units_of(table, goal.groups or ()) if goal.groups or costs is not None else {}
-        if goal.groups:
-            grouping = Grouping(list(units.values()), rows.width)
-            rows, required = GroupedRows(rows, grouping), _required_groups(grouping, required)
-        prices, unit = (np.ones(rows.width, np.int64), 1) if costs is None else price(table, units, costs)
-        self.problem = Problem(table, rows, prices, required, unit, Requirement(goal.epsilon, goal.max_size))
+        self.table, self.goal, self.tolerances = table, resolved(goal, table), tolerances_of(table, goal)
+        self.rows = rows or relation_of(table, self.goal, tolerances=self.tolerances)
+        self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
+        self.units = units_of(table, goal.groups or ()) if goal.groups or goal.costs is not None else {}
+        self.grouping = Grouping(list(self.units.values()), self.rows.width) if goal.groups else None
+
+        rows, required = self.rows, flags_of(table, goal.require)
+        if goal.min_distance > 1:
+            rows = with_distance(table, goal, rows, self.grouping)
+        elif self.grouping:
+            rows = GroupedRows(rows, self.grouping)
+        if self.grouping:
+            required = _required_groups(self.grouping, required)
+        prices, unit = (
+            (np.ones(rows.width, np.int64), 1) if goal.costs is None else price(table, self.units, goal.costs)
+        )
+        self.problem = Problem(table, rows, prices, required, unit, self._requirement())
+
+    def _requirement(self) -> Requirement:
+        table, goal = self.table, self.goal
+        if goal.max_errors is None:
+            return Requirement(goal.epsilon, goal.max_size)
+        vote = vote_of(table, goal, decisions_of(table), self.rows, self.grouping)
+        return Requirement(None, goal.max_size, vote, allowed_errors(goal, vote, self.total))
+
+    @property
+    def member_names(self) -> Sequence[str]:
+        """Of the problem's members."""
+        return list(self.units) if self.grouping else self.table.names
+
+    def members(self, attributes: Subset) -> Subset:
+        """The members of the problem that lie wholly among some attributes."""
+        return ~self.grouping.holding(~attributes) if self.grouping else attributes
+
+    def in_rows(self, weight: int) -> float:
+        """A weight of the vote in the user's terms, where an average row weighs 1."""
+        assert self.problem.requirement.vote
+        total = self.problem.requirement.vote.total
+        return weight if total == self.total else round(weight * self.total / total, _WEIGHT_DIGITS)
 
     @property
     def total(self) -> int:
@@ -76,6 +111,8 @@ class Question:
         if kept == self.total or not self.table.has_target or len(self.table.target.values) > MOST_CLASSES:
             return ()
         if hasattr(self.rows, "held"):
+            return ()
+        if self.table.tells_apart or self.table.target.name in self.tolerances:  # These have no classes.
             return ()
         counts = self._class_counts(attributes)
         return tuple(ClassRows(decision, rows, decided, decided / rows) for decision, rows, decided in counts)
@@ -97,8 +134,7 @@ class Question:
 
     def attributes(self, subset: Subset) -> Subset:
         """The attributes behind a subset of the problem."""
-        rows = self.problem.rows
-        return rows.grouping.attributes(subset) if isinstance(rows, GroupedRows) else subset
+        return self.grouping.attributes(subset) if self.grouping else subset
 
     def is_reduct(self, attributes: Subset) -> bool:
         rows = self.rows

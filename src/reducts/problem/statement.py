@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.relations.measures import Vote
 from reducts.relations.relation import Relation, Subset
 from reducts.schema.table import DecisionTable
 
@@ -17,10 +17,8 @@ class Requirement:
 
     epsilon: float | None = None  # the share of the decided rows that may be lost
     max_size: int | None = None  # if no subset this short is enough, the best one is wanted
-
-    @property
-    def may_lose(self) -> bool:
-        return self.epsilon is not None or self.max_size is not None
+    vote: Vote | None = None  # if given, errors count and not decided rows
+    allowed_errors: int = 0  # beyond those of all attributes, in the vote's units of weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +31,6 @@ class Problem:
     required: Subset
     unit: Fraction | int = 1  # what a cost of 1 stands for
     requirement: Requirement = Requirement()
-
-    def next_limit(self, bound: int) -> int:
-        """The cost to rule out next: the bound, plus half an average price, which unit prices round to 0."""
-        return bound + self._half_price
-
-    @cached_property
-    def _half_price(self) -> int:
-        return int(self.costs.sum()) // (2 * len(self.costs))
 
     def amount(self, cost: int) -> float:
         """A cost in the user's terms. Without costs it is a length, and stays an integer."""

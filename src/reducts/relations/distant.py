@@ -27,7 +27,7 @@ class DistantRows(TolerantRows):
         self.neighbours, self.decided, self.anchors = rows.neighbours, rows.decided, rows.anchors
         self.size, self.full_positive, self.grouping = rows.size, rows.full_positive, grouping
         self.width = grouping.size if grouping else rows.width
-        self.distance = min(distance, self.width)
+        self.distance = min(distance, self.width + 1)  # Any more asks the same.
         self.effort_a_row = rows.effort_a_row * self.distance
 
     def attributes(self, subset: Subset) -> Subset:

@@ -37,22 +37,35 @@ def sizes_of(conflicts: Conflicts) -> NDArray[np.int64]:
 
 
 class TolerantRows(Relation):
-    """With `every_pair`, any two opposed rows that some column tells apart must stay so, decided or not."""
+    """With `every_pair`, any two opposed rows that some column tells apart must stay so, decided or not.
+
+    `equal` is `Rows` of the same codes and decisions, if the caller has it.
+    """
 
     distance = 1  # how many members must tell a pair apart, if so many can
 
     def __init__(
-        self, codes: Codes, decisions: Positions, likeness: Likeness, every_pair: bool = False
+        self,
+        codes: Codes,
+        decisions: Positions,
+        likeness: Likeness,
+        every_pair: bool = False,
+        equal: Rows | None = None,
     ) -> None:
-        self.equal, self.every_pair = Rows(codes, decisions), every_pair
+        self.equal = equal or Rows(codes, decisions)
+        consistent = self.equal.weights[self.equal.merged] > 0
+        if every_pair:  # Equal rows become one, since nothing can tell them apart.
+            decisions = np.where(consistent, decisions, decisions.max() + 1 + self.equal.merged)
         self.neighbours = Neighbours(codes, decisions.astype(np.int32), likeness, self.equal)
         self.size, self.width = self.neighbours.size, self.neighbours.width
         self.effort_a_row = 400 + 100 * self.size.bit_length() * (self.size > 4096)
+        self.decided = consistent[self.neighbours.first] | (likeness.outcome is not None)
         if likeness.reaches or likeness.wildcards or likeness.outcome is not None:
-            everything = alike_on(np.ones(self.width, np.bool_))
-            self.decided = ~self.neighbours.opposed_closely(everything, self.neighbours.indices)
-        else:
-            self.decided = self.equal.weights[self.equal.merged[self.neighbours.first]] > 0
+            everything, askers = (
+                alike_on(np.ones(self.width, np.bool_)),
+                self.neighbours.indices[self.decided],
+            )
+            self.decided &= ~self.neighbours.opposed_closely(everything, askers)
         self.full_positive = int(self.neighbours.weights @ self.decided)
         self.anchors = self.neighbours.everyone if every_pair else self.decided
 

@@ -84,19 +84,28 @@ def draw(plot: Plot | RankPlot) -> "Figure":
 
 
 def draw_tradeoff(curve: "Tradeoff") -> "Figure":
-    """Dependency against size. A hollow point is the best found, and not proven to be the best."""
-    figure = new_figure(6.5, 3.6)
-    axes = figure.add_subplot(xlabel="columns", ylabel="dependency", ylim=(-0.03, 1.05))
-    axes.axhline(curve.full_dependency, color="grey", linestyle=":", label="all columns")
-    axes.plot([p.size for p in curve.points], [p.dependency for p in curve.points], color="C0")
+    """Dependency or errors against size or cost. A hollow point is not proven to be the best."""
+    figure, by_errors = new_figure(6.5, 3.6), curve.full_errors is not None
+    axes = figure.add_subplot(xlabel="cost" if curve.by_cost else "columns")
+    places = [
+        (p.cost if curve.by_cost else p.size, p.errors if by_errors else p.dependency) for p in curve.points
+    ]
+    axes.axhline(
+        curve.full_errors or 0 if by_errors else curve.full_dependency,
+        color="grey",
+        ls=":",
+        label="all columns",
+    )
+    axes.plot(*zip(*places, strict=True), color="C0", drawstyle="steps-post" if curve.by_cost else "default")
     for proven, label, fill in (
         (True, "proven best" + FOR_THESE_CUTS * curve.for_these_cuts, "C0"),
         (False, "best found", "white"),
     ):
-        if points := [(p.size, p.dependency) for p in curve.points if p.proven == proven]:
-            axes.plot(*zip(*points, strict=True), "o", color="C0", markerfacecolor=fill, label=label)
+        if chosen := [place for place, p in zip(places, curve.points, strict=True) if p.proven == proven]:
+            axes.plot(*zip(*chosen, strict=True), "o", color="C0", markerfacecolor=fill, label=label)
+    axes.set(ylabel="errors") if by_errors else axes.set(ylabel="dependency", ylim=(-0.03, 1.05))
     _tidy(axes)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="upper right" if by_errors else "lower right", frameon=False)
     return figure
 
 

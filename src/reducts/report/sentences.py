@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from reducts.report import margins as margins  # Templates reach it as `words.margins`.
 from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def percent(share: float) -> str:
 
 def answer(result: "Reduct") -> str:
     """What the columns achieve."""
+    if sentence := margins.answer(result):
+        return sentence
     length, whole = len(result.attributes), result.dependency == result.full_dependency
     these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
     if not length and whole:
@@ -66,17 +69,19 @@ def proof(result: "Reduct") -> str:
     scope += ", counting each group once" if goal.groups else ""
     scope += FOR_THESE_CUTS * result.for_these_cuts
     cost = f"Cost {result.cost:.12g}; all columns cost {result.full_cost:.12g}. " * (goal.costs is not None)
-    capped = (
-        goal.max_size is not None and result.dependency < (1 - (goal.epsilon or 0)) * result.full_dependency
+    loses_too_much = result.dependency < (1 - (goal.epsilon or 0)) * result.full_dependency
+    capped = goal.max_size is not None and (
+        loses_too_much if goal.max_errors is None else not result.within_errors
     )
+    more = "more" if goal.max_errors is None else "more rows right"
     if result.optimal and capped:
-        return f"Proven: no set of at most {counted(goal.max_size or 0, 'column')} keeps more{scope}."
+        return f"Proven: no set of at most {counted(goal.max_size or 0, 'column')} keeps {more}{scope}."
     if result.optimal:
         enough = "keeps enough" if result.dependency < result.full_dependency else "exists"
-        return f"{cost}Proven: no {better} set {enough}{scope}."
+        return f"{cost}Proven: no {better} set {margins.enough(result) or enough}{scope}."
     stop = STOPS.get(result.stop_reason, f"The method {result.method} does not seek a proof.")
     if capped:
-        return f"Unproven: another set of this size may keep more. {stop}"
+        return f"Unproven: another set of this size may keep {more}. {stop}"
     least = (
         f"costs less than {result.lower_bound:.12g}" if cost else f"is shorter than {result.lower_bound:g}"
     )
@@ -99,7 +104,8 @@ def rows(result: "Reduct") -> str:
     if result.identical:
         clauses.append(f"{_are(result.identical)} identical to an earlier row, and cannot be told from it")
     if result.contradicted:
-        clauses.append(f"{result.contradicted:,} contradict each other, so no column can decide them")
+        plain = f"{result.contradicted:,} contradict each other, so no column can decide them"
+        clauses.append(margins.contradicted(result) or plain)
     elif result.has_target:
         clauses.append("none contradict each other")
     return "; ".join(clauses) + "."
@@ -151,6 +157,8 @@ def tally(count: int, noun: str, stop_reason: str | None) -> str:
 
 
 def verdict(check: "Check") -> str:
+    if sentence := margins.verdict(check):
+        return sentence
     if check.confused:
         return f"Not a reduct: it confuses rows {pair(check.confused)}, which all columns tell apart."
     if check.redundant:
@@ -165,7 +173,8 @@ def dependency(check: "Check") -> str:
 
 ROW_NUMBERING = "Rows are counted from 1, without the header."
 ROLE_HEADERS = ("column", "significance", "only it separates rows", "could be replaced by")
-POINT_HEADERS = ("size", "dependency", "rows decided", "kind", "best of its size", "by class", "columns")
+SPARE_HEADERS = ("column", "significance", "needed for the margin of rows", "could be replaced by")
+VOTING_HEADERS = ("column", "errors added without it")
 
 
 def row_numbers(numbers: Sequence[int]) -> str:
@@ -188,6 +197,18 @@ def role(role: "Role", for_these_cuts: bool) -> tuple[str, ...]:
     return role.name, percent(role.significance), pair(role.separates), substitutes
 
 
+def roles(check: "Check") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """The headers and lines of a check's table."""
+    if check.error_weight is not None:
+        return VOTING_HEADERS, [(each.name, _signed(each.significance)) for each in check.roles]
+    headers = ROLE_HEADERS if check.min_distance == 1 else SPARE_HEADERS
+    return headers, [role(each, check.for_these_cuts) for each in check.roles]
+
+
+def _signed(share: float) -> str:
+    return "-" * (share < 0) + percent(abs(share))
+
+
 def contradiction(group: "Contradiction") -> tuple[str, ...]:
     decisions = (f"{decision} ({counted(count, 'row')})" for decision, count in group.decisions.items())
     cells = (
@@ -200,9 +221,33 @@ def point_proof(point: "Point", curve: "Tradeoff") -> str:
     return "proven" + FOR_THESE_CUTS * curve.for_these_cuts if point.proven else "unproven"
 
 
+def point_headers(curve: "Tradeoff") -> tuple[str, ...]:
+    limit = "cost" if curve.by_cost else "size"
+    if curve.full_errors is not None:
+        return limit, "right", "errors", f"best of its {limit}", "columns"
+    return limit, "dependency", "rows decided", "kind", f"best of its {limit}", "by class", "columns"
+
+
+def point_share(point: "Point", curve: "Tradeoff") -> float:
+    """The share of the rows that are decided, or that the vote gets right."""
+    return point.dependency if point.errors is None else 1 - point.errors / curve.rows
+
+
 def point(point: "Point", curve: "Tradeoff") -> tuple[str, ...]:
+    figures = (
+        str(point.size) if point.cost is None else f"{point.cost:.12g}",
+        percent(point_share(point, curve)),
+    )
+    proof, columns = point_proof(point, curve), listed(point.attributes, most=20)
+    if point.errors is not None:
+        return *figures, margins.amount(point.errors), proof, columns
     whole = point.dependency == curve.full_dependency
     kind = "reduct" if point.is_reduct else "valid" if whole else "approximate"
-    classes = class_shares(point.by_class, counts=False)
-    figures = str(point.size), percent(point.dependency), f"{point.positive_rows:,}"
-    return *figures, kind, point_proof(point, curve), classes, listed(point.attributes, most=20)
+    return (
+        *figures,
+        f"{point.positive_rows:,}",
+        kind,
+        proof,
+        class_shares(point.by_class, counts=False),
+        columns,
+    )

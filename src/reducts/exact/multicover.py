@@ -1,0 +1,128 @@
+"""The exact method under a distance: each conflict needs several hits.
+
+As in `solver`, the bound comes from the conflicts known so far, and a subset that satisfies those is tried
+on the rows, which supply the conflicts that it misses. Work is counted, so the answer is repeatable.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reducts.exact import greedy
+from reducts.exact.effort import DEFAULT_EFFORT, next_limit, scan_effort
+from reducts.exact.multicover_core import Reduced
+from reducts.exact.multicover_tree import Tree
+from reducts.problem.statement import Outcome, Problem
+from reducts.relations.conflicts import smallest
+from reducts.relations.distant import DistantRows
+from reducts.relations.relation import Subset
+from reducts.support.budget import Meter
+
+_SLICE = 10_000_000  # effort between looks at the limits
+_BOLD = 10  # slices in which the tree goes straight for the proof
+_FIRST_PAIRS, _MOST_PAIRS = 1 << 15, 1 << 26  # that are compared for the pool
+_POOL_WORDS, _MOST_POOL = 1 << 20, 1 << 13
+_PAIRS, _KEEP = 2048, 256  # for the conflicts that refute one subset
+_EFFORT_A_PAIR, _EFFORT_A_POOL_WORD = 60, 1000
+
+
+def solve(problem: Problem, meter: Meter, share: float = 1) -> Outcome:
+    """Search until the proof, or until a share of the effort or of the time limit is spent."""
+    first = greedy.solve(problem, meter)
+    if first.stop_reason == "proven":
+        return first
+    search = _Search(problem, meter, first, share)
+    try:
+        reason = search.run()
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    return replace(first, subset=search.best, stop_reason=reason, lower_bound=min(search.bound, search.cost))
+
+
+class _Search:
+    """The best subset and the bound, which close in on each other."""
+
+    def __init__(self, problem: Problem, meter: Meter, first: Outcome, share: float) -> None:
+        assert isinstance(problem.rows, DistantRows) and first.core is not None
+        self.problem, self.rows, self.meter, self.share = problem, problem.rows, meter, share
+        self.best, self.cost, self.bound = first.subset, int(problem.costs @ first.subset), first.lower_bound
+        # The core holds every conflict that forces its members, so all others need `distance` hits.
+        self.fixed = first.core | problem.required | (problem.costs == 0)
+        self.pool = np.empty((0, (self.rows.width + 63) // 64), np.uint64)
+        self.effort = self.slices = self.compared = 0
+
+    def run(self) -> str:
+        while not (reason := self.stop_reason()):
+            self.harvest()
+            self.effort += _EFFORT_A_POOL_WORD * (100 + self.pool.size)
+            reduced = Reduced(self.pool, self.rows.distance, self.problem.costs, self.fixed)
+            self.bound = max(self.bound, reduced.forced_cost)
+            if not len(reduced.cover.needs):
+                self.meter.evaluations += 1
+                self.judge(reduced.forced)
+            elif self.slices < _BOLD:
+                self.search_boldly(reduced)
+            else:
+                self.raise_bound(reduced)
+        return reason
+
+    def stop_reason(self) -> str | None:
+        if self.bound >= self.cost:
+            return "proven"
+        if self.meter.budget.time_limit is None and self.effort >= DEFAULT_EFFORT * self.share:
+            return "effort"
+        return self.meter.stop_reason(self.share)
+
+    def harvest(self) -> None:
+        """Compare more pairs for the pool, whenever the search has come to cost more than that."""
+        pairs = min(max(_FIRST_PAIRS, self.effort // _EFFORT_A_PAIR), _MOST_PAIRS)
+        if pairs > 4 * self.compared and self.compared < self.rows.size**2:
+            keep = min(pairs // 8, _MOST_POOL, _KEEP + _POOL_WORDS // self.pool.shape[1])
+            self.learn(self.fixed, pairs, keep)
+            self.compared = pairs
+
+    def learn(self, subset: Subset, pairs: int, keep: int) -> bool:
+        """Add to the pool what the subset misses, and say whether it misses any."""
+        missed = self.rows.shortfalls(subset, pairs, keep)[1]
+        self.effort += scan_effort(self.rows)
+        if len(missed):
+            pool = np.concatenate((self.pool, missed))
+            self.pool = smallest(pool, len(pool)) if len(self.pool) else pool
+        return len(missed) > 0
+
+    def judge(self, subset: Subset) -> bool:
+        """Whether a subset that satisfies the pool is valid. If so it may become the best."""
+        if self.learn(subset, _PAIRS, _KEEP):
+            return False
+        costs = self.problem.costs
+        if costs @ subset < self.cost:
+            if costs @ subset > self.bound or not costs.all():
+                subset = greedy.prune(self.problem, subset, (subset & ~self.problem.required).nonzero()[0])
+            self.best, self.cost = subset, int(costs @ subset)
+        return True
+
+    def search_boldly(self, reduced: Reduced) -> None:
+        """Look for anything cheaper than the best, which is the quickest way to an easy proof."""
+        tree = Tree(reduced.cover, self.cost - 1 - reduced.forced_cost)
+        while self.slices < _BOLD and not self.stop_reason() and self.explore(tree, reduced, self.cost - 1):
+            pass
+
+    def raise_bound(self, reduced: Reduced) -> None:
+        """Rule out rising costs, until the pool changes."""
+        while not self.stop_reason():
+            limit = next_limit(self.problem.costs, self.bound)
+            tree = Tree(reduced.cover, limit - reduced.forced_cost)
+            while not (tree.exhausted or self.stop_reason()):
+                if not self.explore(tree, reduced, min(limit, self.cost - 1)):
+                    return
+
+    def explore(self, tree: Tree, reduced: Reduced, limit: int) -> bool:
+        """One slice of a tree. Returns false if the pool has changed, which outdates the tree."""
+        picks, effort, visits = tree.explore(limit - reduced.forced_cost, _SLICE, self.meter.evaluations_left)
+        self.effort, self.slices = self.effort + effort, self.slices + (effort >= _SLICE)
+        self.meter.evaluations += visits
+        if tree.exhausted:
+            self.bound = max(self.bound, limit + 1)
+        is_current = picks is None or self.judge(reduced.subset(picks))
+        self.meter.report(self.problem.amount(self.cost), self.problem.amount(min(self.bound, self.cost)))
+        return is_current

@@ -1,0 +1,90 @@
+"""From the user's tolerances, in each column's own unit, to the codes that are alike."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.problem.goal import Goal
+from reducts.relations.intervals import Codes, Likeness, Reach, reach_of
+from reducts.schema.table import Column, DecisionTable
+from reducts.support.errors import InputError
+from reducts.support.jit import kernel
+from reducts.support.notes import keyword
+
+Amount = float | str  # in the column's unit, or a percentage
+
+
+def named_tolerances(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
+    """Those of `tolerance`, by the columns' exact names."""
+    given = goal.tolerance or {}
+    return dict(zip(table.spell_labels(list(given)), given.values(), strict=True))
+
+
+def tolerances_of(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
+    """Every tolerance that applies, with the radius turned into each measurement's own unit."""
+    amounts = named_tolerances(table, goal)
+    if goal.radius is None:
+        return amounts
+    if not table.measurements:
+        raise InputError(
+            f"{keyword('radius')} is for measurements, and no column is read as one; "
+            f"name them with {keyword('numeric')}"
+        )
+    measured = set(table.measurements).difference(amounts, table.bins)
+    for attribute, name in enumerate(table.names):
+        if name in measured:
+            deviation = _deviation(_numbers(table.columns[attribute]), table.codes, attribute)
+            amounts[name] = goal.radius * deviation
+    return amounts
+
+
+def likeness_of(table: DecisionTable, amounts: dict[str, Amount], wildcards: bool) -> Likeness:
+    outcome, names = None, [name for name in amounts if name not in table.targets]
+    if len(names) < len(amounts):
+        if table.parts:
+            raise InputError("a decision that combines several columns cannot have a tolerance")
+        outcome = _reach(table.target, amounts[table.target.name])
+    reaches = {
+        a: _reach(table.columns[a], amounts[name]) for a, name in zip(table.locate(names), names, strict=True)
+    }
+    return Likeness(reaches, [column.missing for column in table.columns] if wildcards else (), outcome)
+
+
+def _reach(column: Column, amount: Amount) -> Reach:
+    if column.cuts is not None:
+        raise InputError(f"column {column.name!r} is binned, and cannot have a tolerance too")
+    if not column.numeric:
+        raise InputError(f"column {column.name!r} does not hold quantities, and cannot have a tolerance")
+    if not isinstance(amount, str):
+        return reach_of(_numbers(column), float(amount), 0.0)
+    if column.kind == "date":
+        raise InputError(f"the tolerance of the dates in {column.name!r} must be a number of days")
+    return reach_of(_numbers(column), 0.0, float(amount.removesuffix("%")) / 100)
+
+
+def _numbers(column: Column) -> NDArray[np.float64]:
+    """By code, with dates in days."""
+    known = column.known
+    if known.dtype.kind not in "mM" or not len(known):
+        return column.numbers
+    days = (known - known[0]) / np.timedelta64(1, "D")
+    return days if column.missing is None else np.append(days, np.nan)
+
+
+@kernel
+def _deviation(numbers: NDArray[np.float64], codes: Codes, attribute: int) -> float:
+    """The population standard deviation of a column's finite cells, scaled so that no square overflows."""
+    counts, scale = np.zeros(len(numbers), np.int64), 1e-300
+    for row in range(len(codes)):
+        counts[codes[row, attribute]] += 1
+    for code in range(len(numbers)):
+        if counts[code] and np.isfinite(numbers[code]):
+            scale = max(scale, abs(numbers[code]))
+        else:
+            counts[code] = 0
+    total, mean, squares = 0, 0.0, 0.0
+    for code in range(len(numbers)):
+        if counts[code]:  # Welford's update, which loses no digits to a large mean.
+            total, gap = total + counts[code], numbers[code] / scale - mean
+            mean += gap * counts[code] / total
+            squares += counts[code] * gap * (numbers[code] / scale - mean)
+    return scale * np.sqrt(max(squares, 0.0) / max(total, 1))

@@ -1,0 +1,193 @@
+"""How much of a table a subset keeps, where it need not keep all: decided rows, or rows voted right."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations import blocks
+from reducts.relations.grouped import GroupedRows, Grouping
+from reducts.relations.intervals import Codes, Positions
+from reducts.relations.refining import Numbers, Refiner
+from reducts.relations.relation import Attributes, Relation, Subset
+from reducts.relations.rows import Rows
+from reducts.support.jit import kernel
+
+Flags = NDArray[np.bool_]
+
+
+class Measure(ABC):
+    """A whole-numbered score of subsets, whose members are groups if there is a grouping."""
+
+    total: int  # the weight of all rows
+    full: int  # what all attributes keep
+    effort: int  # of scoring one subset
+    is_monotone = True  # no attribute ever lowers the score
+
+    @abstractmethod
+    def kept(self, subsets: Flags) -> Numbers:
+        """The score of each line of a matrix."""
+
+    @abstractmethod
+    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+        """Attributes with which `start` keeps as much as all do, in the order of a greedy choice."""
+
+    @cached_property
+    def refiner(self) -> Refiner | None:
+        """The quicker way to score many extensions of one subset, where there is one."""
+        return None
+
+
+class WeighedRows:
+    """Rows that agree on all attributes and on the class, merged, in order of class."""
+
+    def __init__(
+        self,
+        codes: Codes,
+        decisions: Positions,
+        equal: Rows,
+        weights: Numbers | None,
+        grouping: Grouping | None,
+    ) -> None:
+        self.codes, self.equal, self.grouping = codes, equal, grouping
+        keys = decisions.astype(np.int64) * equal.size + equal.merged
+        _, self.first, self.merged, self.weights = np.unique_all(keys)
+        self.classes = decisions[self.first].astype(np.int32)
+        if weights is not None:
+            self.weights[:] = 0
+            np.add.at(self.weights, self.merged, weights)
+
+    def refiner(self, by_majority: bool) -> Refiner | None:
+        if not self.grouping:
+            codes = self.codes.take(self.first, axis=0)
+        else:
+            groups = (
+                self.grouping.attributes(np.arange(self.grouping.size) == g)
+                for g in range(self.grouping.size)
+            )
+            codes = np.column_stack([self.equal.blocks(group)[self.first] for group in groups]).astype(
+                np.uint32
+            )
+        return Refiner.if_faster(codes, self.classes, self.weights, by_majority)
+
+
+class DecidedRows(Measure):
+    """The size of the positive region. `codes` and `decisions` are those of the relation."""
+
+    def __init__(self, rows: Relation, codes: Codes, decisions: Positions | None) -> None:
+        self._rows, self._codes, self._decisions = rows, codes, decisions
+        self.total, self.full = len(codes), rows.full_positive
+        self.effort = 300 + 3 * rows.width + 2 * rows.effort_a_row * rows.size
+
+    def kept(self, subsets: Flags) -> Numbers:
+        return self._rows.positive_counts(subsets)
+
+    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+        return self._rows.grow(start, costs)
+
+    @cached_property
+    def refiner(self) -> Refiner | None:
+        rows, grouping = self._rows, None
+        if isinstance(rows, GroupedRows):
+            rows, grouping = rows.rows, rows.grouping
+        if not isinstance(rows, Rows) or self._decisions is None:
+            return None
+        return WeighedRows(self._codes, self._decisions, rows, None, grouping).refiner(by_majority=False)
+
+
+class Vote(Measure):
+    """The weight of the rows whose class wins the vote among the rows that are alike to them."""
+
+    def __init__(self, rows: WeighedRows) -> None:
+        self._rows, self.total = rows, int(rows.weights.sum())
+
+    def weight_of(self, flags: Flags) -> int:
+        """Of some input rows, among which equal rows of one class are all or none."""
+        return int(self._rows.weights @ flags[self._rows.first])
+
+    @abstractmethod
+    def wrong(self, attributes: Subset) -> Flags:
+        """For each input row, whether it loses its vote. Of tied classes, the first wins."""
+
+    def needs_a_reduct(self, wanted: int) -> bool:
+        """Whether a subset keeps so much exactly when it decides every row."""
+        return False
+
+
+class BlockVote(Vote):
+    """Votes within blocks. Splitting a block never adds errors, since each part could keep its winner."""
+
+    def __init__(self, rows: WeighedRows) -> None:
+        super().__init__(rows)
+        equal = rows.equal
+        self._members = equal.merged[rows.first]
+        self.effort = 600 + 3 * equal.width + len(rows.first) * (12 + equal.width // 32)
+        self._winners = self._winners_by(equal.merged)
+        self.full = int(rows.weights @ (self._winners[rows.first] == rows.classes))
+
+    def kept(self, subsets: Flags) -> Numbers:
+        rows = self._rows
+        subsets = np.ascontiguousarray(rows.grouping.attributes(subsets) if rows.grouping else subsets)
+        return _majorities(rows.equal.packed, subsets, self._members, rows.classes, rows.weights)
+
+    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+        """Blocks that have the same winner can be merged without an error more."""
+        rows = self._rows
+        agreed: Relation = (
+            rows.equal if len(rows.first) == rows.equal.size else Rows(rows.codes, self._winners)
+        )
+        return (GroupedRows(agreed, rows.grouping) if rows.grouping else agreed).grow(start, costs)
+
+    def wrong(self, attributes: Subset) -> Flags:
+        rows = self._rows
+        return self._winners_by(rows.equal.blocks(attributes)) != rows.classes[rows.merged]
+
+    def needs_a_reduct(self, wanted: int) -> bool:
+        return self.full == self.total and self.total - wanted < self._rows.weights.min()
+
+    def _winners_by(self, partition: Positions) -> Positions:
+        """For each input row, the heaviest class of its block."""
+        rows = self._rows
+        return _winners(partition[rows.first], rows.classes, rows.weights)[partition]
+
+    @cached_property
+    def refiner(self) -> Refiner | None:
+        return self._rows.refiner(by_majority=True)
+
+
+@kernel
+def _winners(partition: Positions, classes: Positions, weights: Numbers) -> Positions:
+    """By block. Rows come in order of class, so a block's tally need only hold its latest class."""
+    latest, winners = np.full(len(partition), -1, np.int32), np.empty(len(partition), np.int32)
+    tally, heaviest = np.zeros(len(partition), np.int64), np.full(len(partition), -1, np.int64)
+    for row in range(len(partition)):
+        block = partition[row]
+        tally[block] = weights[row] + (tally[block] if latest[block] == classes[row] else 0)
+        latest[block] = classes[row]
+        if tally[block] > heaviest[block]:
+            heaviest[block], winners[block] = tally[block], classes[row]
+    return winners
+
+
+@kernel
+def _majorities(
+    packed: blocks.Packed, subsets: Flags, members: Positions, classes: Positions, weights: Numbers
+) -> Numbers:
+    """For each subset, the summed weight of each block's heaviest class. Rows come in order of class.
+
+    Up to each row, `tally` holds the weight of its class in its block, and `heaviest` that of any class.
+    """
+    totals = np.zeros(len(subsets), np.int64)
+    tally, heaviest = np.empty(len(members), np.int64), np.empty(len(members), np.int64)
+    for index in range(len(subsets)):
+        previous, total = blocks.link(packed, subsets[index], members, np.int64(-1))[0], 0
+        for row in range(len(members)):
+            tally[row] = heaviest[row] = 0
+            before = np.uint32(row if previous[row] < 0 else previous[row])
+            so_far = heaviest[before]
+            tally[row] = weights[row] + tally[before] * (classes[before] == classes[row])
+            heaviest[row] = max(so_far, tally[row])
+            total += heaviest[row] - so_far
+        totals[index] = total
+    return totals

@@ -1,0 +1,18 @@
+"""Rows that are to be identified, as strains are by their markers."""
+
+import numpy as np
+
+from reducts.relations.intervals import Codes, Positions
+from reducts.relations.rows import Rows
+
+
+class NamedRows(Rows):
+    """Any two rows of different names that some column tells apart must stay so.
+
+    The positive region would let two pairs of twins fall together, since none of the four is decided.
+    """
+
+    def __init__(self, codes: Codes, names: Positions) -> None:
+        super().__init__(codes, names)
+        twins = self.packed.labels < 0
+        self.packed.labels[twins] = -1 - np.arange(np.count_nonzero(twins))

@@ -1,0 +1,72 @@
+"""Majority votes under a tolerance or with wildcards, where each row has its own set of alike rows.
+
+A further attribute can take a row's supporters away and leave its opponents, so errors may rise as well as
+fall. A proof must then score every cheaper subset, and each score compares all pairs of rows.
+"""
+
+import numpy as np
+
+from reducts.relations.grouped import GroupedRows
+from reducts.relations.intervals import Codes, Positions
+from reducts.relations.measures import Flags, Vote, WeighedRows
+from reducts.relations.refining import Numbers
+from reducts.relations.relation import Attributes, Relation, Subset
+from reducts.relations.tolerant import TolerantRows
+from reducts.support.jit import kernel
+
+MOST_ROWS = 20_000  # distinct ones
+_COLUMNS_A_SUBSET = 5  # for the effort
+
+
+class NeighbourVote(Vote):
+    """`rows` merges and orders the rows as `weighed` does."""
+
+    is_monotone = False
+
+    def __init__(self, weighed: WeighedRows, rows: TolerantRows) -> None:
+        super().__init__(weighed)
+        self._relation: Relation = GroupedRows(rows, weighed.grouping) if weighed.grouping else rows
+        cells = rows.neighbours.cells
+        self._low, self._high = np.ascontiguousarray(cells.low.T), np.ascontiguousarray(cells.high.T)
+        self._starts = np.flatnonzero(np.diff(weighed.classes, prepend=-1, append=-1))
+        self.effort = 10_000 + rows.size * (200 + rows.size * _COLUMNS_A_SUBSET // 8)
+        self.full = int(weighed.weights @ self._right(np.ones(rows.width, np.bool_)))
+
+    def kept(self, subsets: Flags) -> Numbers:
+        weighed = self._rows
+        subsets = weighed.grouping.attributes(subsets) if weighed.grouping else subsets
+        return np.array([weighed.weights @ self._right(subset) for subset in subsets], np.int64)
+
+    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+        """Those that keep the decided rows, then all others, since the undecided rows vote too."""
+        first, rest = self._relation.grow(start, costs), ~start
+        rest[first] = False
+        return np.append(first, rest.nonzero()[0])
+
+    def wrong(self, attributes: Subset) -> Flags:
+        return ~self._right(attributes)[self._rows.merged]
+
+    def _right(self, attributes: Subset) -> Flags:
+        return _win(self._low, self._high, attributes.nonzero()[0], self._starts, self._rows.weights)
+
+
+@kernel
+def _win(low: Codes, high: Codes, attributes: Attributes, starts: Positions, weights: Numbers) -> Flags:
+    """Whether each row's class is the first of the heaviest among its alike rows. `starts` parts classes."""
+    size = len(weights)
+    right, alike = np.empty(size, np.bool_), np.empty(size, np.bool_)
+    for row in range(size):
+        for other in range(size):
+            alike[other] = True
+        for attribute in attributes:
+            column, lowest, highest = np.uint64(attribute), low[attribute, row], high[attribute, row]
+            for other in range(size):
+                alike[other] &= (low[column, other] <= highest) & (high[column, other] >= lowest)
+        heaviest = -1
+        for label in range(len(starts) - 1):
+            weight = 0
+            for member in range(np.uint64(starts[label]), np.uint64(starts[label + 1])):
+                weight += weights[member] if alike[member] else 0
+            if weight > heaviest:
+                heaviest, right[row] = weight, starts[label] <= row < starts[label + 1]
+    return right
