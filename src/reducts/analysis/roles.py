@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reducts.problem.question import Question
-from reducts.relations.conflicts import to_flags
+from reducts.relations.bits import to_flags
 from reducts.relations.relation import Relation, Subset, subset_of, without
 
 RowNumbers = tuple[int, ...]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reducts.analysis.alone import borrowed_cuts
 from reducts.api.posing import Anywhere, posed
 from reducts.api.result import Reduct
 from reducts.api.solvers import solver_for
@@ -81,7 +82,7 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         bins=table.bins,
         for_these_cuts=table.for_these_cuts,
         lost=lost,
-        notes=question.notes,
+        notes=question.notes + (() if question.tolerances else borrowed_cuts(question, attributes)),
         method=method,
         seed=meter.seed,
         stop_reason=outcome.stop_reason,

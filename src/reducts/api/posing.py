@@ -39,12 +39,12 @@ def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: b
     solver.check(goal := part(Goal, call))
     with opened(call.X, call, call, meter.workers) as X:
         if isinstance(X, Lazy):
-            from reducts.engines.lazy import posed_lazily
+            from reducts.engines.lazy import lazy_question
 
             ENGINE.check(goal)
             if solver.needs_all_rows:
                 raise InputError(f"{solver.name} needs the table in memory")
-            with posed_lazily(X, y, call, goal, goal.costs, meter, call.core) as question:
+            with lazy_question(X, y, call, goal, meter, call.core) as question:
                 if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
                     raise InputError(
                         "some rows of different names are equal, which needs the table in memory"

@@ -52,20 +52,19 @@ def find(
     from reducts.analysis.caveats import caveats
     from reducts.api import find_reduct
     from reducts.engines.opening import Lazy, opened
-    from reducts.formats.paths import expand
     from reducts.formats.writing import check_output, write_columns
     from reducts.problem.posing import table_for
 
     how = Method(method=configure(str(how.method), settings or ()))
     if output:
-        check_output(output, [source, typed.params["costs"], *expand(source)[0]])
+        check_output(output, [source, typed.params["costs"]])
     check_report(report, [source])
     with ExitStack() as stack:
         with search_progress() as progress:
             budget = replace(budget, progress=progress)
             X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
             if isinstance(X, Lazy):
-                from reducts.engines.lazy import check_writable, write_reduced
+                from reducts.engines.lazy import check_writable, write_lazily
 
                 check_writable(X, output)
                 table, options = None, keywords(how, goal, reading, budget, where)
@@ -83,7 +82,7 @@ def find(
         if output and table:
             write_columns(X, [*result.attributes, *table.targets], output, reading)
         elif output:
-            write_reduced(X, result, output)
+            write_lazily(X, result.attributes, result.target, output)
     write_report(report, result, source, table)
     if interrupted:
         raise typer.Exit(130)

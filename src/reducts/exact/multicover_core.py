@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact.multicover_tree import Multicover, Numbers, Words
-from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.bits import sizes_of, to_bits, to_flags
+from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Attributes, Conflicts, Subset
-from reducts.relations.tolerant import sizes_of
 from reducts.support.jit import count_bits, kernel, lowest_bit
 
 

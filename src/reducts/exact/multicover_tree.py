@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import to_bits
+from reducts.relations.bits import to_bits
 from reducts.relations.relation import Conflicts
 from reducts.support.jit import count_bits, kernel, lowest_bit, step
 

@@ -65,7 +65,9 @@ TALL = Abilities("a working set in memory", _CHOOSING)
 
 def published(name: str, own_criterion: bool) -> Abilities:
     """A published method, or one of the user's, searches plain subsets of the columns."""
-    options = {"missing", "require"} | (set() if own_criterion else {"criterion", "tolerance", "radius"})
+    options = {"missing", "require"} | (set() if own_criterion else {"criterion"})
+    if not own_criterion or name == "nrs":  # That criterion is the radius.
+        options |= {"tolerance", "radius"}
     return Abilities(f"the method {name!r}", frozenset(options), _USE_EXACT)
 
 

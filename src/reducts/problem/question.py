@@ -51,9 +51,7 @@ class ClassRows:
 class Question:
     """`rows` is over the table's attributes; `problem` is over groups, if there are any."""
 
-    def __init__(
-        self, table: DecisionTable, goal: Goal, costs: Any = None, rows: Relation | None = None
-    ) -> None:
+    def __init__(self, table: DecisionTable, goal: Goal, rows: Relation | None = None) -> None:
         self.table, self.goal, self.tolerances = table, resolved(goal, table), tolerances_of(table, goal)
         self.rows = rows or relation_of(table, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
@@ -109,8 +107,6 @@ class Question:
     def by_class(self, attributes: Subset, kept: int) -> tuple[ClassRows, ...]:
         """What attributes that decide `kept` rows do for each class; nothing if they decide every row."""
         if kept == self.total or not self.table.has_target or len(self.table.target.values) > MOST_CLASSES:
-            return ()
-        if hasattr(self.rows, "held"):
             return ()
         if self.table.tells_apart or self.table.target.name in self.tolerances:  # These have no classes.
             return ()

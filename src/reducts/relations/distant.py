@@ -10,12 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.bits import sizes_of, to_bits, to_flags
+from reducts.relations.conflicts import smallest
 from reducts.relations.grouped import Grouping
 from reducts.relations.intervals import Positions
 from reducts.relations.relation import Conflicts, Subset
 from reducts.relations.tiles import Closeness
-from reducts.relations.tolerant import TolerantRows, sizes_of
+from reducts.relations.tolerant import TolerantRows
 
 _MOST_PAIRS = 1 << 28  # that are compared for a list of all conflicts
 

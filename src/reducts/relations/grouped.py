@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.bits import to_bits, to_flags
+from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset, dearest_first
 
 
@@ -51,6 +52,10 @@ class GroupedRows(Relation):
     def __init__(self, rows: Relation, grouping: Grouping) -> None:
         self.rows, self.grouping, self.width = rows, grouping, grouping.size
         self.size, self.full_positive, self.effort_a_row = rows.size, rows.full_positive, rows.effort_a_row
+
+    @property
+    def opposed_pairs(self) -> int:
+        return self.rows.opposed_pairs
 
     def positive(self, subset: Subset) -> int:
         return self.rows.positive(self.grouping.attributes(subset))

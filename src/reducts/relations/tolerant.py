@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.conflicts import smallest, to_bits, to_flags
+from reducts.relations.bits import sizes_of, to_bits, to_flags
+from reducts.relations.conflicts import smallest
 from reducts.relations.intervals import Codes, Likeness, Positions, differences
 from reducts.relations.neighbours import Flags, Neighbours
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
@@ -30,10 +31,6 @@ _MOST_PAIRS = 1 << 28  # that are compared for a list of all conflicts
 def alike_on(subset: Subset) -> Closeness:
     columns = subset.nonzero()[0]
     return Closeness(columns, columns, 1, NO_COLUMNS)
-
-
-def sizes_of(conflicts: Conflicts) -> NDArray[np.int64]:
-    return np.bitwise_count(conflicts).sum(axis=1, dtype=np.int64)
 
 
 class TolerantRows(Relation):
@@ -68,6 +65,11 @@ class TolerantRows(Relation):
             self.decided &= ~self.neighbours.opposed_closely(everything, askers)
         self.full_positive = int(self.neighbours.weights @ self.decided)
         self.anchors = self.neighbours.everyone if every_pair else self.decided
+
+    @property
+    def opposed_pairs(self) -> int:
+        cells = self.neighbours.cells
+        return int((self.size - cells.outcome_low.searchsorted(cells.outcome_high, side="right")).sum())
 
     def positive(self, subset: Subset) -> int:
         return int(self.neighbours.weights @ self._decided_by(subset))

@@ -1,3 +1,0 @@
-"""The old home of `scan_effort`."""
-
-from reducts.exact.effort import scan_effort as scan_effort
