@@ -24,7 +24,7 @@ import reducts
 MOST_ROWS = 2000
 RARE = 0.17  # A table of two classes is imbalanced if the rarer has less than this share.
 FIGURES = ["accuracy", "balanced_accuracy", "auc", "overconfidence", "conditions", "seconds"]
-# No constant was chosen with these in view.
+# Tables without figures from the peers. docs/rules.md says how far they are a clean test.
 OTHERS = [
     *("adult", "arrhythmia", "audiology", "balance-scale", "breast-cancer", "breast-cancer-wisconsin"),
     *("coil2000", "colon", "connect-4", "hayes-roth", "hepatitis", "leukemia", "nursery", "optdigits"),
@@ -132,7 +132,7 @@ def balanced():
 
 
 def others():
-    means(rules=measured("Tables that played no part in choosing the constants", OTHERS))
+    means(rules=measured("Other tables", OTHERS))
 
 
 def noise():

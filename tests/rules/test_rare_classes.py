@@ -27,6 +27,14 @@ def test_a_class_that_is_never_the_majority_gets_its_rule_and_noise_gets_none(se
     assert 2 * rule.base_rate < rule.confidence < 0.5
 
 
+def test_a_class_of_four_rows_can_win_its_rows():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (200, 5))
+    y = np.where(rng.random(200) < 0.2 + 0.6 * X[:, 1], "a", "b")
+    X[:, 0], X[:4, 0], y[:4] = 0, 1, "c"
+    assert RuleClassifier().fit(X, y).predict(X[:4]).tolist() == ["c"] * 4
+
+
 @pytest.mark.parametrize(("rows", "strength"), [(300, 1), (300, 3), (2000, 1), (2000, 3)])
 def test_probabilities_hold_on_new_rows(rows, strength):
     gaps = []

@@ -51,6 +51,7 @@ def predict(
     prediction = rules.apply(cells, **keywords(reading))
     evidence, doubts = score_on(rules, cells, reading, prediction)
     notes = [*cells.notes, *prediction.notes, *doubts]
+    notes += [words.WEIGHTED] * (len(set(rules.class_weights)) > 1)
     frame = _as_frame(rules, prediction)
     if output:
         suffix = output.suffix.lower()

@@ -19,6 +19,7 @@ LEGEND = (
     "Rate: the share of a rule's rows that have its class. Base rate: that share among all rows. "
     "Covers: the share of the class that meets the rule."
 )
+WEIGHTED = "The points favour the classes with more weight, so probabilities overstate those classes."
 _WIDEST_CONFUSION = 6  # classes
 _MISSED = 0.5  # A class is mostly missed if its recall is below this.
 
@@ -106,8 +107,8 @@ def class_grid(evidence: "Evidence", widest: int = _WIDEST_CONFUSION) -> Grid:
 
 def advice(report: "RuleReport") -> list[str]:
     """What to do about a rare class that is mostly missed, and what class weights do to probabilities."""
-    if report.class_weight is not None:
-        return ["The points favour the classes with more weight, so probabilities overstate those classes."]
+    if len(set(report.rules.class_weights)) > 1:
+        return [WEIGHTED]
     evidence, rules = report.evidence, report.rules
     if not (evidence and evidence.informative and evidence.recall):
         return []

@@ -1,12 +1,11 @@
 """`find_rules`: a table's rules, and how well such rules predict rows that they have not seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
 from reducts.predict.options import Validation, Weighting, reserved
@@ -42,7 +41,6 @@ class RuleReport(Displayed):
     accuracy: float | None  # over the held-out rows of all folds; None without folds
     fold_accuracies: tuple[float, ...]
     baseline: float  # the share of the commonest class
-    class_weight: Any  # as it was given
     set_aside: Mapping[str, str]
     bins: Mapping[str, Sequence[Any]]
     notes: tuple[str, ...]
@@ -94,7 +92,6 @@ def find_rules(call: RulesCall) -> RuleReport:
         accuracy=float(np.average(accuracies, weights=sizes)) if accuracies else None,
         fold_accuracies=tuple(accuracies),
         baseline=float(rules.base_rates.max()),
-        class_weight=call.class_weight,
         set_aside=table.set_aside,
         bins=bin_measurements(table, call, on_request=True).bins,
         notes=table.notes,
@@ -115,13 +112,3 @@ def _probabilities(rules: RuleSet, table: DecisionTable, outcome: Outcome) -> Re
 
 def _accuracy(probabilities: Reals, outcome: Outcome) -> float:
     return float(np.average(probabilities.argmax(axis=1) == outcome.values, weights=outcome.weights))
-
-
-def some_rows(table: DecisionTable, rows: Counts) -> DecisionTable:
-    numbers: Any = np.asarray(table.row_numbers)[rows]
-    return replace(table, codes=table.codes[rows], decisions=table.decisions[rows], row_numbers=numbers)
-
-
-def hits_of(rules: RuleSet, part: DecisionTable, whole: DecisionTable, rows: Any) -> Any:
-    probabilities = over_all_classes(rules, rules.apply(part), list(whole.target.values))
-    return probabilities.argmax(axis=1) == whole.decisions[rows]

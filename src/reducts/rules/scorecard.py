@@ -9,6 +9,7 @@ from reducts.support.jit import kernel
 
 # A firm ridge leaves part of the work to the next rule, and several rules err less than one.
 _RIDGE = 3.0
+_ROWS_TO_A_RIDGE = 8  # A small class gets a looser ridge, or no rule could ever win a row for it.
 _LONGEST_STEP = 1.0  # in log-odds; Newton's step overshoots where a class is rare
 _SETTLED = 0.01
 _OPTIMISM = 0.45  # of a rule, in standard deviations of its rows, for the root of its information
@@ -102,8 +103,9 @@ class Scorecard:
         return step
 
     def _fit_rule(self, rule: int) -> float:
-        weight = self.weights[rule]
-        step = self._step(self.labels[rule], self.covers[rule], weight, _RIDGE, -min(weight, _LONGEST_STEP))
+        label, weight = self.labels[rule], self.weights[rule]
+        ridge = min(_RIDGE, self._class_totals[label] / _ROWS_TO_A_RIDGE)
+        step = self._step(label, self.covers[rule], weight, ridge, -min(weight, _LONGEST_STEP))
         self.weights[rule] += step
         return step
 
