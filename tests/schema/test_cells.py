@@ -228,3 +228,11 @@ def test_doubtful_price_lists_are_refused(tmp_path, text, message):
 
 def test_a_nominal_one_is_not_one_point_zero(table, csv):
     assert list(table(csv(a=["1", "1.0", "1"], y="pqp"), nominal="a").columns[0].values) == ["1", "1.0"]
+
+
+@pytest.mark.parametrize("dtype", ["i2", "u2", "i4", "i8"])
+@pytest.mark.parametrize("last", [399, -1, 30_000])
+def test_arrays_of_many_codes(table, values, dtype, last):
+    X = np.array([[i, i % 3] for i in [*range(399), last]]).astype(dtype)
+    loaded = table(X, X[:, 1], as_is=True)
+    assert [values(loaded, "x0"), values(loaded, "x1")] == X.T.tolist()

@@ -59,6 +59,15 @@ def own_codes(array: NDArray[Any]) -> Codes | None:
     return codes if max(by_rows(narrow, (len(array), array.size // len(array)))) <= 255 else None
 
 
+def own_wide_codes(array: NDArray[Any]) -> Codes | None:
+    """Integers below the number of rows, as those that are codes already must be, in two bytes each."""
+    if array.dtype.kind not in "iu" or array.itemsize == 1 or not array.dtype.isnative:
+        return None
+    if highest_unsigned(array) >= min(len(array), 2**15):
+        return None
+    return np.ascontiguousarray(array.view(np.uint16) if array.itemsize == 2 else array, np.uint16)
+
+
 def own_columns(codes: Codes, names: Sequence[str]) -> Columns:
     """The columns of integers that are their own codes."""
     highest: list[int] = []

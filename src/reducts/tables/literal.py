@@ -9,7 +9,7 @@ import numpy as np
 from reducts.formats.frames import from_column
 from reducts.schema.decisions import combine
 from reducts.schema.declarations import Declared, positions_among
-from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns
+from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns, own_wide_codes
 from reducts.schema.encode_cells import encode_columns
 from reducts.schema.source import MAX_COLUMNS, Source
 from reducts.schema.table import Codes, Column, Columns, DecisionTable, DefaultNames, Part, listed
@@ -79,7 +79,12 @@ def from_small_integers(X: np.ndarray, y: np.ndarray, *, settled: bool) -> Decis
     if y.dtype.kind not in "iu" or not y.dtype.isnative:
         return None
     highest = highest_unsigned(y)
-    if highest > _MOST_OWN_CLASSES or (codes := own_codes(X)) is None:
+    if highest > _MOST_OWN_CLASSES:
+        return None
+    codes = own_codes(X)
+    if codes is None and settled:  # Judging what a column is needs the values that it really holds.
+        codes = own_wide_codes(X)
+    if codes is None:
         return None
     table = object.__new__(DecisionTable)  # Defaults stand on the class, and setting them all takes as long.
     vars(table).update(

@@ -23,8 +23,6 @@ from reducts.support.notes import Note
 from reducts.support.words import counted
 from reducts.tables.lookup import look_up
 
-__all__ = ["NewRows", "encode_rows", "look_up", "read_rows", "translation"]
-
 _MOST_HEADER_ROWS = 2  # of units or remarks, below the names
 
 
@@ -73,7 +71,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
     return NewRows(codes, missing, unreadable, is_data, tuple(dict.fromkeys(notes)))
 
 
-def translation(new: Column, learnt: Column, marks: Any = None) -> NDArray[np.uint32]:
+def translation(new: Column, learnt: Column) -> NDArray[np.uint32]:
     """For each code of a column with every distinct value, the code of that value in a learnt column."""
     cells = new.known if new.missing is None or new.kind != "text" else list(new.values)
     codes = np.minimum(look_up(cells, replace(learnt, lenient=True)).codes, len(learnt.values))

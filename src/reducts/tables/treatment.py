@@ -21,12 +21,9 @@ _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the row
 _NAMED_ROWS = 0.8  # An identifier as the decision has at least so many values for each row.
 
 
-def treat(table: DecisionTable, options: Treatment, *, ordered: bool = False) -> DecisionTable:
-    """Decide what each column of a literal table is, and bin the measurements.
-
-    `ordered` is for callers that place their own thresholds: attributes are then binned only on request.
-    """
-    table = bin_measurements(with_kinds(table, options), options, on_request=ordered)
+def treat(table: DecisionTable, options: Treatment) -> DecisionTable:
+    """Decide what each column of a literal table is, and bin the measurements."""
+    table = bin_measurements(with_kinds(table, options), options)
     ignored = [table.aside_cells[name] for name, reason in table.set_aside.items() if reason == "ignored"]
     if not ignored:
         return table
