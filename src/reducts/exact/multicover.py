@@ -4,6 +4,7 @@ As in `solver`, the bound comes from the conflicts known so far, and a subset th
 on the rows, which supply the conflicts that it misses. Work is counted, so the answer is repeatable.
 """
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -13,13 +14,18 @@ from reducts.exact.effort import DEFAULT_EFFORT, next_limit, scan_effort
 from reducts.exact.multicover_core import Reduced
 from reducts.exact.multicover_tree import Tree
 from reducts.problem.statement import Outcome, Problem
+from reducts.relations.bits import sizes_of, to_bits
 from reducts.relations.conflicts import smallest
 from reducts.relations.distant import DistantRows
-from reducts.relations.relation import Subset
+from reducts.relations.relation import Conflicts, Subset
 from reducts.support.budget import Meter
 
 _SLICE = 10_000_000  # effort between looks at the limits
 _BOLD = 10  # slices in which the tree goes straight for the proof
+_DEEP = 12  # attributes to choose, from which on HiGHS bounds better than the tree
+_LARGE_POOL = 1 << 16  # words, past which a deep tree is not even tried
+_PROGRAMME_SLICE = 100_000_000
+_LEAST_ADDED, _GROWTH = 8, 16  # So many conflicts join the excerpt, and one more for each so many in it.
 _FIRST_PAIRS, _MOST_PAIRS = 1 << 15, 1 << 26  # that are compared for the pool
 _POOL_WORDS, _MOST_POOL = 1 << 20, 1 << 13
 _PAIRS, _KEEP = 2048, 256  # for the conflicts that refute one subset
@@ -48,16 +54,17 @@ class _Search:
         self.best, self.cost, self.bound = first.subset, int(problem.costs @ first.subset), first.lower_bound
         # The core holds every conflict that forces its members, so all others need `distance` hits.
         self.fixed = first.core | problem.required | (problem.costs == 0)
-        self.pool = np.empty((0, (self.rows.width + 63) // 64), np.uint64)
+        self.pool = self.excerpt = np.empty((0, (self.rows.width + 63) // 64), np.uint64)
+        self.trusts_programme = True
         self.effort = self.slices = self.compared = 0
 
     def run(self) -> str:
         while not (reason := self.stop_reason()):
             self.harvest()
-            self.effort += _EFFORT_A_POOL_WORD * (100 + self.pool.size)
-            reduced = Reduced(self.pool, self.rows.distance, self.problem.costs, self.fixed)
-            self.bound = max(self.bound, reduced.forced_cost)
-            if not len(reduced.cover.needs):
+            is_deep = np.count_nonzero(self.best & ~self.fixed) >= _DEEP
+            if is_deep and self.trusts_programme and (self.slices >= _BOLD or self.pool.size > _LARGE_POOL):
+                self.solve_excerpt()
+            elif not len((reduced := self.reduce(self.pool)).cover.needs):
                 self.meter.evaluations += 1
                 self.judge(reduced.forced)
             elif self.slices < _BOLD:
@@ -65,6 +72,47 @@ class _Search:
             else:
                 self.raise_bound(reduced)
         return reason
+
+    def reduce(self, conflicts: Conflicts) -> Reduced:
+        reduced = Reduced(conflicts, self.rows.distance, self.problem.costs, self.fixed)
+        self.effort += _EFFORT_A_POOL_WORD * (100 + conflicts.size)
+        self.bound = max(self.bound, reduced.forced_cost)
+        return reduced
+
+    def solve_excerpt(self) -> None:
+        """Solve a few conflicts with HiGHS, and add some that the solution misses.
+
+        Among few conflicts most attributes are dominated, so the programme is small.
+        """
+        from reducts.exact.integer_programme import IntegerProgramme
+
+        reduced = self.reduce(self.excerpt)
+        cover, subset = reduced.cover, reduced.forced
+        self.meter.evaluations += 1
+        if len(cover.needs):
+            programme = IntegerProgramme(cover.conflicts, cover.costs, self.cost, demands=cover.needs, seconds=self.seconds_left())
+            with closing(programme):
+                while not (programme.is_finished or self.stop_reason()):
+                    bound, chosen, effort = programme.advance(_PROGRAMME_SLICE)
+                    self.effort, self.bound = self.effort + effort, max(self.bound, reduced.forced_cost + bound)
+                    subset = subset if chosen is None else reduced.subset(chosen.nonzero()[0])
+                    self.report()
+        if self.bound < self.cost and not len(missed := self.missed_by(subset)):
+            # A valid solution above the bound means that the prices were too fine for HiGHS.
+            self.trusts_programme = not self.judge(subset)
+            missed = self.missed_by(subset)
+        if self.bound < self.cost:
+            self.excerpt = np.concatenate((self.excerpt, missed[: _LEAST_ADDED + len(self.excerpt) // _GROWTH]))
+
+    def missed_by(self, subset: Subset) -> Conflicts:
+        return self.pool[sizes_of(self.pool & to_bits(subset)) < self.rows.distance]
+
+    def seconds_left(self) -> float:
+        limit = self.meter.budget.time_limit
+        return np.inf if limit is None else max(0, self.share * limit - self.meter.seconds)
+
+    def report(self) -> None:
+        self.meter.report(self.problem.amount(self.cost), self.problem.amount(min(self.bound, self.cost)))
 
     def stop_reason(self) -> str | None:
         if self.bound >= self.cost:
@@ -124,5 +172,5 @@ class _Search:
         if tree.exhausted:
             self.bound = max(self.bound, limit + 1)
         is_current = picks is None or self.judge(reduced.subset(picks))
-        self.meter.report(self.problem.amount(self.cost), self.problem.amount(min(self.bound, self.cost)))
+        self.report()
         return is_current
