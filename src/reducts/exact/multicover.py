@@ -13,15 +13,17 @@ from reducts.exact import greedy
 from reducts.exact.effort import DEFAULT_EFFORT, next_limit, scan_effort
 from reducts.exact.multicover_core import Reduced
 from reducts.exact.multicover_tree import Tree
+from reducts.exact.solver import ExactSearch
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.bits import sizes_of, to_bits
-from reducts.relations.conflicts import smallest
 from reducts.relations.distant import DistantRows
 from reducts.relations.relation import Conflicts, Subset
 from reducts.support.budget import Meter
 
 _SLICE = 10_000_000  # effort between looks at the limits
-_BOLD = 10  # slices in which the tree goes straight for the proof
+_BOLD = 100_000_000  # effort during which the tree goes straight for the proof
+_BOLD_SCANS = 10  # of the rows, which are added to that
+_OWN_SHARE = 2 / 3  # of the budget
 _DEEP = 12  # attributes to choose, from which on HiGHS bounds better than the tree
 _LARGE_POOL = 1 << 16  # words, past which a deep tree is not even tried
 _PROGRAMME_SLICE = 100_000_000
@@ -37,9 +39,10 @@ def solve(problem: Problem, meter: Meter, share: float = 1) -> Outcome:
     first = greedy.solve(problem, meter)
     if first.stop_reason == "proven":
         return first
-    search = _Search(problem, meter, first, share)
+    search = _Search(problem, meter, first, _OWN_SHARE * share)
     try:
-        reason = search.run()
+        if (reason := search.run()) in ("effort", "time_limit"):
+            reason = search.hand_over(share if reason == "time_limit" else share - search.share)
     except KeyboardInterrupt:
         reason = "interrupted"
     return replace(first, subset=search.best, stop_reason=reason, lower_bound=min(search.bound, search.cost))
@@ -53,25 +56,38 @@ class _Search:
         self.problem, self.rows, self.meter, self.share = problem, problem.rows, meter, share
         self.best, self.cost, self.bound = first.subset, int(problem.costs @ first.subset), first.lower_bound
         # The core holds every conflict that forces its members, so all others need `distance` hits.
-        self.fixed = first.core | problem.required | (problem.costs == 0)
+        self.core, self.fixed = first.core, first.core | problem.required | (problem.costs == 0)
         self.pool = self.excerpt = np.empty((0, (self.rows.width + 63) // 64), np.uint64)
         self.trusts_programme = True
-        self.effort = self.slices = self.compared = 0
+        self.effort = self.compared = 0
+        self.bold_until = _BOLD + _BOLD_SCANS * scan_effort(self.rows)
 
     def run(self) -> str:
         while not (reason := self.stop_reason()):
             self.harvest()
             is_deep = np.count_nonzero(self.best & ~self.fixed) >= _DEEP
-            if is_deep and self.trusts_programme and (self.slices >= _BOLD or self.pool.size > _LARGE_POOL):
+            if (
+                is_deep
+                and self.trusts_programme
+                and (self.effort >= self.bold_until or self.pool.size > _LARGE_POOL)
+            ):
                 self.solve_excerpt()
             elif not len((reduced := self.reduce(self.pool)).cover.needs):
                 self.meter.evaluations += 1
                 self.judge(reduced.forced)
-            elif self.slices < _BOLD:
+            elif self.effort < self.bold_until:
                 self.search_boldly(reduced)
             else:
                 self.raise_bound(reduced)
         return reason
+
+    def hand_over(self, share: float) -> str:
+        """Let the search for plain reducts go on, since its local search may still lower the cost."""
+        plain = ExactSearch(self.problem, self.meter, self.best, self.bound, self.core, share)
+        try:
+            return plain.run()
+        finally:
+            self.best, self.cost, self.bound = plain.state.best, plain.state.cost, plain.state.bound
 
     def reduce(self, conflicts: Conflicts) -> Reduced:
         reduced = Reduced(conflicts, self.rows.distance, self.problem.costs, self.fixed)
@@ -90,11 +106,16 @@ class _Search:
         cover, subset = reduced.cover, reduced.forced
         self.meter.evaluations += 1
         if len(cover.needs):
-            programme = IntegerProgramme(cover.conflicts, cover.costs, self.cost, demands=cover.needs, seconds=self.seconds_left())
+            programme = IntegerProgramme(
+                cover.conflicts, cover.costs, self.cost, demands=cover.needs, seconds=self.seconds_left()
+            )
             with closing(programme):
                 while not (programme.is_finished or self.stop_reason()):
                     bound, chosen, effort = programme.advance(_PROGRAMME_SLICE)
-                    self.effort, self.bound = self.effort + effort, max(self.bound, reduced.forced_cost + bound)
+                    self.effort, self.bound = (
+                        self.effort + effort,
+                        max(self.bound, reduced.forced_cost + bound),
+                    )
                     subset = subset if chosen is None else reduced.subset(chosen.nonzero()[0])
                     self.report()
         if self.bound < self.cost and not len(missed := self.missed_by(subset)):
@@ -102,7 +123,9 @@ class _Search:
             self.trusts_programme = not self.judge(subset)
             missed = self.missed_by(subset)
         if self.bound < self.cost:
-            self.excerpt = np.concatenate((self.excerpt, missed[: _LEAST_ADDED + len(self.excerpt) // _GROWTH]))
+            self.excerpt = np.concatenate(
+                (self.excerpt, missed[: _LEAST_ADDED + len(self.excerpt) // _GROWTH])
+            )
 
     def missed_by(self, subset: Subset) -> Conflicts:
         return self.pool[sizes_of(self.pool & to_bits(subset)) < self.rows.distance]
@@ -127,15 +150,13 @@ class _Search:
         if pairs > 4 * self.compared and self.compared < self.rows.size**2:
             keep = min(pairs // 8, _MOST_POOL, _KEEP + _POOL_WORDS // self.pool.shape[1])
             self.learn(self.fixed, pairs, keep)
-            self.compared = pairs
+            self.pool, self.compared = self.pool[sizes_of(self.pool).argsort(kind="stable")], pairs
 
     def learn(self, subset: Subset, pairs: int, keep: int) -> bool:
         """Add to the pool what the subset misses, and say whether it misses any."""
         missed = self.rows.shortfalls(subset, pairs, keep)[1]
         self.effort += scan_effort(self.rows)
-        if len(missed):
-            pool = np.concatenate((self.pool, missed))
-            self.pool = smallest(pool, len(pool)) if len(self.pool) else pool
+        self.pool = np.concatenate((self.pool, missed))
         return len(missed) > 0
 
     def judge(self, subset: Subset) -> bool:
@@ -152,7 +173,11 @@ class _Search:
     def search_boldly(self, reduced: Reduced) -> None:
         """Look for anything cheaper than the best, which is the quickest way to an easy proof."""
         tree = Tree(reduced.cover, self.cost - 1 - reduced.forced_cost)
-        while self.slices < _BOLD and not self.stop_reason() and self.explore(tree, reduced, self.cost - 1):
+        while (
+            self.effort < self.bold_until
+            and not self.stop_reason()
+            and self.explore(tree, reduced, self.cost - 1)
+        ):
             pass
 
     def raise_bound(self, reduced: Reduced) -> None:
@@ -167,7 +192,7 @@ class _Search:
     def explore(self, tree: Tree, reduced: Reduced, limit: int) -> bool:
         """One slice of a tree. Returns false if the pool has changed, which outdates the tree."""
         picks, effort, visits = tree.explore(limit - reduced.forced_cost, _SLICE, self.meter.evaluations_left)
-        self.effort, self.slices = self.effort + effort, self.slices + (effort >= _SLICE)
+        self.effort += effort
         self.meter.evaluations += visits
         if tree.exhausted:
             self.bound = max(self.bound, limit + 1)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact.multicover_tree import Multicover, Numbers, Words
-from reducts.relations.bits import sizes_of, to_bits, to_flags
+from reducts.relations.bits import renumbered, sizes_of, to_bits, to_flags, transposed
 from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Attributes, Conflicts, Subset
 from reducts.support.jit import count_bits, kernel, lowest_bit
@@ -21,26 +21,28 @@ class Reduced:
     def __init__(self, conflicts: Conflicts, distance: int, costs: NDArray[np.int64], forced: Subset) -> None:
         self.forced, self.attributes = forced.copy(), np.arange(len(costs))
         while True:
-            taken = to_bits(self.forced[self.attributes])
+            width, taken = len(self.attributes), to_bits(self.forced[self.attributes])
             needs = distance - sizes_of(conflicts & taken)
             conflicts, needs = conflicts[needs > 0], needs[needs > 0]
-            flags = to_flags(conflicts, len(self.attributes))
-            tight = sizes_of(conflicts) == distance
-            if tight.any():
-                self.forced[self.attributes[flags[tight].any(axis=0)]] = True
+            sizes = sizes_of(conflicts)
+            if len(tight := conflicts[sizes == distance]):
+                self.forced[self.attributes[to_flags(np.bitwise_or.reduce(tight), width)]] = True
                 continue
-            occurrences = to_bits(np.ascontiguousarray(flags.T))
+            occurrences = transposed(conflicts, width)
             kept = _undominated(conflicts & ~taken, occurrences, needs, costs[self.attributes], taken)
             if kept.all():
                 break
             self.attributes = self.attributes[kept]
-            conflicts = smallest(to_bits(flags[:, kept]), len(conflicts))
+            conflicts = smallest(transposed(occurrences[kept], len(conflicts)), len(conflicts))
 
         self.forced_cost = int(costs @ self.forced)
         left = (~self.forced[self.attributes]).nonzero()[0]
         left = left[np.lexsort((-sizes_of(occurrences)[left], costs[self.attributes[left]]))]
-        self.attributes, order = self.attributes[left], sizes_of(conflicts).argsort(kind="stable")
-        self.cover = Multicover.of(flags[order][:, left], needs[order], costs[self.attributes])
+        self.attributes, order = self.attributes[left], sizes.argsort(kind="stable")
+        conflicts = renumbered(conflicts[order], left)
+        self.cover = Multicover(
+            conflicts, needs[order], costs[self.attributes], transposed(conflicts, len(left))
+        )
 
     def subset(self, picks: Attributes) -> Subset:
         """The attributes that a solution of `cover` stands for, forced ones included."""

@@ -29,10 +29,6 @@ class Multicover(NamedTuple):
     costs: Numbers
     occurrences: Words  # for each attribute, its conflicts
 
-    @classmethod
-    def of(cls, flags: NDArray[np.bool_], needs: Numbers, costs: Numbers) -> "Multicover":
-        return cls(to_bits(flags), needs, costs, to_bits(np.ascontiguousarray(flags.T)))
-
 
 class _Path(NamedTuple):
     """The nodes from the root down, by level."""

@@ -35,14 +35,17 @@ def table_for(X: Any, y: Any, reading: Reading, goal: Goal) -> DecisionTable:
     if table.treated or not (goal.tolerance or goal.radius is not None):
         return load(table, None, part(Treatment, reading))
 
-    named = list(named_tolerances(table, goal))
-    if both := {*table.spell_labels(reading.nominal), *table.nominal}.intersection(named):
-        raise InputError(f"column {min(both)!r} cannot be both {keyword('nominal')} and have a tolerance")
-    options = replace(part(Treatment, reading), numeric=[*table.spell_labels(reading.numeric), *named])
+    options = part(Treatment, reading)
+    if named := list(named_tolerances(table, goal)):
+        if both := {*table.spell_labels(reading.nominal), *table.nominal}.intersection(named):
+            raise InputError(f"column {min(both)!r} cannot both be {keyword('nominal')} and have a tolerance")
+        options = replace(options, numeric=[*table.spell_labels(reading.numeric), *named])
     table = load_typed(table, None, options, numeric_target=table.target.name in named)
     if goal.radius is not None:
         named += set(table.measurements).difference(table.spell_labels(reading.cuts))
-    return bin_measurements(table, options, leave=named)
+    return (
+        table if set(named).issuperset(table.measurements) else bin_measurements(table, options, leave=named)
+    )
 
 
 def resolved(goal: Goal, table: DecisionTable) -> Goal:

@@ -14,6 +14,7 @@ from reducts.problem.tolerances import tolerances_of
 from reducts.problem.voting import allowed_errors, vote_of
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
+from reducts.relations.tolerant import TolerantRows
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 
@@ -110,6 +111,8 @@ class Question:
             return ()
         if self.table.tells_apart or self.table.target.name in self.tolerances:  # These have no classes.
             return ()
+        if isinstance(self.rows, TolerantRows) and kept == self.rows.full_positive:
+            attributes = np.ones_like(attributes)  # They decide the same rows, which are known.
         counts = self._class_counts(attributes)
         return tuple(ClassRows(decision, rows, decided, decided / rows) for decision, rows, decided in counts)
 

@@ -38,14 +38,16 @@ def tolerances_of(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
 
 
 def likeness_of(table: DecisionTable, amounts: dict[str, Amount], wildcards: bool) -> Likeness:
-    outcome, names = None, [name for name in amounts if name not in table.targets]
-    if len(names) < len(amounts):
+    reaches, others, outcome = {}, dict(amounts), None
+    for attribute, name in enumerate(table.names):
+        if name in others:
+            reaches[attribute] = _reach(table.columns[attribute], others.pop(name))
+    for name, amount in others.items():
+        if name not in table.targets:
+            table.locate(name)  # says why it is set aside
         if table.parts:
             raise InputError("a decision that combines several columns cannot have a tolerance")
-        outcome = _reach(table.target, amounts[table.target.name])
-    reaches = {
-        a: _reach(table.columns[a], amounts[name]) for a, name in zip(table.locate(names), names, strict=True)
-    }
+        outcome = _reach(table.target, amount)
     return Likeness(reaches, [column.missing for column in table.columns] if wildcards else (), outcome)
 
 

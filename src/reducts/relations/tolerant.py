@@ -78,6 +78,8 @@ class TolerantRows(Relation):
         return self._decided_by(subset)[self.neighbours.merged]
 
     def _decided_by(self, subset: Subset) -> Flags:
+        if subset.all():
+            return self.decided
         askers = self.neighbours.indices[self.decided]
         return self.decided & ~self.neighbours.opposed_closely(alike_on(self.attributes(subset)), askers)
 
