@@ -25,6 +25,7 @@ class Margins:
     tolerances: Mapping[str, float | str] = field(default_factory=dict, hash=False, repr=False)
     # Pairs of rows that even all columns tell apart fewer than `min_distance` times, and the first of them.
     unprotected: int = field(default=0, repr=False)
+    more_unprotected: bool = field(default=False, repr=False)  # whether counting stopped at a million
     unprotected_pairs: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     # Under `max_errors`: the rows that lose their vote; their weight, where an average row weighs 1; the
     # same with all columns; and how much more than that is allowed.
@@ -42,6 +43,7 @@ def margins_of(question: Question, attributes: Subset) -> dict[str, Any]:
     fields: dict[str, Any] = {"tolerances": question.tolerances}
     if isinstance(question.problem.rows, DistantRows):
         fields["unprotected"], fields["unprotected_pairs"] = _unprotected(question, question.problem.rows)
+        fields["more_unprotected"] = fields["unprotected"] == MOST_COUNTED
     if vote := question.problem.requirement.vote:
         wrong, numbers = vote.wrong(attributes), np.asarray(question.table.row_numbers)
         fields["errors"] = tuple(numbers[wrong].tolist())

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from reducts.api.result import Reduct
 
 _PAIRS_SHOWN, _GROUPS_SHOWN = 3, 10
-_MOST_COUNTED = 1_000_000  # as in `problem.margins`, which needs NumPy
 
 
 def amount(number: float) -> str:
@@ -96,7 +95,7 @@ def lines(result: "Reduct | Check") -> list[str]:
         )
         found.append(f"Differences up to these tell nothing apart: {listed(shown)}.")
     if result.unprotected:
-        count = "at least " * (result.unprotected >= _MOST_COUNTED) + counted(result.unprotected, "pair")
+        count = "at least " * result.more_unprotected + counted(result.unprotected, "pair")
         pairs = "; ".join(
             f"{one + 1} and {other + 1}" for one, other in result.unprotected_pairs[:_PAIRS_SHOWN]
         )
