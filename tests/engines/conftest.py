@@ -28,12 +28,13 @@ def engine(request):
 @pytest.fixture
 def lazy(engine, request):
     """Puts a Polars frame into the engine."""
+    connection = duckdb.connect()  # In DuckDB 1.4.0 a relation does not keep it open.
 
     def put(frame: pl.DataFrame):
         if engine == "polars":
             return frame.lazy()
         if engine == "duckdb":
-            return duckdb.connect().from_arrow(frame.to_arrow())
+            return connection.from_arrow(frame.to_arrow())
         safe = frame.rename({name: f"in{i}" for i, name in enumerate(frame.columns)})
         return request.getfixturevalue("spark").createDataFrame(safe.to_arrow()).toDF(*frame.columns)
 

@@ -101,7 +101,7 @@ def test_folders_patterns_and_partitions(engine, hold, tmp_path):
     frame = pl.DataFrame({"a": X[:, 0], "b": X[:, 1], "c": X[:, 2], "y": y})
     (tmp_path / "text").mkdir()
     for value, part in frame.group_by("a"):
-        (folder := tmp_path / "parts" / f"a={value[0]}").mkdir(parents=True)
+        (folder := tmp_path / "parts" / f"a=é {value[0]}+%20'").mkdir(parents=True)
         part.drop("a").write_parquet(folder / "data.parquet")
         (tmp_path / "text" / f"{value[0]}.csv.gz").write_bytes(gzip.compress(part.write_csv().encode()))
     (tmp_path / "parts" / "_SUCCESS").touch()

@@ -18,6 +18,7 @@ from reducts.support.threads import in_background
 Frame = nw.LazyFrame[Any]
 HASHES = 1 << 62  # A hash is a whole number below this.
 _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
+_PATH = "reducts_file_path"  # a name that no column of a table has
 _MOST_GROUPINGS = 64  # in one DuckDB query, whose result has a column for each
 
 
@@ -40,8 +41,8 @@ class Adapter(ABC):
     def _rename(self, native: Any, names: Sequence[str]) -> Any: ...
 
     @abstractmethod
-    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
-        """The rows of Parquet files, whose names are no patterns."""
+    def scan(self, session: Any, paths: list[str]) -> Any:
+        """The rows of Parquet files, whose paths are absolute and no patterns. A last column has the path."""
 
     @abstractmethod
     def sample(self, frame: Frame, share: float, seed: int) -> Frame:
@@ -101,8 +102,8 @@ class Polars(Writer):
     def _rename(self, native: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
         return native.rename(dict(zip(self.names(native), names, strict=True)))
 
-    def scan(self, session: None, paths: Sequence[Path]) -> pl.LazyFrame:
-        return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+    def scan(self, session: None, paths: list[str]) -> pl.LazyFrame:
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False, include_file_paths=_PATH)
 
     def sample(self, frame: Frame, share: float, seed: int) -> Frame:
         drawn = pl.col("index").cast(pl.UInt64).hash(seed) % HASHES < int(share * HASHES)
@@ -156,8 +157,9 @@ class DuckDB(Writer):
         ]
         return native.project(", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True)))
 
-    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
-        return session.read_parquet([glob.escape(str(path)) for path in paths], hive_partitioning=False)
+    def scan(self, session: Any, paths: list[str]) -> Any:
+        listed = ", ".join(str(self.duckdb.ConstantExpression(glob.escape(path))) for path in paths)
+        return session.sql(f"FROM read_parquet([{listed}], hive_partitioning = false, filename = '{_PATH}')")
 
     def sample(self, frame: Frame, share: float, seed: int) -> Frame:
         draw = f"hash(xor(hash(row_number() OVER ()), hash({seed}))) >> 2"
@@ -188,7 +190,7 @@ class DuckDB(Writer):
 
         names = frame.to_native().columns
         batches = [names[i : i + _MOST_GROUPINGS] for i in range(0, len(names), _MOST_GROUPINGS)]
-        return stacked([of(batch) for batch in batches]).drop_nulls()
+        return nw.concat([of(batch) for batch in batches]).drop_nulls()
 
     def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
         counts = [
@@ -221,8 +223,11 @@ class Spark(Adapter):
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
         return native.toDF(*names)
 
-    def scan(self, session: Any, paths: Sequence[Path]) -> Any:
-        return session.read.parquet(*(_SPARK_PATTERN.sub(r"\\\g<0>", p.absolute().as_posix()) for p in paths))
+    def scan(self, session: Any, paths: list[str]) -> Any:
+        rows = session.read.parquet(*(_SPARK_PATTERN.sub(r"\\\g<0>", path) for path in paths))
+        address = "url_decode(replace(input_file_name(), '+', '%2B'))"
+        root = "/" if paths[0].startswith("/") else ""  # On Windows a drive comes first.
+        return rows.selectExpr("*", f"regexp_replace({address}, '^file:/+', '{root}') AS {_PATH}")
 
     def sample(self, frame: Frame, share: float, seed: int) -> Frame:
         return nw.from_native(frame.to_native().sample(fraction=share, seed=seed))
@@ -267,9 +272,3 @@ def adapter_for(native: Any) -> Adapter:
     if isinstance(native, pl.LazyFrame):
         return Polars()
     return DuckDB() if nw.dependencies.is_duckdb_relation(native) else Spark()
-
-
-def stacked(frames: Sequence[Frame]) -> Frame:
-    """One frame below another. Halves are joined, since engines limit the depth of a query."""
-    half = len(frames) // 2
-    return nw.concat([stacked(frames[:half]), stacked(frames[half:])]) if half else frames[0]

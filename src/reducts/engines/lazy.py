@@ -166,11 +166,3 @@ def _class_tests(queries: Queries, criterion: str) -> list[nw.Expr]:
         nw.all_horizontal((nw.col(name) == nw.lit(value) for name, value in row.items()), ignore_nulls=False)
         for row in found.iter_rows(named=True)
     ]
-
-
-def posed_lazily(X: Lazy, y: Any, reading: Any, goal: Any, _: Any, meter: Meter, core: bool) -> Any:
-    return lazy_question(X, y, reading, goal, meter, core)
-
-
-def write_reduced(X: Lazy, result: Any, path: Path) -> None:
-    write_lazily(X, result.attributes, result.target, path)

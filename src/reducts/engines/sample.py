@@ -5,7 +5,6 @@ for each text that it lacks.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -39,6 +38,7 @@ class Sample:
         self.scanner, self.frame = scanner, frame
         self._texts: dict[str, pl.Series] = {}  # those that the engine has returned
         self._asked: set[tuple[str, str | None]] = set()  # columns, with the plain texts that were left out
+        self._sought: dict[str, pl.Series] = {}  # the texts for which rows were last asked
         while True:
             self.table = load(self.rows)
             self._inputs = dict(zip(self.table.header, self.rows.columns, strict=True))
@@ -51,12 +51,8 @@ class Sample:
                 break
             self.rows = pl.concat([self.rows, more], how="vertical_relaxed")
 
-    @property
-    def labelled(self) -> Frame:
-        """The rows of `table`, as the engine gave them."""
-        return nw.from_native(self._labelled().lazy())
-
     def _labelled(self) -> pl.DataFrame:
+        """The rows of `table`, as the engine gave them."""
         return self.rows[self.table.row_numbers] if self.table.unlabelled else self.rows
 
     def names(self, columns: Iterable[Column]) -> list[str]:
@@ -69,7 +65,8 @@ class Sample:
 
     def clean(self, *, here: bool = False, ignored: Sequence[Column] = ()) -> Frame:
         """The rows that have a decision, with values and bins. `here` takes those of `table` alone."""
-        adapter, frame = (Polars(), self.labelled) if here else (self.scanner.adapter, self.frame)
+        adapter = Polars() if here else self.scanner.adapter
+        frame = nw.from_native(self._labelled().lazy()) if here else self.frame
         readers = [*self.readers.values(), *(self._reader(column, may_cast=False) for column in ignored)]
         frame = read(adapter, frame.select(reader.name for reader in readers), readers)
         if cut := [column for column in (*self.table.columns, *self.targets) if column.cuts is not None]:
@@ -143,8 +140,8 @@ class Sample:
                 raise _too_various(
                     reader.column, f"texts, such as {new[0]!r}, that are no {reader.column.kind}s"
                 )
-            if len(new):
-                found[reader.name] = new
+            if len(new) and not new.equals(self._sought.get(reader.name, new.clear())):
+                found[reader.name] = self._sought[reader.name] = new
         return found
 
     def _rows_with(self, texts: dict[str, pl.Series], frame: Frame) -> pl.DataFrame:
@@ -164,7 +161,7 @@ def _distinct(cells: pl.Series) -> pl.Series:
     return cells.unique().drop_nulls().cast(pl.String)
 
 
-def _too_various(column: Column, what: Any) -> InputError:
+def _too_various(column: Column, what: str) -> InputError:
     return InputError(
         f"column {column.name!r} has too many {what} on an engine; "
         f"give it a type, or leave it out with {keyword('ignore')}"
