@@ -44,7 +44,9 @@ def trace(question: Question, curve: Curve, max_size: int | None) -> Tradeoff:
     if by_cost:
         highest = curve.proven_cost(wanted)
         proven = [cost for cost in front.steps() if cost <= highest]
-        limits = [cost for cost in front.steps() if cost > 0 or front.cheapest(wanted) == 0]
+        limits = [
+            cost for cost in front.steps() if front.within(cost)[1].any() or front.cheapest(wanted) == 0
+        ]
     else:
         largest = question.problem.rows.width if max_size is None else max_size
         proven = curve.proven_sizes(largest, wanted)
@@ -87,7 +89,7 @@ def _point(question: Question, curve: Curve, limit: int, proven: bool) -> Point:
         dependency=decided / question.total,
         proven=proven,
         is_reduct=decided == question.rows.full_positive and question.is_reduct(attributes),
-        by_class=() if vote else question.by_class(attributes, decided),
+        by_class=question.by_class(attributes, decided),
         cost=problem.amount(limit) if by_cost else None,
         errors=question.in_rows(vote.total - kept) if vote else None,
     )

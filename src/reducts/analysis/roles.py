@@ -20,7 +20,7 @@ class Role:
 
     name: str
     significance: float  # the dependency lost without it; under `max_errors`, the share of errors added
-    core: bool | None  # None under `max_errors`, and on an engine unless asked for
+    core: bool | None  # None with groups, spares or errors, and on an engine unless asked for
     separates: Pair | None  # two rows that no other column of the subset tells apart, or not often enough
     substitutes: tuple[str, ...]  # columns that could each take its place
 

@@ -140,8 +140,7 @@ def _roles(
     goal, rows, names = question.goal, question.rows, question.table.names
     if goal.min_distance > 1 or goal.max_errors is not None:
         rows, names, answer = question.problem.rows, question.member_names, question.members(answer)
-    if goal.min_distance > 1:
-        core = tuple(names[member] for member in rows.core(answer).nonzero()[0].tolist())
+        core = None
     for member in answer.nonzero()[0].tolist():
         name = names[member]
         in_core = None if core is None else name in core

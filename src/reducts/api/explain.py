@@ -149,7 +149,7 @@ def _verdict(question: Question, subset: Subset, meter: Meter) -> Check:
 
 def _roles(question: Question, valid: Subset) -> list[Role]:
     rows, names = question.problem.rows, question.member_names
-    core = question.core(valid) if rows is question.rows else rows.core(valid)
+    core = question.core(valid) if rows is question.rows else None
     return [
         role_of(question, rows, names, valid, member, None if core is None else bool(core[member]))
         for member in valid.nonzero()[0].tolist()

@@ -37,8 +37,12 @@ def table_for(X: Any, y: Any, reading: Reading, goal: Goal) -> DecisionTable:
 
     options = part(Treatment, reading)
     if named := list(named_tolerances(table, goal)):
-        if both := {*table.spell_labels(reading.nominal), *table.nominal}.intersection(named):
-            raise InputError(f"column {min(both)!r} cannot both be {keyword('nominal')} and have a tolerance")
+        nominal = {*table.spell_labels(reading.nominal), *table.nominal}
+        for option, columns in (("nominal", nominal), ("cuts", set(table.spell_labels(reading.cuts)))):
+            if both := columns.intersection(named):
+                raise InputError(
+                    f"column {min(both)!r} is in {keyword(option)}, so it cannot have a tolerance"
+                )
         options = replace(options, numeric=[*table.spell_labels(reading.numeric), *named])
     table = load_typed(table, None, options, numeric_target=table.target.name in named)
     if goal.radius is not None:

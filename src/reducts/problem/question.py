@@ -111,6 +111,8 @@ class Question:
             return ()
         if self.table.tells_apart or self.table.target.name in self.tolerances:  # These have no classes.
             return ()
+        if self.problem.requirement.vote:  # Errors count then, and not decided rows.
+            return ()
         if isinstance(self.rows, TolerantRows) and kept == self.rows.full_positive:
             attributes = np.ones_like(attributes)  # They decide the same rows, which are known.
         counts = self._class_counts(attributes)

@@ -30,8 +30,12 @@ def answer(result: "Reduct") -> str | None:
         unit = "group" if result.goal.groups else "column"
         failing = f"any one {unit}" if distance == 2 else f"any {distance - 1} {unit}s"
         where = " wherever the table allows" * (result.unprotected > 0)
-        return f"{these} tell{s} rows apart {distance} times over{where}, so that {failing} may fail."
+        return f"{these} tell{s} rows apart {_times(distance)}{where}, so that {failing} may fail."
     return None
+
+
+def _times(distance: int) -> str:
+    return "twice" if distance == 2 else f"{distance} times"
 
 
 def _errs(result: "Reduct | Check") -> str:
@@ -40,7 +44,7 @@ def _errs(result: "Reduct | Check") -> str:
         own = f"errs on {counted(len(result.errors), 'row')}"
     else:
         own = f"errs on {counted(len(result.errors), 'row')}, which weigh {amount(result.error_weight)}"
-    return f"{own}; with all columns, {amount(result.full_error_weight)}"
+    return f"{own}, against {amount(result.full_error_weight)} with all columns"
 
 
 def enough(result: "Reduct") -> str | None:
@@ -60,19 +64,16 @@ def contradicted(result: "Reduct") -> str | None:
 
 def verdict(check: "Check") -> str | None:
     if check.error_weight is not None:
-        allowed = f"{amount(check.allowed_errors or 0)} more allowed"
-        if not check.is_valid:
-            return f"Not enough: its vote {_errs(check)}, and {allowed}."
-        return f"Enough, {_spare(check)}: its vote {_errs(check)}, and {allowed}."
+        judged = f"Enough, {_spare(check)}" if check.is_valid else "Not enough"
+        return f"{judged}. Its vote {_errs(check)}, and may err on {amount(check.allowed_errors or 0)} more."
     if check.min_distance == 1 and not check.by_group:
         return None
     if not check.confused:
         return f"Enough, {_spare(check)}."
-    times = f" fewer than {check.min_distance} times" if check.min_distance > 1 else " nowhere"
-    rows = (
-        " and ".join(str(row + 1) for row in check.confused) if isinstance(check.confused[0], int) else None
-    )
-    return rows and f"Not enough: it tells rows {rows} apart{times}, though all columns do better."
+    if check.min_distance == 1:
+        return None
+    rows = " and ".join(str(row + 1) for row in check.confused)
+    return f"Not enough: rows {rows} are not told apart {_times(check.min_distance)}; more columns can help."
 
 
 def _spare(check: "Check") -> str:
