@@ -24,7 +24,7 @@ _DAMPING = 0.1  # of the rows of a rule that did not pay, so that the next one l
 _ALIKE = 0.9  # the share of their rows in common from which two rules say the same
 _CLEAR = 0.5  # the margin over chance that at least one rule must have
 _NEGLIGIBLE = 0.15  # log-odds; later rules have taken over the work of one that weighs less
-_SWEEPS, _LAST_SWEEPS = 4, 50
+_SWEEPS, _LAST_SWEEPS = 2, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +36,13 @@ class Weighted:
     start: Reals
 
 
-def boost(sample: Sample, promising: Counts, penalty: float, meter: Meter) -> Weighted | None:
+def boost(sample: Sample, shortlist: Counts, penalty: float, meter: Meter) -> Weighted | None:
     """Rules on all attributes, or None if shuffled labels would do as well.
 
-    Each rule is also grown on the `promising` attributes alone, where noise cannot distract it.
+    Each rule is also grown on the `shortlist` of attributes alone, where noise cannot distract it.
     """
     card = Scorecard(sample)
-    premises = _rounds(sample, card, promising, penalty, meter)
+    premises = _rounds(sample, card, shortlist, penalty, meter)
     if sample.size >= FEW_ROWS and all(_margin(sample, *premise) < _CLEAR for premise in premises):
         return None
     card.fit(_LAST_SWEEPS)
@@ -51,10 +51,10 @@ def boost(sample: Sample, promising: Counts, penalty: float, meter: Meter) -> We
     return Weighted([premises[rule] for rule in kept], [card.weights[rule] for rule in kept], card.start)
 
 
-def _rounds(sample: Sample, card: Scorecard, promising: Counts, penalty: float, meter: Meter) -> Premises:
+def _rounds(sample: Sample, card: Scorecard, shortlist: Counts, penalty: float, meter: Meter) -> Premises:
     """In each round every class may add a rule to the card, until none finds one that pays."""
     coded = sample.coded
-    growers = [Grower(coded, promising)] + [Grower(coded)] * (len(promising) < len(coded.lines))
+    growers = [Grower(coded, shortlist)] + [Grower(coded)] * (len(shortlist) < len(coded.lines))
     rarest_first = np.bincount(coded.labels, sample.weights).argsort(kind="stable").tolist()
     searches = [_Search(sample, label, growers, penalty) for label in rarest_first]
     premises: Premises = []
@@ -93,7 +93,10 @@ class _Search:
         errors = card.errors(self.label) + 1e-12  # A grower needs weights above zero.
         attention, rows = np.where(self._damped, _DAMPING * errors, errors), np.arange(len(errors))
         pruner = Pruner(self._sample, self._wanted, errors, self._penalty)
-        grown = [islice(grower.tests(self._wanted, attention, rows), MOST_TESTS) for grower in self._growers]
+        grown = {
+            tuple(islice(each.tests(self._wanted, attention, rows), MOST_TESTS)): None
+            for each in self._growers
+        }
         worth, tests = max((pruner.pruned(list(tests)) for tests in grown), key=lambda pair: pair[0])
         covered = matching(self._sample.coded, tests)
         if worth > 0 and not any(self._are_alike(covered, old) for old in self._covers):

@@ -1,5 +1,6 @@
 """Which columns rules may test, and which of them deserve a closer look."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,11 @@ import numpy as np
 from reducts.predict.choice import choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import Coded, Counts
+from reducts.predict.ensemble import Ensemble
 from reducts.predict.menu import Menu
 from reducts.predict.options import FEW_ROWS
 from reducts.predict.outcome import Outcome
-from reducts.predict.quick import quick_selection
-from reducts.predict.sample import Sample
+from reducts.predict.sample import Sample, drawn
 from reducts.predict.splitting import Split
 from reducts.rules.options import OWN_METHODS, Induction
 from reducts.schema.table import DecisionTable
@@ -21,9 +22,10 @@ from reducts.support.notes import keyword
 from reducts.support.options import keywords
 from reducts.tables.measurements import bin_measurements
 
-_FEW_ATTRIBUTES = 4  # Among these few, growing a rule stumbles on an interaction by itself.
+_SHORTLIST = 6  # attributes at least; among so few, growing a rule stumbles on an interaction by itself
+_SHARES_KEPT = 0.5, 0.8  # in each round towards a quick shortlist, and towards a careful one
 _FEWEST_ROWS = 50  # in which an interaction stands out
-_QUICK_ROWS = 4000
+_MOST_ROWS = 4000  # from which the shortlist is drawn
 _MAX_LOSS = (
     0.003  # of the predictive selection. It is generous with columns, since rules prune for themselves.
 )
@@ -71,12 +73,26 @@ def _predictive(
     return sorted(menu.attributes(choice.units).tolist())
 
 
-def promising(coded: Coded, meter: Meter) -> Counts:
-    """The attributes that a quick selection keeps, where it has the rows to see interactions; else all.
+def shortlists(coded: Coded, seed: int) -> Iterator[Counts]:
+    """A few attributes with most credit in an ensemble: a quick choice, and then a careful one.
 
     A rule grows one test at a time, and among many columns it would miss two that matter only together.
+    Without the rows to see such a pair, the one list has all attributes.
     """
     width, height = coded.lines.shape
-    if width <= _FEW_ATTRIBUTES or height < max(width, _FEWEST_ROWS):
-        return np.arange(width)
-    return np.sort(quick_selection(coded, meter, _QUICK_ROWS))
+    size = max(_SHORTLIST, round(width**0.5))
+    if width <= size or height < max(width, _FEWEST_ROWS):
+        yield np.arange(width)
+        return
+    classes = tuple(range(coded.labels.max() + 1))
+    outcome = Outcome(coded.labels.astype(np.intp), classes, np.ones(height), np.ones(len(classes)))
+    rows, outcome = drawn(outcome, _MOST_ROWS, np.random.default_rng(seed))
+    sample = Sample((), coded.rows(rows), outcome, Split("shuffled"))
+    for share in _SHARES_KEPT:
+        attributes, credit = np.arange(width), np.zeros(width)
+        while len(attributes) > size:
+            # Each round holds out other rows, and the earlier rounds steady the ranking.
+            credit = credit / 2 + Ensemble(sample, seed + len(attributes)).fit(attributes).credit
+            best = np.argsort(-credit, kind="stable")[: max(size, int(share * len(attributes)))]
+            attributes, credit = attributes[best], credit[best]
+        yield np.sort(attributes)

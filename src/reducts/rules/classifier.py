@@ -76,7 +76,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
         self.classes_, labels = _classes(y)
         if sample_weight is not None:
             X, labels, sample_weight = _weighted_rows(X, labels, checked_weights(sample_weight))
-        with_jobs(self.n_jobs, self._learn, self._typed(X, labels, name), sample_weight)
+        with_jobs(self.n_jobs, self._learn, X, labels, name, sample_weight)
         return self
 
     def _typed(self, X: Any, labels: NDArray[np.int32], name: str) -> DecisionTable:
@@ -87,8 +87,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
         target = replace(column_of_classes(name, classes), values=classes)
         return replace(load_training(literal, None, self, take_out=reserved(self)), target=target)
 
-    def _learn(self, table: DecisionTable, sample_weight: Any) -> None:
-        seed = seed_of(self.random_state)
+    def _learn(self, X: Any, labels: NDArray[np.int32], name: str, sample_weight: Any) -> None:
+        table, seed = self._typed(X, labels, name), seed_of(self.random_state)
         outcome = Outcome.of(table, Weighting(class_weight=self.class_weight, sample_weight=sample_weight))
         split = split_of(table, outcome, self)
         table = without_clocks(table, outcome, split, self, seed)

@@ -17,21 +17,23 @@ from reducts.rules.growing import Grower
 from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, passing, sides
 
 _MEASUREMENT = 2  # times the price of another test, since a bound fits a few rows too easily
+_LONGEST = 10  # tests that a rule of an exact table may grow to
+_LEAST_SHARE = 0.05  # of its class's open rows that it must cover
 _SMALL_BLOCK = 2000  # rows; a larger block is divided once a class has had `_RULES_IN_A_BLOCK` in it
 _RULES_IN_A_BLOCK = 50
 _EVEN = 0.75  # the share of a block that its largest part may have
 
 
-def explain(sample: Sample, attributes: Counts, penalty: float) -> Premises | None:
+def explain(sample: Sample, penalty: float) -> Premises | None:
     """A few certain rules that decide every row, if there are such. One class may be left to the fallback."""
     coded, prices = sample.coded, sample.chance(penalty)
     prices[~coded.discrete] *= _MEASUREMENT
     found: Premises = []
     unexplained = 0
     for label in np.unique(coded.labels).tolist():
-        covering, rules = _Covering(coded, sample.weights, label, attributes), []
+        covering, rules = _Covering(coded, sample.weights, label), []
         left = covering.wanted.copy()
-        for tests in covering.grow():
+        for tests in covering.grow(_LONGEST):
             if not covering.pays(tests, sum(prices[test.attribute] for test in tests)):
                 break
             rules.append(tests)
@@ -76,17 +78,17 @@ def cover(sample: Sample) -> Premises:
 class _Covering:
     """The search for one class's rules. Its rows leave as they are covered; those of other classes stay."""
 
-    def __init__(self, coded: Coded, weights: Reals, label: int, attributes: Counts | None = None) -> None:
+    def __init__(self, coded: Coded, weights: Reals, label: int) -> None:
         self.coded, self.weights, self.label = coded, weights, label
-        self.grower = Grower(coded, attributes)
+        self.grower = Grower(coded)
         self.wanted = coded.labels == label
         self.open = np.ones_like(self.wanted)
 
-    def grow(self) -> Iterator[list[Test]]:
+    def grow(self, most_tests: int | None = None) -> Iterator[list[Test]]:
         """The tests of one rule after another. Its rows are closed when the next is asked for."""
         while (self.wanted & self.open).any():
-            tests = list(self.grower.tests(self.wanted, self.weights, np.flatnonzero(self.open)))
-            tests = self._reduced(self._loosened(self._reduced(tests)))
+            grown = self.grower.tests(self.wanted, self.weights, np.flatnonzero(self.open))
+            tests = self._reduced(self._loosened(self._reduced(list(islice(grown, most_tests)))))
             covered = matching(self.coded, tests)
             if self._leads(covered & self.open):
                 yield tests
@@ -96,8 +98,8 @@ class _Covering:
         """Whether a rule is certain, and covers enough open rows to earn a price."""
         rows = np.flatnonzero(self.open)
         weights, wanted, covered = self.weights[rows], self.wanted[rows], matching(self.coded, tests)[rows]
-        certain = wanted[covered].all() and weights[covered].sum() > 1
-        return bool(certain and enrichment(*sides(weights, wanted, covered)) > price)
+        large = weights[covered].sum() > max(1, _LEAST_SHARE * weights[wanted].sum())
+        return bool(large and wanted[covered].all() and enrichment(*sides(weights, wanted, covered)) > price)
 
     def without_redundant(self, rules: list[list[Test]]) -> list[list[Test]]:
         """Drop the rules, smallest first, whose rows of the class are all covered by others."""

@@ -9,7 +9,7 @@ import numpy as np
 from reducts.predict.coded import Coded
 from reducts.predict.outcome import Outcome
 from reducts.rules.boosting import Weighted, boost
-from reducts.rules.choosing import promising
+from reducts.rules.choosing import shortlists
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
 from reducts.rules.premises import conditions_of
@@ -84,11 +84,12 @@ def _search(sample: Sample, penalty: float, meter: Meter) -> tuple[Premises, Wei
         return [], None
     if not penalty:
         return cover(sample), None
-    attributes = promising(sample.coded, meter)
-    if premises := explain(sample, attributes, penalty):
+    if premises := explain(sample, penalty):
         return premises, None
-    fitted = boost(sample, attributes, penalty, meter)
-    return fitted.premises if fitted else [], fitted
+    for shortlist in shortlists(sample.coded, meter.seed):
+        if fitted := boost(sample, shortlist, penalty, meter):
+            return fitted.premises, fitted
+    return [], None
 
 
 def _present_classes(outcome: Outcome) -> Outcome:
