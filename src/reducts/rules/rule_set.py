@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions
 from reducts.formats.writing import write_text
 from reducts.rules.matching import Flags, Matcher, Rows
@@ -20,7 +21,6 @@ from reducts.support.errors import InputError, unknown
 from reducts.support.notes import Note
 from reducts.support.options import arguments, keywords, method_takes, option_group
 from reducts.support.words import counted
-from reducts.tables.loading import as_source
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
 _MANY_ROWS = 30
