@@ -50,7 +50,9 @@ def splits():
     from reducts.tables.loading import load_training
     from reducts.tables.options import Reading
 
-    paths = [path for folder in (".", "predict") for path in sorted((SHARED / "data" / folder).glob("*.csv*"))]
+    paths = [
+        path for folder in (".", "predict") for path in sorted((SHARED / "data" / folder).glob("*.csv*"))
+    ]
     heading(f"Of {len(paths)} ordinary tables, those whose folds are not shuffled", "table", "split")
     for path in paths:
         table = load_training(path, None, Reading(), numeric_target=True)
@@ -102,7 +104,11 @@ def noise():
 def verdicts():
     heading("Whether a shortest reduct holds", "table", "holds", "AUC", "with all columns")
     tables = {name: source(name) for name in ("splice", "mushroom")}
-    for name, table in {"noise-wins-a": SHARED / "cases" / "noise-wins-a.csv", **tables, "led": "led"}.items():
+    for name, table in {
+        "noise-wins-a": SHARED / "cases" / "noise-wins-a.csv",
+        **tables,
+        "led": "led",
+    }.items():
         evidence = reducts.find_reduct(table, evidence=True, time_limit=10).evidence
         line(name, evidence.holds, 100 * evidence.score, 100 * evidence.full_score)
 

@@ -51,7 +51,15 @@ def classes():
 def peers():
     ours(cases("c-scat")[0])
     own = figures(ours, seeds=(0,))
-    heading("Classes, one seed", "selector", "median columns", "AUC lost", "at worst", "median seconds", "times ours")
+    heading(
+        "Classes, one seed",
+        "selector",
+        "median columns",
+        "AUC lost",
+        "at worst",
+        "median seconds",
+        "times ours",
+    )
     for name, (columns, lost, seconds) in {
         "ours": own.T,
         "RFECV": figures(rfecv, seeds=(0,)).T,
@@ -96,7 +104,9 @@ def prices():
     (X, y), (new_X, new_y) = read("thyroid", "jobs"), read("thyroid-test", "jobs")
     heading("The cheapest thyroid panel", "seed", "tests", "cost", "balanced accuracy on the test table")
     for seed in range(5):
-        selection = reducts.select_columns(X, y, costs=JOBS / "thyroid-prices.csv", folds=0, random_state=seed)
+        selection = reducts.select_columns(
+            X, y, costs=JOBS / "thyroid-prices.csv", folds=0, random_state=seed
+        )
         kept = list(selection.attributes)
         forest = RandomForestClassifier(min_samples_leaf=2, random_state=0).fit(X[kept], y)
         found = 100 * balanced_accuracy_score(new_y, forest.predict(new_X[kept]))
@@ -121,5 +131,10 @@ def speed():
 
 if __name__ == "__main__":
     run_sections(
-        classes=classes, peers=peers, numbers=numbers, questionnaires=questionnaires, prices=prices, speed=speed
+        classes=classes,
+        peers=peers,
+        numbers=numbers,
+        questionnaires=questionnaires,
+        prices=prices,
+        speed=speed,
     )

@@ -9,10 +9,11 @@ import numpy as np
 
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
-from reducts.predict.options import Choosing, Validation, Weighting
+from reducts.predict.options import Choosing, Validation
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
 from reducts.predict.validation import Validated, folds_for, stand_ins, validate
+from reducts.problem.weighting import Weighting
 from reducts.support.budget import Budget, Meter, Progress
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reducts.cli.command import Json, Report, Table, Target, check_report, until_interrupted, write_report
-from reducts.predict.options import Choosing, Validation, Weighting
+from reducts.predict.options import Choosing, Validation
+from reducts.problem.weighting import Weighting
 from reducts.report import evidence as evidence_words
 from reducts.report import selection as words
 from reducts.report import sentences

@@ -6,13 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.formats.options import FileOptions
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
-from reducts.support.options import declared
-from reducts.tables.loading import load
-from reducts.tables.options import Reading, Treatment
 
 Lines = NDArray[np.uint32]  # attributes by rows
 Flags = NDArray[np.bool_]
@@ -50,11 +46,3 @@ class Coded:
 
     def attributes(self, kept: NDArray[Any]) -> "Coded":
         return Coded(self.lines[kept], self.labels, self.known[kept], self.ordered[kept], self.discrete[kept])
-
-
-def load_literal(X: Any, y: Any, reading: Treatment) -> DecisionTable:
-    """Any input with every distinct value, so that its columns can be treated in more ways than one."""
-    if isinstance(reading, Reading) and reading.no_target:
-        raise InputError("prediction needs a target")
-    options: dict[str, Any] = {name: getattr(reading, name, None) for name in declared(FileOptions)}
-    return replace(load(X, y, Reading(as_is=True, **options)), treated=False)

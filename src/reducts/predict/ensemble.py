@@ -100,7 +100,9 @@ class Ensemble:
             grow(lines, self._known, pool, self._answers, members, tries, state, credit, votes)
             return credit[attributes], votes
 
-        credit, votes = (sum(each) for each in zip(*in_threads(grow_batch, range(batches)), strict=True))
+        credit, votes = (
+            np.sum(each, axis=0) for each in zip(*in_threads(grow_batch, range(batches)), strict=True)
+        )
         voters = len(seen) - np.count_nonzero(seen, axis=0)
         predictions = self._unscaled(votes / voters.clip(1)[:, None])
         predictions[voters == 0] = self._prior

@@ -105,7 +105,10 @@ def deal(outcome: Outcome, split: Split, rows: Counts, count: int, rng: np.rando
         block_count = len(used)
     if (count := min(count, block_count)) < 2:
         return []
-    order = rng.permutation(block_count)
+    if split.kind in ("stretches", "forward"):  # Two neighbours in one fold would leave a gap twice as long.
+        order = np.lexsort((rng.random(block_count), np.arange(block_count) // count))
+    else:
+        order = rng.permutation(block_count)
     if not outcome.numeric:
         # A block goes by the rarest class in it, which has the most need of being spread.
         labels = outcome.values[rows]

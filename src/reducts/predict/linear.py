@@ -39,7 +39,7 @@ class Linear:
         # What the squared error would rise by without each term.
         credit = np.bincount(self._owners[chosen], slopes**2 / inverse.diagonal(), self._owners[-1] + 1)
         held_out, asked = self._centred - errors + self._mean, fitted[self._height :] + self._mean
-        return Fit(credit[attributes], held_out[:, None], asked[:, None])
+        return Fit(credit[attributes].astype(np.float64), held_out[:, None], asked[:, None])
 
     def predict(self, attributes: Counts) -> Reals:
         return self.fit(attributes).asked

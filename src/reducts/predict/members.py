@@ -212,7 +212,7 @@ def _sharpened(
     slots, weights, amounts = answers
     least, most, places = known, 0, len(total) - 1
     for at in range(begin, end):
-        code = np.int64(line[rows[np.uint64(at)]])
+        code: Any = np.int64(line[rows[np.uint64(at)]])
         least, most = min(least, code), max(most, code * int(code < known))
     shift = 0
     while (most - least) >> shift >= _BINS:
@@ -225,9 +225,9 @@ def _sharpened(
     for at in range(begin, end):
         row = rows[np.uint64(at)]
         if line[row] < known:
-            each = (np.int64(line[row]) - least) >> shift
-            bins[each, slots[row]] += amounts[row]
-            bins[each, places] += weights[row]
+            holder = (np.int64(line[row]) - least) >> shift
+            bins[holder, slots[row]] += amounts[row]
+            bins[holder, places] += weights[row]
 
     above, best = low > 0, -np.inf
     if not above and low + span > most:  # The test sets the gaps apart.

@@ -110,7 +110,9 @@ class Menu:
         """Each unit's credit, from that of `attributes(units)`. Units that share an attribute share its."""
         among = self._among(units)
         _, place, holders = np.unique(self.members[among], return_inverse=True, return_counts=True)
-        return np.bincount(self.units[among], (by_attribute / holders)[place], len(self))[units]
+        return np.bincount(self.units[among], (by_attribute / holders)[place], len(self))[units].astype(
+            np.float64
+        )
 
     def _among(self, units: Any) -> Any:
         chosen = np.zeros(len(self), np.bool_)

@@ -1,26 +1,15 @@
 """The options of the predictive selection and of held-out evidence."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import field
 from typing import Any
 
 from reducts.problem.goal import Goal
-from reducts.support.errors import InputError
-from reducts.support.options import comma_separated, declared, option, option_group
+from reducts.problem.weighting import ClassWeighting, Weighting  # noqa: F401
+from reducts.support.options import declared, option, option_group
 
 MAX_LOSS = 0.01
 TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
 FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
-
-
-def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
-    items = comma_separated(typed)
-    if items == ["balanced"]:
-        return "balanced"
-    pairs = [item.rpartition("=") for item in items]
-    if not all(name for name, _, _ in pairs):
-        raise InputError("write --class-weight as balanced, or as CLASS=WEIGHT, for example sick=5")
-    return {name.strip(): weight for name, _, weight in pairs}
 
 
 @option_group
@@ -74,26 +63,6 @@ class Validation(Splitting):
     folds: int = option(5, "Folds of the cross-validation; 0 skips it.", int, minimum=0)
     test: Any = option(None, "Score on the rows of this table, in place of folds.", str, metavar="FILE")
     cv: Any = option(None, "A splitter of scikit-learn's, or pairs of training and held-out rows.", None)
-
-
-@option_group
-class ClassWeighting:
-    """How much each class counts."""
-
-    class_weight: str | Mapping[Any, Any] | None = option(
-        None,
-        "balanced, so that rare classes count as much as common ones; or weights, as in sick=5.",
-        list[str],
-        metavar="CLASS=WEIGHT",
-        parse=_parse_class_weight,
-    )
-
-
-@option_group
-class Weighting(ClassWeighting):
-    """How much each row counts."""
-
-    sample_weight: Any = option(None, "The column that holds the weight of each row.", str, metavar="COLUMN")
 
 
 def reserved(options: Any) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """What is to be predicted for each row, a class or a number, and how much the row counts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.problem.weights import checked_weights, class_weights, row_weights  # noqa: F401
 from reducts.schema.table import DecisionTable
-from reducts.support.errors import InputError, unknown
+from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
 Reals = NDArray[np.float64]
@@ -27,14 +27,16 @@ class Outcome:
     def of(cls, table: DecisionTable, options: Any = None) -> "Outcome":
         """`options` is any group, and its `sample_weight` and `class_weight` apply if it has them."""
         target, class_weight = table.target, getattr(options, "class_weight", None)
-        weights = _row_weights(table, getattr(options, "sample_weight", None))
+        weights = row_weights(table, getattr(options, "sample_weight", None))
         if target.continuous:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
             return cls(target.numbers[table.decisions], (), weights, np.ones(0))
         classes = tuple(target.values)
         totals = np.bincount(table.decisions, weights, len(classes))
-        return cls(table.decisions, classes, weights, _class_weights(classes, totals, class_weight))
+        return cls(
+            table.decisions, classes, weights, class_weights(classes, totals.astype(float), class_weight)
+        )
 
     @property
     def numeric(self) -> bool:
@@ -54,63 +56,3 @@ class Outcome:
 
     def rows(self, rows: Any) -> "Outcome":
         return replace(self, values=self.values[rows], weights=self.weights[rows])
-
-
-def by_row(table: DecisionTable, given: Any, name: str) -> NDArray[Any]:
-    """An option's value for each row of the input, without the rows that have no decision."""
-    values, height = np.asarray(given), len(table.codes) + table.unlabelled
-    if values.shape != (height,):
-        raise InputError(
-            f"{keyword(name)} needs a column's name, or one value for each of the {height:,} rows"
-        )
-    return values[np.asarray(table.row_numbers)] if table.unlabelled else values
-
-
-def checked_weights(values: Any) -> Reals:
-    """Weights as numbers, or an error that says what is wrong with them."""
-    try:
-        weights = np.asarray(values, np.float64)
-    except (TypeError, ValueError):
-        raise InputError(f"{keyword('sample_weight')} must hold numbers") from None
-    if wrong := np.count_nonzero(~np.isfinite(weights) | (weights < 0)):
-        raise InputError(
-            f"{keyword('sample_weight')} must be a number from 0 up in every row; it is not in {wrong:,}"
-        )
-    if not weights.any():
-        raise InputError(f"{keyword('sample_weight')} is zero in every row")
-    return weights
-
-
-def _row_weights(table: DecisionTable, given: Any) -> Reals:
-    if given is None:
-        return np.ones(len(table.codes))
-    if not isinstance(given, str):
-        return checked_weights(by_row(table, given, "sample_weight"))
-    codes, column = table.cells(given)
-    if column.kind != "number":
-        raise InputError(f"the weights in {column.name!r} must be numbers")
-    return checked_weights(column.numbers[codes])
-
-
-def _class_weights(classes: tuple[Any, ...], totals: Reals, given: Any) -> Reals:
-    weights, present = np.ones(len(classes)), totals > 0
-    if given is None:
-        return weights
-    if isinstance(given, str) and given == "balanced":
-        weights[present] = totals[present].mean() / totals[present]
-        return weights
-    if not isinstance(given, Mapping):
-        raise InputError(f"{keyword('class_weight')} must be 'balanced', or map classes to weights")
-    by_value = {value: code for code, value in enumerate(classes)}
-    by_text = {str(value).casefold(): code for code, value in enumerate(classes)}
-    for name, weight in given.items():
-        code = by_value.get(name, by_text.get(str(name).casefold()))
-        if code is None:
-            raise unknown("class", name, [str(classes[each]) for each in np.flatnonzero(present)])
-        try:
-            weights[code] = float(weight)
-        except (TypeError, ValueError):
-            weights[code] = np.nan
-        if not 0 < weights[code] < np.inf:
-            raise InputError(f"the weight of class {name!r} must be a number above 0, not {weight!r}")
-    return weights

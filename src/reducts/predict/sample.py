@@ -91,7 +91,7 @@ def _without_copies(rows: Counts, weights: Reals, blocks: Counts, decisions: Any
     """One row for all its copies, with the sum of their weights."""
     keys = blocks[rows] * (int(decisions.max()) + 1) + decisions[rows]
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[first], np.bincount(copy_of, weights)
+    return rows[first], np.bincount(copy_of, weights).astype(np.float64)
 
 
 def _chances(outcome: Outcome, most: int) -> Reals:

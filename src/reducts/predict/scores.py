@@ -45,7 +45,7 @@ def confusion_of(outcome: Outcome, predicted: NDArray[np.intp]) -> Reals:
     """The weight of the rows of each class (down) that were taken for each class (across)."""
     count = len(outcome.classes)
     cells = outcome.values.astype(np.int64) * count + predicted
-    return np.bincount(cells, outcome.weights, count * count).reshape(count, count)
+    return np.bincount(cells, outcome.weights, count * count).astype(np.float64).reshape(count, count)
 
 
 def skill(outcome: Outcome, probabilities: Reals) -> float:

@@ -14,10 +14,11 @@ from reducts.engines.options import Engine
 from reducts.predict.choice import Choice
 from reducts.predict.coded import Flags
 from reducts.predict.estimator import TableEstimator
-from reducts.predict.options import Choosing, ClassWeighting, Size, Splitting, Weighting
-from reducts.predict.outcome import checked_weights
+from reducts.predict.options import Choosing, Size, Splitting
 from reducts.predict.task import Task
 from reducts.problem.goal import Goal, Method
+from reducts.problem.weighting import ClassWeighting, Weighting
+from reducts.problem.weights import checked_weights
 from reducts.relations.relation import subset_of
 from reducts.support.budget import Budget, Meter
 from reducts.support.options import checked, estimator, keywords, option_group

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.predict.options import Splitting
-from reducts.predict.outcome import Outcome, by_row
+from reducts.predict.outcome import Outcome
+from reducts.problem.weights import by_row
 from reducts.schema.identifiers import subject_columns
 from reducts.schema.source import Labels
 from reducts.schema.table import Column, DecisionTable
@@ -162,10 +163,10 @@ def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
         # A list that was sorted by class and then by age has no neighbours in time.
         rises, falls = (following > these).sum(axis=0), (following < these).sum(axis=0)
         sort_keys = alike & (np.minimum(rises, falls) < _RESTARTS * (rises + falls))
-        alike[[j for j in np.flatnonzero(sort_keys) if table.columns[j].kind != "date"]] = False
+        alike[[j for j in np.flatnonzero(sort_keys).tolist() if table.columns[j].kind != "date"]] = False
     return any(
         table.columns[j].numeric and np.count_nonzero(np.bincount(table.codes[:, j])) > _MANY_VALUES
-        for j in np.flatnonzero(alike)
+        for j in np.flatnonzero(alike).tolist()
     )
 
 

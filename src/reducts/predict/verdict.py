@@ -52,7 +52,7 @@ def verdict(
 def _has_classes(table: DecisionTable) -> bool:
     if not table.has_target or table.tells_apart or len(table.target.values) > MOST_CLASSES:
         return False
-    return 1 < np.count_nonzero(np.bincount(table.decisions)) <= max(2, len(table.codes) / 2)
+    return 1 < len(np.bincount(table.decisions).nonzero()[0]) <= max(2, len(table.codes) / 2)
 
 
 def _by_twins(folds: Folds, attributes: Sequence[int]) -> Evidence | None:

@@ -1,7 +1,7 @@
 """A selection in plain words: what to keep, what that saves, what is lost, and how sure that is."""
 
 from math import ceil, floor, log10
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reducts.predict.options import FEW_ROWS, TOLERATED
 from reducts.report import evidence as evidence_words
@@ -159,7 +159,7 @@ def draw_curve(selection: "Selection") -> "Figure":
     evidence, curve = selection.evidence, selection.curve
     assert evidence is not None
     figure = new_figure(6.5, 3.4)
-    axes = figure.add_subplot(
+    axes: Any = figure.add_subplot(
         xlabel="cost" if selection.priced else "columns", ylabel=f"held-out {METRICS[evidence.metric]}"
     )
     if not selection.priced and curve[0].cost and curve[-1].cost >= _MANY_POINTS:

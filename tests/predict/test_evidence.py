@@ -1,0 +1,98 @@
+"""Scores and intervals agree with scikit-learn and SciPy, and the verdict on a reduct is true of it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+import reducts
+from reducts.predict.evidence import evidence_of
+from reducts.predict.folds import make_folds
+from reducts.predict.linear import Linear
+from reducts.predict.options import Validation
+from reducts.predict.outcome import Outcome
+from reducts.predict.sample import Sample
+from reducts.predict.scores import score
+from reducts.predict.splitting import Split
+from reducts.predict.verdict import verdict
+from reducts.tables.loading import load, load_training
+from reducts.tables.options import Reading
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_scores_with_weights_and_ties(seed):
+    rng = np.random.default_rng(seed)
+    labels, weights, chances = rng.integers(0, 3, 80), rng.random(80), rng.random((80, 4)).round(1)
+    aucs = [metrics.roc_auc_score(labels == c, chances[:, c], sample_weight=weights) for c in range(3)]
+    assert score(Outcome(labels, tuple("abcd"), weights, np.ones(4)), chances) == pytest.approx(np.mean(aucs))
+    r2 = metrics.r2_score(chances[:, 0], chances[:, 1], sample_weight=weights)
+    assert score(Outcome(chances[:, 0], (), weights, np.ones(0)), chances[:, 1]) == pytest.approx(r2)
+
+
+@pytest.mark.parametrize(("blur", "holds"), [(0.02, True), (0.2, None), (2, False)])
+def test_the_interval_is_the_corrected_t(blur, holds):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 200)
+    folds = make_folds(load(rng.random((200, 2)), y, Reading()), Validation(), seed=0)
+    full = y + rng.normal(size=200)
+    kept = full + blur * rng.normal(size=200)
+    evidence = evidence_of(
+        folds, *([np.column_stack([1 - each, each])[rows] for _, rows in folds] for each in (kept, full))
+    )
+    auc = metrics.roc_auc_score
+    losses = [auc(y[rows], full[rows]) - auc(y[rows], kept[rows]) for _, rows in folds]
+    deviation = np.sqrt((1 / 5 + 1 / 4) * np.var(losses, ddof=1))
+    assert evidence.loss_interval == pytest.approx(
+        stats.t.interval(0.9, 4, np.mean(losses), deviation), abs=2e-4
+    )
+    assert evidence.holds is holds
+    assert np.array_equal(evidence.confusion, metrics.confusion_matrix(y, kept > 0.5))
+    assert evidence.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, kept > 0.5))
+    assert evidence.full_recall[1] == pytest.approx(metrics.recall_score(y, full > 0.5))
+
+
+def test_the_linear_fit_holds_each_row_out():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 3))
+    y = X.sum(axis=1) + rng.normal(size=40)
+    table = load_training(X, y, Reading(), numeric_target=True)
+    fit = Linear(Sample.of(table, Outcome.of(table), Split("shuffled"), rng)).fit(np.array([0, 2]))
+    terms = np.column_stack([X[:, [0, 2]], np.ones(40)])
+    refitted = [terms[i] @ np.linalg.lstsq(np.delete(terms, i, 0), np.delete(y, i))[0] for i in range(40)]
+    assert fit.held_out.ravel() == pytest.approx(refitted, abs=1e-4)
+
+
+def verdict_on(X, y, attributes, search=None):
+    return verdict(load(X, y, Reading()), attributes, Validation(), 0, search)
+
+
+def test_twins_need_neither_a_model_nor_a_search(monkeypatch):
+    monkeypatch.setattr("reducts.predict.verdict.Ensemble", None)
+    X = np.random.default_rng(0).integers(0, 2, (3000, 30))
+    evidence = verdict_on(X, X[:, :6].sum(axis=1) % 2, range(6), search=pytest.fail)
+    assert (evidence.holds, evidence.score, evidence.full_score) == (True, 1, 1)
+
+
+def test_columns_that_only_tell_rows_apart_do_not_hold():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    evidence = verdict_on(X, X[:, 0] + X[:, 1] > 0, [4, 5])
+    assert (evidence.holds, evidence.better) == (False, ("x0", "x1"))
+
+
+def test_the_search_is_repeated_without_the_held_out_rows():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    y, heights = X[:, 0] + X[:, 1] > 0, []
+
+    def unlucky(table):
+        heights.append(len(table.codes))
+        return [0, 5]
+
+    assert verdict_on(X, y, [0, 1]).holds
+    assert verdict_on(X, y, [0, 1], search=lambda _: [3, 4, 5]).holds  # A longer answer is no rival.
+    assert verdict_on(X, y, [0, 1], search=unlucky).holds is False
+    assert set(heights) == {240}
+
+
+def test_keys_get_no_verdict_and_a_few_rows_cannot_tell():
+    assert verdict(reducts.read_table("flu", no_target=True), [0], Validation(), 0) is None
+    assert verdict_on("flu", None, [0, 2]).holds is None
