@@ -150,7 +150,7 @@ def test_every_option_for_frames_is_a_parameter():
         (RuleClassifier(penalty=-1), "penalty must be"),
         (RuleClassifier(columns=["id"]), "set aside"),
         (RuleClassifier(columns=["a"], method="exact"), "exclude each other"),
-        (RuleClassifier(n_features_to_select=1, method="all"), "only to the predictive"),
+        (RuleClassifier(n_features_to_select=1, method="exact"), "only to the predictive"),
         (Discretizer(encode="onehot"), "no encode"),
     ],
 )

@@ -16,6 +16,7 @@ from reducts.predict.options import MAX_LOSS, reserved
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.splitting import Split, split_of
+from reducts.predict.totals import with_total_as_number
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
@@ -41,6 +42,8 @@ class Task:
         """From any input. A continuous outcome stays a number, unless the binning needs classes."""
         numeric = options.binning in (None, "frequency", "width")
         table = load_training(X, y, options, numeric_target=numeric, take_out=reserved(options))
+        if numeric and not options.as_is and options.class_weight is None:
+            table = with_total_as_number(table)
         return cls.of(table, options, seed)
 
     @classmethod
