@@ -139,3 +139,8 @@ def test_transpose_without_names_and_of_typed_columns(file, tmp_path, cells):
     ]
     pl.DataFrame({"gene": ["g", "y"], "s1": [1.5, 0], "s2": [2, 1]}).write_parquet(tmp_path / "t.parquet")
     assert cells(read_table(tmp_path / "t.parquet", transpose=True)) == [["s1", 1.5, 0], ["s2", 2, 1]]
+
+
+def test_one_column_of_quantities_is_not_split_at_its_spaces(file):
+    table = read_table(file("weight\n500 g\n900 g\n"), no_target=True)
+    assert (table.names, list(table.columns[0].values)) == (["weight"], ["500 g", "900 g"])

@@ -145,6 +145,8 @@ def test_decimal_commas_read_back(file, tmp_path, cells, suffix):
 def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffix):
     write_columns(file("v,y\n1.10,p\n1.1,q\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading(nominal=["v"]))
     assert cells(table(tmp_path / f"out{suffix}", nominal=["v"])) == [["1.10", "p"], ["1.1", "q"]]
+    if suffix in (".parquet", ".arff"):  # They can say so themselves.
+        assert cells(table(tmp_path / f"out{suffix}")) == [["1.10", "p"], ["1.1", "q"]]
 
 
 def test_a_value_that_would_read_as_missing_is_refused(file, tmp_path, cells):

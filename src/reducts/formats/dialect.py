@@ -110,6 +110,8 @@ def _find_separator(data: bytes, from_line: int) -> str:
             numbers = sum(parse_number(cell) is not None for cell in last)
             uneven = shares[best] < 1 or length > usual_length(_sample(head, best)[0])[0]
             return " " if share == 1 and uneven and numbers > 0.7 * length else best
+        if length == 2 and len(next(filter(None, rows))) == 1:
+            return best  # one column, with values such as 500 g below its name
         if length > 1 and share > 0.5 and best.encode() not in head.lstrip().partition(b"\n")[0]:
             return " "
     return best

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reducts.formats.arff import read_arff
-from reducts.formats.columnar import read_arrow, read_parquet, saved_index  # noqa: F401
+from reducts.formats.columnar import read_arrow, read_parquet
 from reducts.formats.delimited import read_delimited
 from reducts.formats.dialect import with_line_feeds
 from reducts.formats.embedded import EMBEDDED

@@ -144,14 +144,12 @@ def from_polars(frame: Any) -> Source:
 
     require_polars()
     check_size(*frame.shape)
-    source = Source(distinct_names(frame.columns), [], frame=frame)
+    source = Source(distinct_names(frame.columns), [], declared_by(frame.dtypes), frame=frame)
     for dtype, positions in _by_type(frame.dtypes).items():
         group = frame if len(positions) == frame.width else frame[:, positions]
-        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-            source.declared |= dict.fromkeys(positions, "meta")
+        if source.declared.get(positions[0]) == "meta":
             source.blocks.append((positions, np.zeros(group.shape, np.uint8)))
         elif dtype.base_type() in (pl.String, pl.Categorical, pl.Enum):
-            source.declared |= dict.fromkeys(positions if dtype != pl.String else (), "nominal")
             source.blocks.append((positions, _polars_text(group)))
         elif (array := _polars_numbers(group, dtype)) is not None:
             source.blocks.append((positions, array))
@@ -160,6 +158,19 @@ def from_polars(frame: Any) -> Source:
                 group = group.select(pl.all().dt.to_string("%T%.f"))
             source.blocks += [([p], Labels.of(c.to_list())) for p, c in zip(positions, group, strict=True)]
     return source
+
+
+def declared_by(dtypes: Sequence[Any]) -> dict[int, str]:
+    """What the types of Polars say of columns."""
+    import polars as pl
+
+    declared = {}
+    for dtype, positions in _by_type(dtypes).items():
+        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+            declared |= dict.fromkeys(positions, "meta")
+        elif isinstance(dtype, pl.Categorical | pl.Enum):
+            declared |= dict.fromkeys(positions, "nominal")
+    return declared
 
 
 def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:
@@ -180,14 +191,12 @@ def _polars_text(group: Any) -> Labels:
     import polars as pl
 
     dtype = group.dtypes[0]
-    if not isinstance(dtype, pl.Enum):
-        # Categories of our own hold this table's texts and no others.
-        if dtype == pl.String or dtype.categories.is_global():
-            group = group.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
-        distinct = group.dtypes[0].categories.to_series().to_list()
-    else:
-        distinct = dtype.categories.to_list()
-    distinct.append(None)
+    # Categories of our own hold this table's texts and no others.
+    if dtype == pl.String or (isinstance(dtype, pl.Categorical) and dtype.categories.is_global()):
+        dtype = pl.Categorical(pl.Categories.random())
+        group = group.cast(pl.String).cast(dtype)
+    numbers = group.select(pl.all().to_physical())
+    count = max((cells.max() + 1 for cells in numbers if cells.null_count() < len(cells)), default=0)
+    distinct = [*(dtype.categories[i] for i in range(count)), None]
     narrowest = pl.UInt8 if len(distinct) <= 256 else pl.UInt32
-    ids = group.select(pl.all().to_physical().cast(narrowest).fill_null(len(distinct) - 1))
-    return Labels(ids.to_numpy(), distinct)
+    return Labels(numbers.cast(narrowest).fill_null(count).to_numpy(), distinct)

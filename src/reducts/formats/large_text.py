@@ -14,9 +14,8 @@ from reducts.formats.layout import PADDING, REPEATED_HEADER
 from reducts.formats.survey import Body
 from reducts.formats.unpacking import for_polars
 from reducts.schema.numbers import is_zero_padded
-from reducts.schema.source import MAX_CELL_LENGTH, Block, Labels
+from reducts.schema.source import MAX_CELL_LENGTH, Block
 from reducts.schema.spelling import Marks
-from reducts.support.errors import InputError
 from reducts.support.notes import Note
 
 _FEW_VALUES = 1000  # that the schema reads as text in no time
@@ -68,7 +67,12 @@ def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
     # Polars refuses a long row, but fills up a short one in silence.
     if frame[:, -1].has_nulls() and body.separators() != len(frame) * (frame.width - 1):
         return None
-    return frame
+    return None if body.may_have_long_cell and _has_long_cell(frame) else frame
+
+
+def _has_long_cell(frame: Any) -> bool:
+    texts = (cells for cells in frame if not cells.dtype.is_numeric())
+    return any((cells.cast(str).str.len_chars() > MAX_CELL_LENGTH).any() for cells in texts)
 
 
 def _parsed_as_sampled(body: Body, marks: Marks) -> Any:
@@ -146,9 +150,11 @@ def _rows_like(frame: Any, texts: Sequence[str]) -> list[int]:
     import polars as pl
 
     rows = pl.int_range(len(frame), eager=True)
-    for j, text in enumerate(texts):
-        cells = frame.to_series(j).gather(rows) if j else frame.to_series()
-        if cells.dtype.is_numeric():
+    for cells, text in sorted(
+        zip(frame, texts, strict=True), key=lambda pair: not pair[0].dtype.is_numeric()
+    ):
+        cells = cells.gather(rows) if len(rows) < len(frame) else cells
+        if cells.dtype.is_numeric():  # They come first, since they need no comparing.
             rows = rows.clear() if text else rows.filter(cells.is_null())
         else:
             rows = rows.filter(cells.cast(pl.String).str.strip_chars(PADDING).fill_null("") == text)
@@ -181,11 +187,6 @@ def _as_numbers(cells: Any, marks: Marks, decimal: str | None) -> Any:
 
 def blocks_of(frame: Any, positions: Sequence[int] | None = None) -> list[Block]:
     """The cells of a frame that was read from text, or of some of its columns."""
-    if positions is not None:
-        return [([positions[j] for j in held], cells) for held, cells in blocks_of(frame[:, list(positions)])]
-    blocks = from_polars(frame).blocks
-    labels = [cells for _, cells in blocks if isinstance(cells, Labels)]
-    for texts in {id(cells.distinct): cells.distinct for cells in labels}.values():
-        if max(map(len, map(str, texts)), default=0) > MAX_CELL_LENGTH:
-            raise InputError(f"a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters")
-    return blocks
+    if positions is None:
+        return from_polars(frame).blocks
+    return [([positions[j] for j in held], cells) for held, cells in blocks_of(frame[:, list(positions)])]

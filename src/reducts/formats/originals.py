@@ -32,9 +32,11 @@ def original_columns(
                 series = _series(cells, j, declared[position], typed)
             else:
                 series = pl.Series(cells[:, j], nan_to_null=True)
-            columns[position] = series.alias(source.names[position])
+            series = series.alias(source.names[position])
             if position in source.exact and not quotes_marks:
-                _refuse_marks(columns[position], Marks(options.missing_values))
+                _refuse_marks(series, Marks(options.missing_values))
+            is_nominal = typed and series.dtype == pl.String and declared[position].declared == "nominal"
+            columns[position] = series.cast(pl.Categorical) if is_nominal else series
     return [columns[position] for position in sorted(columns)]
 
 

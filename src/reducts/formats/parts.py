@@ -1,6 +1,6 @@
 """Several files as one table, in memory or as Parquet for an engine to scan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ import polars as pl
 
 from reducts.formats import large_text
 from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
-from reducts.formats.frames import from_polars
+from reducts.formats.frames import declared_by, from_polars
 from reducts.formats.naming import headed, nameless
 from reducts.formats.options import FileOptions
 from reducts.formats.paths import is_parquet, reading
@@ -37,22 +37,16 @@ class ParquetParts:
     root: Path
     columns: list[str]  # those of the table, in its order
     partitions: list[Partition]  # for each file, the columns that are not inside it
-    heading: Source  # without cells
-
-    def source(self, rows: pl.DataFrame) -> Source:
-        """Some rows of `columns`, with all that the files say of them."""
-        cells = from_polars(rows)
-        return replace(self.heading, blocks=cells.blocks, declared=cells.declared | self.heading.declared)
+    source: Callable[[pl.DataFrame], Source]  # from some rows of `columns`, with all that the files say
 
 
 def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: Path) -> ParquetParts:
     """The files themselves if they are Parquet and agree, and else copies in the folder `scratch`."""
     if options.transpose:
         raise InputError(f"{keyword('transpose')} needs the table in memory")
-    files = _files(paths, root, options)
+    files = _files(paths, root, options, Marks(options.missing_values))
     if isinstance(files, _ParquetFiles) and files.agree:
-        columns, heading = files.heading()
-        return ParquetParts(paths, root, columns, files.partitions, heading)
+        return ParquetParts(paths, root, files.columns(), files.partitions, files.source)
     copies: list[Path] = []
     for frame in files.frames():
         copies.append(scratch / f"part-{len(copies):06}.parquet")
@@ -61,34 +55,30 @@ def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: 
         except (OSError, pl.exceptions.PolarsError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"cannot copy the table to {scratch} ({cause}); TMPDIR names another") from error
-    columns, heading = files.heading()
-    return ParquetParts(copies, scratch, columns, [{} for _ in copies], heading)
+    return ParquetParts(copies, scratch, files.columns(), [{} for _ in copies], files.source)
 
 
 def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> Source:
     """The files in memory. Without `marks`, the cells of text files stay as they are written."""
-    files = _files(paths, root, options)
+    files = _files(paths, root, options, marks)
     frames, rows = [], 0
     for frame in files.frames():
         with typed_file("Parquet"):
             frames.append(frame.lazy().collect())
         rows += len(frames[-1])
         check_size(rows, frames[-1].width)
-    columns, heading = files.heading()
-    frame = pl.concat(frames)[columns]
-    if isinstance(files, _ParquetFiles):
-        return replace(ParquetParts(paths, root, columns, [], heading).source(frame), frame=frame)
-    parsed = large_text.with_numbers(frame, marks, heading.decimal) if marks else frame
-    return replace(heading, blocks=large_text.blocks_of(parsed), reread=partial(large_text.blocks_of, frame))
+    return files.source(pl.concat(frames)[files.columns()])
 
 
-def _files(paths: list[Path], root: Path, options: FileOptions) -> "_ParquetFiles | _TextFiles":
+def _files(
+    paths: list[Path], root: Path, options: FileOptions, marks: Marks | None
+) -> "_ParquetFiles | _TextFiles":
     require_polars()
     if options.sheet is not None:
         raise InputError("only a workbook has sheets")
     if len(set(map(is_parquet, paths))) > 1:
         raise InputError(f"{str(root)!r} holds both Parquet and text; choose with a pattern such as *.csv")
-    return _ParquetFiles(paths, root) if is_parquet(paths[0]) else _TextFiles(paths, root, options)
+    return _ParquetFiles(paths, root) if is_parquet(paths[0]) else _TextFiles(paths, root, options, marks)
 
 
 def _partitions(paths: list[Path], root: Path, inside: Sequence[str]) -> list[Partition]:
@@ -107,12 +97,12 @@ def _literals(partition: Partition, names: Sequence[str]) -> list[pl.Expr]:
     ]
 
 
-def _with_keys(heading: Source, keys: Sequence[str], own: int) -> Source:
-    """Add the partitions' columns. The default decision is the last of the first file's `own` columns."""
-    if not keys and own == len(heading.names):
-        return heading
-    usable = [position for position in range(own) if heading.declared.get(position) != "meta"]
-    return replace(heading, names=distinct_names([*heading.names, *keys]), targets=usable[-1:])
+def _with_keys(source: Source, keys: Sequence[str], own: int) -> Source:
+    """Name the partitions' columns. The default decision is the last of the first file's `own` columns."""
+    if not keys and own == len(source.names):
+        return source
+    usable = [position for position in range(own) if source.declared.get(position) != "meta"]
+    return replace(source, names=distinct_names([*source.names, *keys]), targets=usable[-1:])
 
 
 class _ParquetFiles:
@@ -143,20 +133,24 @@ class _ParquetFiles:
             ]
             yield scan.select(*columns, *_literals(partition, list(partition)))
 
-    def heading(self) -> tuple[list[str], Source]:
-        """The table's columns among those of the frames, and what is known of them."""
-        names, keys = list(self._schema), list(self.partitions[0])
-        heading = Source(distinct_names(names), [], index_of(names, self._index))
+    def columns(self) -> list[str]:
+        """Those of the frames that make the table."""
+        return [*self._schema, *self.partitions[0]]
+
+    def source(self, rows: pl.DataFrame) -> Source:
+        names = list(self._schema)
+        # An engine's rows may have lost a type, such as that of a category.
+        declared = declared_by(list(self._schema.values())) | index_of(names, self._index)
+        source = replace(from_polars(rows), names=distinct_names(names), declared=declared)
         if some := [repr(name) for name in names if not all(name in schema for schema in self._schemas)]:
-            heading.notes = (Note("parts", f"Some files lack {listed(some)}, so those cells are missing."),)
-        heading.declared |= {j: "meta" for j, dtype in enumerate(self._schema.values()) if dtype.is_nested()}
-        return [*names, *keys], _with_keys(heading, keys, len(self._schemas[0]))
+            source.notes = (Note("parts", f"Some files lack {listed(some)}, so those cells are missing."),)
+        return _with_keys(source, list(self.partitions[0]), len(self._schemas[0]))
 
 
 class _TextFiles:
-    def __init__(self, paths: list[Path], root: Path, options: FileOptions) -> None:
+    def __init__(self, paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> None:
         first = TextFile(paths[0], options)
-        self._layout = first.dialect.layout
+        self._layout, self._marks = first.dialect.layout, marks
         # A short part may not show whether it has a header.
         alike = replace(options, header=self._layout.header is not None)
         self._files = [first, *(TextFile(path, alike) for path in paths[1:])]
@@ -175,16 +169,20 @@ class _TextFiles:
                 self._empty = {j for j in self._empty if not (frame[:, j].str.strip_chars() != "").any()}
                 yield frame.with_columns(_literals(partition, keys))
 
-    def heading(self) -> tuple[list[str], Source]:
-        """As for Parquet files, but known only once all frames have been read."""
+    def columns(self) -> list[str]:
+        """Those of the frames that make the table, which is known once all frames have been read."""
         if not self._rows:
             raise InputError(f"{self._files[0].path}: the table has no rows")
+        return [name for j, name in enumerate(self._names) if j not in self._empty]
+
+    def source(self, rows: pl.DataFrame) -> Source:
         kept = [j for j in range(self._layout.width) if j not in self._empty]
-        heading = headed(self._layout, kept)
-        heading.notes += tuple(sorted({note for file in self._files for note in file.notes}))
-        heading.decimal = next(filter(None, (file.dialect.layout.decimal for file in self._files)), None)
-        columns = [name for j, name in enumerate(self._names) if j not in self._empty]
-        return columns, _with_keys(heading, list(self._partitions[0]), len(kept))
+        source = headed(self._layout, kept)
+        source.notes += tuple(sorted({note for file in self._files for note in file.notes}))
+        source.decimal = next(filter(None, (file.dialect.layout.decimal for file in self._files)), None)
+        parsed = large_text.with_numbers(rows, self._marks, source.decimal) if self._marks else rows
+        source.blocks, source.reread = large_text.blocks_of(parsed), partial(large_text.blocks_of, rows)
+        return _with_keys(source, list(self._partitions[0]), len(kept))
 
 
 def _order_of(file: TextFile, first: TextFile) -> list[int]:

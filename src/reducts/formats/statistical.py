@@ -13,12 +13,11 @@ _READERS = {"SPSS": "read_sav", "Stata": "read_dta", "SAS": "read_sas7bdat", "SA
 
 
 def read_statistical(data: bytes, format_: str, encoding: str | None) -> Source:
-    readstat = import_extra("pyreadstat", "stats")
+    read = getattr(import_extra("pyreadstat", "stats"), _READERS[format_])
     try:
         # It turns the codes that a file declares as missing into None.
-        read = getattr(readstat, _READERS[format_])
         columns, about = read(io.BytesIO(data), output_format="dict", encoding=encoding)
-    except (readstat.ReadstatError, readstat.PyreadstatError, UnicodeError, OverflowError) as error:
+    except Exception as error:  # The classes of its errors share no other base, and not all are public.
         raise InputError(f"the {format_} file cannot be read ({error})") from error
     check_size(about.number_rows or 0, len(columns))
     source = Source(distinct_names(columns), [], decimal=".")

@@ -10,7 +10,7 @@ from reducts.formats.delimited import text_frame
 from reducts.formats.dialect import Dialect, OpenQuote, find_dialect, tidied, with_line_feeds, without_footer
 from reducts.formats.options import FileOptions
 from reducts.formats.paths import reading
-from reducts.formats.recognition import text_format
+from reducts.formats.recognition import binary_format, text_format
 from reducts.formats.unpacking import MAX_LINE, as_utf8, decoding, unpacking
 from reducts.schema.source import MAX_CELL_LENGTH
 from reducts.support.errors import InputError
@@ -29,8 +29,10 @@ class TextFile:
             head = stream.read(MAX_LINE)
             if len(head) == MAX_LINE:
                 head = _whole_characters(head)
-            head, self._encoding, notes = as_utf8(head, options.encoding)
-            if (found := text_format(head, options)) != "delimited text":
+            if not (found := binary_format(head)):
+                head, self._encoding, notes = as_utf8(head, options.encoding)
+                found = text_format(head, options)
+            if found != "delimited text":
                 raise InputError(f"{found} can only be read as a single file, in memory")
             self.dialect: Dialect = find_dialect(head, options)[1]
         self.notes: set[Note] = set(notes)

@@ -15,6 +15,7 @@ _WINDOW = 1 << 16  # bytes; larger arrays would each cost a call to the system f
 class _Findings(NamedTuple):
     signs: set[str]
     leading_zeros: int
+    ends_line: bool
     quotes: int = 0
     plain_quotes: tuple[bool, bool] = (
         True,
@@ -38,6 +39,11 @@ class Body:
         )
         self.signs = {sign for window in found for sign in window.signs}  # those of ?, N and . that occur
         self.leading_zeros = sum(window.leading_zeros for window in found)  # as in 007, or in a word 05:00
+        # A cell past the limit spans a whole window: one without a line's end, or one inside quotes.
+        self.may_have_long_cell = any(
+            not window.ends_line or (inside and not window.quotes)
+            for window, inside in zip(found, self._inside, strict=False)
+        )
 
     def _window(self, start: int) -> bytes:
         """A stretch with one byte before it and one after, which are line feeds at the ends."""
@@ -53,11 +59,11 @@ class Body:
             # White space lies below the quote.
             zeros = int(np.count_nonzero(padded & ((before == self._separator) | (before <= _QUOTE))))
         if _QUOTE not in text:
-            return _Findings(signs, zeros)
+            return _Findings(signs, zeros, b"\n" in text)
         quotes = np.flatnonzero(cells == _QUOTE)
         may_open, may_close = self._is_edge(before[quotes]), self._is_edge(after[quotes])
         outside, inside = (bool(may_open[i::2].all() and may_close[1 - i :: 2].all()) for i in (0, 1))
-        return _Findings(signs, zeros, len(quotes), (outside, inside))
+        return _Findings(signs, zeros, b"\n" in text, len(quotes), (outside, inside))
 
     def _is_edge(self, cells: NDArray[np.uint8]) -> NDArray[np.bool_]:
         return (cells == self._separator) | (cells == _QUOTE) | (cells == ord("\n")) | (cells == ord("\r"))

@@ -4,7 +4,7 @@ import io
 import math
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _SHEET_INTEGERS = 10**15  # A spreadsheet shows 15 digits.
 _FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets know no day before 1900, and take it for a leap year.
 _SHEET_SHAPES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+_CELLS_AT_ONCE = 1 << 22
 _UNITS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -45,7 +46,16 @@ def _has_finer(cells: pl.Series, nanoseconds: int) -> bool:
 
 
 def _write_delimited(separator: str, frame: pl.DataFrame, path: Path, name: str) -> None:
-    pl.DataFrame(_flat(frame)).write_csv(path, separator=separator, time_format="%T%.f")
+    header = pl.DataFrame(schema=frame.columns).write_csv(separator=separator)
+    _write_rows(path, header, pl.DataFrame(_flat(frame)), separator=separator, time_format="%T%.f")
+
+
+def _write_rows(path: Path, header: str, frame: pl.DataFrame, **style: Any) -> None:
+    """Python does the writing, since Polars 1 overlooks a disk that fills up in the last bytes."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(header)
+        for rows in frame.iter_slices(1 + _CELLS_AT_ONCE // max(1, frame.width)):
+            file.write(rows.write_csv(include_header=False, **style))
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path, name: str) -> None:
@@ -127,21 +137,23 @@ def _write_arff(frame: pl.DataFrame, path: Path, name: str) -> None:
         if cells.dtype in (pl.Date, pl.Datetime):
             kind, cells = _arff_moments(cells)
         elif not cells.dtype.is_numeric():
+            is_nominal = isinstance(cells.dtype, pl.Categorical | pl.Enum)
             cells = cells.dt.to_string("iso") if cells.dtype == pl.Time else cells.cast(pl.String)
             spelt = {text: _quoted(text) for text in cells.drop_nulls().unique().sort()}
-            kind, cells = _arff_kind(spelt), cells.replace(spelt)
+            # Weka's methods need nominal attributes, but dates and quantities must still be binned.
+            kind = (
+                "{" + ",".join(spelt.values()) + "}" if is_nominal or not _are_measured(spelt) else "string"
+            )
+            cells = cells.replace(spelt)
         lines.append(f"@attribute {_quoted(cells.name)} {kind}")
         columns.append(cells)
-    with path.open("wb") as file:
-        file.write("\n".join([*lines, "", "@data", ""]).encode())
-        pl.DataFrame(columns).write_csv(file, include_header=False, null_value="?", quote_style="never")
+    header = "\n".join([*lines, "", "@data", ""])
+    _write_rows(path, header, pl.DataFrame(columns), null_value="?", quote_style="never")
 
 
-def _arff_kind(spelt: dict[str, str]) -> str:
-    """Nominal, which Weka's methods need, unless that would keep dates or quantities from being binned."""
-    quantities = sum(looks_numeric(text) and bool(split_quantity(text).unit) for text in spelt)
-    measured = quantities + sum(map(looks_like_date, spelt))
-    return "string" if 2 * measured > len(spelt) else "{" + ",".join(spelt.values()) + "}"
+def _are_measured(texts: Collection[str]) -> bool:
+    quantities = sum(looks_numeric(text) and bool(split_quantity(text).unit) for text in texts)
+    return 2 * (quantities + sum(map(looks_like_date, texts))) > len(texts)
 
 
 def _arff_moments(cells: pl.Series) -> tuple[str, pl.Series]:
