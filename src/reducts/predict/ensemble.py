@@ -24,7 +24,7 @@ from reducts.support.threads import in_threads
 _ROWS_IN_ALL = 48_000  # members times rows: a small table gets more members
 _FEWEST_MEMBERS, _MOST_MEMBERS = 16, 160
 _SEEN_SHARE = 0.6
-_FEWEST_TRIES = 3
+_FEWEST_TRIES, _MOST_TRIES = 3, 100
 _FITS = 300  # that a search may make of a small table
 _CLOSER_EFFORT = 4
 _BATCHES = 4  # fixed, so that the result does not depend on the number of threads
@@ -119,4 +119,4 @@ class Ensemble:
 
 def _tries(size: int) -> int:
     """The random tests that each block chooses from."""
-    return max(_FEWEST_TRIES, -(-size // 3))
+    return min(max(_FEWEST_TRIES, -(-size // 3)), _MOST_TRIES)

@@ -7,6 +7,7 @@ from reducts.problem.goal import Goal
 from reducts.problem.weighting import ClassWeighting, Weighting  # noqa: F401
 from reducts.support.options import declared, option, option_group
 
+ROLES = {"split_by": "divides the folds", "sample_weight": "weights"}  # why their columns are set aside
 MAX_LOSS = 0.01
 TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
 FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
@@ -67,6 +68,5 @@ class Validation(Splitting):
 
 def reserved(options: Any) -> dict[str, str]:
     """The columns that the options give a role, and that are therefore no attributes, with the reasons."""
-    roles = {"split_by": "divides the folds", "sample_weight": "weights"}
-    given = {reason: getattr(options, name, None) for name, reason in roles.items()}
+    given = {reason: getattr(options, name, None) for name, reason in ROLES.items()}
     return {column: reason for reason, column in given.items() if isinstance(column, str)}

@@ -12,6 +12,7 @@ from reducts.predict.splitting import Split
 from reducts.schema.table import Column, DecisionTable
 
 MOST_ROWS = 20_000  # to learn from; more would hardly change which columns matter
+_MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000  # A wide table gives fewer rows, but at least these.
 _LIGHTEST = 1e-6  # of the mean weight; a lighter row would be lost in the rounding of sums
 _MOST_CATEGORIES = 30  # of one column that get an indicator each
 
@@ -41,7 +42,9 @@ class Sample:
         if split.kind == "shuffled" and split.blocks is not None:
             training, weights = _without_copies(training, weights, split.blocks, table.decisions)
         learnt = Outcome(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
-        rows, learnt = drawn(learnt, most_rows, rng)
+        rows, learnt = drawn(
+            learnt, min(most_rows, max(_FEWEST_ROWS, _MOST_CELLS // table.codes.shape[1])), rng
+        )
         training = training[rows]
         coded = Coded.of(table, np.append(training, asked), np.arange(table.codes.shape[1]))
         return cls(table.columns, replace(coded, labels=coded.labels * 0), learnt, split.rows(training))
