@@ -5,7 +5,7 @@ which only equal values can be alike, and a k-d tree the rest.
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,26 @@ from numpy.typing import NDArray
 from reducts.relations.greedy import Codes
 from reducts.relations.relation import Attributes, Subset
 from reducts.relations.rows import Rows
-from reducts.support.jit import inlined, kernel
+from reducts.support.jit import kernel, step
 
 Points = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Columns = NDArray[np.int64]
 
 _LEAF = 32  # rows, at most
 _SPLIT_COLUMNS = 16
 _SLICE = 1 << 22  # comparisons, after which the kernel returns to Python
+
+
+class _Tree(NamedTuple):
+    """Column 0 of a point is its decision, the subset's columns end before `fixed`, and candidates follow."""
+
+    points: Points
+    edges: Columns  # of the leaves
+    low: Points  # the corners of each node's box
+    high: Points
+    fixed: int
+    threshold: float
 
 
 class SimilarRows:
@@ -62,7 +74,8 @@ class SimilarRows:
         points[:, 2:-1] = self._places[self._codes[rows].take(columns, axis=1) + self._offsets[columns]]
         order, edges = _sort_into_leaves(points[:, :_SPLIT_COLUMNS])
         rows, points = rows[order], points[order]
-        tree = (points, edges, _boxes(np.minimum, points, edges), _boxes(np.maximum, points, edges))
+        low, high = _boxes(np.minimum, points, edges), _boxes(np.maximum, points, edges)
+        tree = _Tree(points, edges, low, high, fixed, self._threshold)
 
         waiting = np.flatnonzero(askers[rows])
         while len(waiting):
@@ -70,7 +83,7 @@ class SimilarRows:
                 (min(len(waiting), 1 + _SLICE // points.shape[1]), len(candidates) + 1), np.bool_
             )
             distances = np.zeros(len(candidates) + 1)
-            done = _look_for_opponents(*tree, fixed, self._threshold, waiting, freed, distances)
+            done = _look_for_opponents(tree, waiting, freed, distances)
             yield rows[waiting[:done]], freed[:done], distances
             waiting = waiting[done:]
 
@@ -97,67 +110,92 @@ def _boxes(extreme: np.ufunc, points: Points, edges: NDArray[np.int64]) -> Point
     return np.concatenate([levels[-1], *levels[::-1]])
 
 
-@inlined
+@step
 def _similarity(value: float, low: float, high: float) -> float:
     """The most that a value can have with any in a range. Comparisons with NaN are false, which gives 1."""
     gap = low - value if value < low else value - high if value > high else 0.0
     return 1.0 - gap if gap < 1.0 else 0.0
 
 
+@step
+def _product(tree: _Tree, asker: int, low: Points, high: Points, line: int) -> float:
+    """The most similarity on the subset between an asker and an opposed point in a box.
+
+    A box of the asker's own decision gives 0. The product only falls, so it stops below the threshold.
+    """
+    points = tree.points
+    product = 0.0 if low[line, 0] == high[line, 0] == points[asker, 0] else 1.0
+    for column in range(1, tree.fixed):
+        if product < tree.threshold:
+            break
+        product *= _similarity(points[asker, column], low[line, column], high[line, column])
+    return product
+
+
+@step
+def _may_hold_opponent(tree: _Tree, asker: int, node: int, alive: Columns, count: int) -> bool:
+    """Whether a node's box comes close enough under the subset and one of the living candidates."""
+    bound = _product(tree, asker, tree.low, tree.high, node)
+    for index in range(count if bound >= tree.threshold else 0):
+        column = alive[index]
+        further = _similarity(tree.points[asker, column], tree.low[node, column], tree.high[node, column])
+        if bound * further >= tree.threshold:
+            return True
+    return False
+
+
+@step
+def _drop_failing(tree: _Tree, asker: int, other: int, product: float, alive: Columns, count: int) -> int:
+    """Keep the candidates that part the asker from an opponent. Returns how many are left."""
+    points, kept = tree.points, 0
+    for index in range(count):
+        column = alive[kept] = alive[index]
+        similarity = _similarity(points[asker, column], points[other, column], points[other, column])
+        kept += product * similarity < tree.threshold
+    return kept
+
+
+@step
+def _add_distances(tree: _Tree, asker: int, other: int, distances: Points) -> None:
+    for candidate in range(len(distances)):
+        value, opposite = (
+            tree.points[asker, tree.fixed + candidate],
+            tree.points[other, tree.fixed + candidate],
+        )
+        distances[candidate] += 1.0 - _similarity(value, opposite, opposite)
+
+
 @kernel
-def _look_for_opponents(
-    points: Any,
-    edges: Any,
-    low: Any,
-    high: Any,
-    fixed: int,
-    threshold: float,
-    askers: Any,
-    freed: Any,
-    distances: Any,
-) -> int:
-    """Column 0 is the decision, and the subset's end before `fixed`. Returns how many askers are done."""
-    leaves, work = len(edges) - 1, 0
+def _look_for_opponents(tree: _Tree, askers: Columns, freed: Flags, distances: Points) -> int:
+    """Flag the candidates that free each asker of all opponents. Returns how many askers are done.
+
+    `alive[:count]` are the candidates that have parted the asker from every opponent met so far. A node
+    is skipped only if none of them could fail in it.
+    """
+    leaves, work = len(tree.edges) - 1, 0
     stack, alive = np.empty(64, np.int64), np.empty(freed.shape[1], np.int64)
     for done in range(len(freed)):
         if work > _SLICE:
             return done
-        x, count, top, stack[0], met = askers[done], len(alive), 1, 1, False
-        for i in range(count):  # The candidates that have parted x from every opponent so far.
-            alive[i] = fixed + i
+        asker, count, has_met = askers[done], len(alive), False
+        for candidate in range(count):
+            alive[candidate] = tree.fixed + candidate
+        top = stack[0] = 1
         while top and count:
             top -= 1
-            node, work = stack[top], work + fixed
-            bound = 0.0 if low[node, 0] == high[node, 0] == points[x, 0] else 1.0
-            for a in range(1, fixed):
-                if bound < threshold:
-                    break
-                bound *= _similarity(points[x, a], low[node, a], high[node, a])
-            reached = False
-            for i in range(count if bound >= threshold else 0):
-                a = alive[i]
-                if bound * _similarity(points[x, a], low[node, a], high[node, a]) >= threshold:
-                    reached = True
-                    break
-            if reached and node < leaves:
+            node, work = stack[top], work + tree.fixed
+            if not _may_hold_opponent(tree, asker, node, alive, count):
+                continue
+            if node < leaves:
                 stack[top], stack[top + 1], top = 2 * node + 1, 2 * node, top + 2
-            elif reached:
-                for y in range(edges[node - leaves], edges[node - leaves + 1]):
-                    product = 0.0 if points[x, 0] == points[y, 0] else 1.0
-                    for a in range(1, fixed):
-                        if product < threshold:
-                            break
-                        product *= _similarity(points[x, a], points[y, a], points[y, a])
-                    work += fixed
-                    if product < threshold:
-                        continue
-                    before, count, work = count, 0, work + count
-                    for i in range(before):
-                        a = alive[count] = alive[i]
-                        similarity = _similarity(points[x, a], points[y, a], points[y, a])
-                        count += product * similarity < threshold
-                        distances[a - fixed] += 0.0 if met else 1.0 - similarity
-                    met = True
-        for i in range(count):
-            freed[done, alive[i] - fixed] = True
+                continue
+            for other in range(tree.edges[node - leaves], tree.edges[node - leaves + 1]):
+                product, work = _product(tree, asker, tree.points, tree.points, other), work + tree.fixed
+                if product >= tree.threshold:
+                    if not has_met:
+                        _add_distances(tree, asker, other, distances)
+                    work, has_met = work + count, True
+                    count = _drop_failing(tree, asker, other, product, alive, count)
+        for index in range(count):
+            freed[done, alive[index] - tree.fixed] = True
     return len(freed)
