@@ -52,3 +52,16 @@ def test_a_class_of_one_row_is_absent_from_a_fold():
     X = pd.DataFrame({"a": ["p"] * 20 + ["q"] * 20 + ["r"]})
     report = reducts.find_rules(X, ["y"] * 20 + ["z"] * 20 + ["a"])
     assert report.evidence.recall == {"a": 0, "y": 1, "z": 1}
+
+
+def test_a_timestamp_gets_no_rules():
+    rng = np.random.default_rng(0)
+    faulty = np.resize([0, 1], 60).repeat(20)
+    X = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=1200, freq="min")})
+    X["heat"] = faulty + rng.normal(size=1200)
+    report = reducts.find_rules(X, faulty)
+    assert (report.evidence.split, list(report.set_aside)) == ("stretches", ["time"])
+    assert (
+        list(report.rules.columns) == list(reducts.RuleClassifier().fit(X, faulty).rules_.columns) == ["heat"]
+    )
+    assert report.accuracy < 0.75

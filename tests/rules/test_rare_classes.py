@@ -58,6 +58,12 @@ def test_class_weights_find_the_rare_class_and_leave_the_figures_true(class_weig
     assert model.rules_.class_counts == (np.sum(y == "bad"), np.sum(y == "good"))
 
 
+def test_balanced_weights_leave_a_row_of_unseen_values_to_the_commonest_class():
+    X, y = pd.DataFrame({"sign": ["rash"] * 10 + ["none"] * 90}), ["ill"] * 10 + ["well"] * 90
+    model = RuleClassifier(class_weight="balanced").fit(X, y)
+    assert model.predict(pd.DataFrame({"sign": ["cough"]})).tolist() == ["well"]
+
+
 def test_a_table_of_counts_gives_the_rules_of_its_rows():
     counts = pd.DataFrame(product("ab", "uv", ["ill", "well"]), columns=["group", "site", "state"])
     counts["people"] = [30, 70, 1, 99, 4, 196, 0, 50]

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.predict.options import Validation, Weighting
+from reducts.predict.options import Validation
+from reducts.problem.weighting import Weighting
 from reducts.published.methods import configure
 from reducts.report import rules as words
 from reducts.report import sentences

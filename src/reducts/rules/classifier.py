@@ -11,9 +11,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from reducts.predict.estimator import TableEstimator
-from reducts.predict.options import ClassWeighting, Splitting, Weighting, reserved
-from reducts.predict.outcome import Outcome, checked_weights
+from reducts.predict.options import Splitting, reserved
+from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of
+from reducts.problem.weighting import ClassWeighting, Weighting
+from reducts.problem.weights import checked_weights
 from reducts.rules.choosing import without_clocks
 from reducts.rules.learning import learn, over_all_classes
 from reducts.rules.model_file import column_of_classes
@@ -66,7 +68,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
     --------
     >>> X, y = [["sun"]] * 4 + [["rain"]] * 4, ["go"] * 3 + ["stay"] * 5
     >>> [(rule.premise, rule.decision) for rule in RuleClassifier().fit(X, y).rules_]
-    [('x0 = rain', 'stay'), ('x0 = sun', 'go')]
+    [('x0 = sun', 'go'), ('x0 = rain', 'stay')]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

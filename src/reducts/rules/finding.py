@@ -8,9 +8,10 @@ import numpy as np
 
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
-from reducts.predict.options import Validation, Weighting, reserved
+from reducts.predict.options import Validation, reserved
 from reducts.predict.outcome import Outcome, Reals
 from reducts.predict.splitting import split_of
+from reducts.problem.weighting import Weighting
 from reducts.published.methods import name_of
 from reducts.rules.choosing import without_clocks
 from reducts.rules.induction import MOST_ROWS

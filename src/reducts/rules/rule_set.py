@@ -95,7 +95,7 @@ class RuleSet(Sequence[Rule], Displayed):
     @property
     def fallback_probabilities(self) -> NDArray[np.float64]:
         """The shares among the training rows that met no rule, with one more row spread like all of them."""
-        weights = (self.unmatched_counts + self.base_rates) * self.class_weights
+        weights = np.multiply(self.unmatched_counts, self.class_weights) + self.base_rates
         return weights / weights.sum()
 
     @property
