@@ -158,7 +158,7 @@ def test_dependency_is_that_of_the_columns_that_remain():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"numeric": ["word"]}, "'word' cannot be binned: 'x'"),
+        ({"numeric": ["word"]}, "'word' cannot be measured: 'x'"),
         ({"numeric": ["a"], "nominal": ["a"]}, "both"),
         ({"ignore": ["y"]}, "the decision"),
         ({"ignore": ["a", "b", "word"]}, "every column"),

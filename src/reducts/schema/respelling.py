@@ -46,7 +46,7 @@ def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, 
         return None
     strays = list(compress(texts, meaning.unreadable))
     if strays and demanded:
-        raise InputError(f"column {name!r} cannot be binned: {strays[0]!r} is not a {meaning.type.kind}")
+        raise InputError(f"column {name!r} cannot be measured: {strays[0]!r} is not a {meaning.type.kind}")
     if strays and not _are_few(strays, len(texts), np.append(meaning.unreadable, False)[codes].mean()):
         return None
     notes = [Note("notation", f"In {name!r}, {meaning.doubt}.")] if meaning.doubt else []

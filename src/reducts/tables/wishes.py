@@ -59,7 +59,7 @@ class Wishes:
         """The column with its text read as the options say."""
         name, demanded = column.name, column.name in self.numeric
         if demanded and column.kind == "boolean":
-            raise InputError(f"column {name!r} holds only true and false, and cannot be binned")
+            raise InputError(f"column {name!r} holds only true and false, and cannot be measured")
         was_parsed = column.notation and column.declared != "nominal" and column.known.dtype.kind == "f"
         if name in self.nominal and was_parsed:
             sentence = (
