@@ -1,6 +1,8 @@
-"""Reading and encoding, against Polars' reading alone: python benchmarks/reading.py [files] [growth] [memory]
+"""Reading and encoding, against Polars' reading alone.
 
-The files are written to a temporary folder, one at a time, and take up to 1 GB.
+    python benchmarks/reading.py [files] [shortcuts] [growth] [memory]
+
+The files are written to a temporary folder, one at a time, and take up to 200 MB.
 """
 
 import gzip
@@ -8,6 +10,8 @@ import tempfile
 import timeit
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -17,6 +21,7 @@ from reducts import read_table
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
+ROWS = 200_000
 COLOURS = pl.Series(["red", "green", "blue", "yellow", "black"])
 KINDS = {
     "digits": lambda random, rows: pl.Series(random.integers(0, 5, rows)),
@@ -38,13 +43,13 @@ def holding(write):
         yield path
 
 
-def made(kind, rows):
+def made(kind, rows=ROWS, **style):
     """A file of 50 attributes and a decision."""
 
     def write(path):
         random = np.random.default_rng(0)
         columns = {f"a{j}": KINDS[kind](random, rows) for j in range(50)}
-        pl.DataFrame(columns | {"class": random.integers(0, 2, rows)}).write_csv(path)
+        pl.DataFrame(columns | {"class": random.integers(0, 2, rows)}).write_csv(path, **style)
 
     return holding(write)
 
@@ -55,20 +60,39 @@ def best(read, path):
 
 
 def files():
-    heading("Files", "file", "polars.read_csv, s", "read_table, s", "ratio", "within 2x + 0.1 s")
+    heading("Files", "file", "polars.read_csv, s", "read_table, s", "ratio")
     leukemia = gzip.decompress(Path(source("leukemia")).read_bytes())
-    tables = {f"{kind}, 1,000,000 x 50": made(kind, 1_000_000) for kind in KINDS}
+    tables = {f"{kind}, {ROWS:,} x 50": made(kind) for kind in KINDS}
+    tables["mixed, with text in quotes"] = made("mixed", quote_style="non_numeric")
     tables["leukemia, 72 x 7,070"] = holding(lambda path: path.write_bytes(leukemia))
+    ratios = []
     for name, file in tables.items():
         with file as path:
             theirs, ours = best(pl.read_csv, path), best(read_table, path)
-        line(name, theirs, ours, ours / theirs, "yes" if ours <= 2 * theirs + 0.1 else "no")
+        ratios.append(ours / theirs)
+        line(name, theirs, ours, ratios[-1])
+    print(f"\nMedian ratio {median(ratios):.2g}, from {min(ratios):.2g} to {max(ratios):.2g}.")
+
+
+def shortcuts():
+    """Each piece of code that exists only for speed must earn its place."""
+    heading("Shortcuts", "shortcut", "cells", "with, s", "without, s", "ratio")
+    for name, kind, target, off in [
+        ("Polars in place of the csv module", "mixed", "delimited._SMALL_FILE", float("inf")),
+        ("types from the first rows", "mixed", "large_text._parsed_as_sampled", lambda *_: None),
+        ("mapping the file into memory", "floats", "unpacking._WORTH_MAPPING", float("inf")),
+    ]:
+        with made(kind) as path:
+            usual = best(read_table, path)
+            with patch(f"reducts.formats.{target}", off):
+                without = best(read_table, path)
+        line(name, kind, usual, without, without / usual)
 
 
 def growth():
-    heading("Ten times the rows", "cells", "100,000 rows, s", "1,000,000 rows, s", "ratio")
+    heading("Ten times the rows", "cells", "50,000 rows, s", "500,000 rows, s", "ratio")
     for kind in ("digits", "text", "mixed"):
-        with made(kind, 10**5) as short, made(kind, 10**6) as tall:
+        with made(kind, 50_000) as short, made(kind, 500_000) as tall:
             small, large = best(read_table, short), best(read_table, tall)
         line(kind, small, large, large / small)
 
@@ -94,4 +118,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    run_sections(files=files, growth=growth, memory=memory)
+    run_sections(files=files, shortcuts=shortcuts, growth=growth, memory=memory)

@@ -151,6 +151,14 @@ def test_a_large_file_gives_its_spelling_on_demand(file, table, cells):
     assert cells(table(path, nominal=["version"]))[:2] == [["1.10", "p"], ["1.1", "q"]]
 
 
+def test_a_file_larger_than_memory_is_refused_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("reducts.formats.unpacking.usable_memory", lambda: 5e7)
+    with (tmp_path / "t.csv").open("wb") as file:
+        file.truncate(10**8)
+    with pytest.raises(InputError, match="too much for this machine's memory"):
+        read_table(tmp_path / "t.csv")
+
+
 def _count_rows(path, answers):
     try:
         answers.put(len(read_table(path).codes))

@@ -144,10 +144,12 @@ def from_polars(frame: Any) -> Source:
 
     require_polars()
     check_size(*frame.shape)
-    source = Source(distinct_names(frame.columns), [], declared_by(frame.dtypes), frame=frame)
+    source = Source(distinct_names(frame.columns), [], frame=frame)
     for dtype, positions in _by_type(frame.dtypes).items():
         group = frame if len(positions) == frame.width else frame[:, positions]
-        if source.declared.get(positions[0]) == "meta":
+        if declaration := declared_by(dtype):
+            source.declared |= dict.fromkeys(positions, declaration)
+        if declaration == "meta":
             source.blocks.append((positions, np.zeros(group.shape, np.uint8)))
         elif dtype.base_type() in (pl.String, pl.Categorical, pl.Enum):
             source.blocks.append((positions, _polars_text(group)))
@@ -160,17 +162,13 @@ def from_polars(frame: Any) -> Source:
     return source
 
 
-def declared_by(dtypes: Sequence[Any]) -> dict[int, str]:
-    """What the types of Polars say of columns."""
+def declared_by(dtype: Any) -> str | None:
+    """What a type of Polars says of a column."""
     import polars as pl
 
-    declared = {}
-    for dtype, positions in _by_type(dtypes).items():
-        if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
-            declared |= dict.fromkeys(positions, "meta")
-        elif isinstance(dtype, pl.Categorical | pl.Enum):
-            declared |= dict.fromkeys(positions, "nominal")
-    return declared
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return "meta"
+    return "nominal" if isinstance(dtype, pl.Categorical | pl.Enum) else None
 
 
 def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:

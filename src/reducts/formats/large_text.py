@@ -150,11 +150,9 @@ def _rows_like(frame: Any, texts: Sequence[str]) -> list[int]:
     import polars as pl
 
     rows = pl.int_range(len(frame), eager=True)
-    for cells, text in sorted(
-        zip(frame, texts, strict=True), key=lambda pair: not pair[0].dtype.is_numeric()
-    ):
-        cells = cells.gather(rows) if len(rows) < len(frame) else cells
-        if cells.dtype.is_numeric():  # They come first, since they need no comparing.
+    for j, text in enumerate(texts):
+        cells = frame.to_series(j).gather(rows) if j else frame.to_series()
+        if cells.dtype.is_numeric():
             rows = rows.clear() if text else rows.filter(cells.is_null())
         else:
             rows = rows.filter(cells.cast(pl.String).str.strip_chars(PADDING).fill_null("") == text)

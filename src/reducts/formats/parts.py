@@ -140,7 +140,8 @@ class _ParquetFiles:
     def source(self, rows: pl.DataFrame) -> Source:
         names = list(self._schema)
         # An engine's rows may have lost a type, such as that of a category.
-        declared = declared_by(list(self._schema.values())) | index_of(names, self._index)
+        declared = {j: kind for j, kind in enumerate(map(declared_by, self._schema.values())) if kind}
+        declared |= index_of(names, self._index)
         source = replace(from_polars(rows), names=distinct_names(names), declared=declared)
         if some := [repr(name) for name in names if not all(name in schema for schema in self._schemas)]:
             source.notes = (Note("parts", f"Some files lack {listed(some)}, so those cells are missing."),)

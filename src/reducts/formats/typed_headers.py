@@ -104,9 +104,11 @@ def orange_header(data: bytes) -> OrangeHeader | None:
         return None
     if len(rows) == 3 and _are_types_and_flags(rows, separator):
         return OrangeHeader(rows[0], rows[1], rows[2], separator, sum(map(len, lines)))
-    split = [match.groups("") for name in next(iter(rows), ()) if (match := _ORANGE_PREFIX.match(name))]
-    # One name such as C#skills is no header of Orange's.
-    if sum(map(len, (prefix for prefix, _ in split))) < 2 and not any(p in ("c", "m") for p, _ in split):
+    if not lines or b"#" not in lines[0]:
+        return None
+    split = [match.groups("") for match in map(_ORANGE_PREFIX.match, rows[0]) if match]
+    letters = "".join(prefix for prefix, _ in split)
+    if len(letters) < 2 and letters not in ("c", "m"):  # One name such as C#skills is no header of Orange's.
         return None
     types = [prefix.strip("cmiw").lower() for prefix, _ in split]
     flags = [prefix.strip("CDST") for prefix, _ in split]

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from reducts.formats.paths import is_beside_the_data
+from reducts.formats.paths import is_beside_the_data, usable_memory
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import listed
@@ -30,7 +30,7 @@ _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 
 
 class Mapped(mmap.mmap):
-    """A file in memory without a copy, which would add a quarter to the time of reading it."""
+    """A file in memory without a copy, which would add a fifth to the time of reading it."""
 
     path: Path
 
@@ -46,8 +46,11 @@ def contents(path: Path | None) -> Any:
     """The unpacked bytes of a file, or of standard input for None."""
     if path is None or path.is_fifo():
         return _unpacked(_read_once(path or sys.stdin))
-    if path.stat().st_size < _WORTH_MAPPING:
+    size = path.stat().st_size
+    if size < _WORTH_MAPPING:
         return _unpacked(path.read_bytes())
+    if size > usable_memory():
+        raise InputError(f"the file has {size / 1e9:.1f} GB, which is too much for this machine's memory")
     with path.open("rb") as file:
         mapped: Any = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
     mapped.path = path.absolute()
