@@ -112,7 +112,7 @@ def _find_header(rows: Rows, options: FileOptions) -> Layout:
     elif not options.transpose and (extra := _count_extra_headers(names, body)):
         top += extra
         names, which = (names, "first") if options.header_row else _names_among(names, body[0])
-        notes.append(Note("header_rows", f"Of {extra + 1} header rows, the {which} gave the names."))
+        notes.append(Note("header_rows", f"Took the names from the {which} of {extra + 1} header rows."))
     if len(names) == width - 1 and len(body) > 2 and not any(row[-1].strip() for row in body):
         names.append("")
     elif len(names) == width - 1 and len({row[0] for row in body}) == len(body) > 2:
@@ -252,7 +252,7 @@ def _names_among(upper: list[str], second: Sequence[str]) -> tuple[list[str], st
     """The names from two header rows, and which gave them."""
     lower = [cell.strip() for cell in second]
     if len(lower) == len(upper) and any(b and not a for a, b in zip(upper[1:], lower[1:], strict=True)):
-        return _joined(upper, lower), "first two"
+        return _joined(upper, lower), "first and second"
     # Of group headings and the names below them, the names are the more various.
     return (lower, "second") if len(set(lower) - {""}) > len(set(upper) - {""}) else (upper, "first")
 
