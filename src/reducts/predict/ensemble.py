@@ -76,7 +76,9 @@ class Ensemble:
     def _seen(self) -> Flags:
         """For each member, the rows that it learns from: whole blocks, and each about equally often."""
         height, blocks = self._sample.height, self._sample.split.blocks
-        blocks = np.arange(height) if blocks is None else np.unique(blocks, return_inverse=True)[1]
+        if blocks is None or not np.ptp(blocks):  # One block alone would leave no row to hold out.
+            blocks = np.arange(height)
+        blocks = np.unique(blocks, return_inverse=True)[1]
         count, rng = blocks.max() + 1, np.random.default_rng([self._seed, 3])
         places = np.empty((self._members, count), np.int64)
         for member in range(0, self._members, 2):  # The second of a pair sees all that the first does not.

@@ -13,11 +13,12 @@ import numpy as np
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.options import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.outcome import Outcome, Reals
-from reducts.predict.scores import confusion_of, score, variance_of
+from reducts.predict.scores import as_correlation, chance_deviation, confusion_of, score, variance_of
 from reducts.predict.splitting import Split
 from reducts.schema.table import DecisionTable
 
 _Z = 1.6449  # the normal quantile of a two-sided 90% interval
+_BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times
 _JACKKNIFE_GROUPS = 20
 _FEWEST_IN_A_FOLD = 4  # rows; smaller folds are scored together
 
@@ -77,14 +78,13 @@ def evidence_of(
     held_out = np.concatenate([fold.held_out for fold in once])
     rows = len(np.unique(held_out))
     interval = (whole - own).interval if whole else None
-    guessing = 0 if folds.outcome.numeric else 0.5
     return Evidence(
         metric="r2" if folds.outcome.numeric else "auc",
         score=own.mean,
         full_score=whole.mean if whole else None,
         loss_interval=interval,
         holds=_holds(interval, max_loss) if interval and rows >= FEW_ROWS else None,
-        informative=any(each.interval[0] > guessing for each in (own, whole) if each),
+        informative=any(_beats_chance(folds, held_out, each) for each in (own, whole) if each),
         max_loss=max_loss,
         split=folds.kind,
         split_by=folds.split.column if folds.kind == "by" else None,
@@ -164,6 +164,14 @@ def _student(freedom: int) -> float:
         (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
     )
     return sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def _beats_chance(folds: Folds, held_out: Any, found: Estimate) -> bool:
+    outcome = folds.outcome.rows(np.unique(held_out))
+    if as_correlation(outcome, found.mean) <= _BEYOND_CHANCE * chance_deviation(outcome):
+        return False
+    # Rows in blocks say less than their number suggests. The folds show by how much.
+    return outcome.numeric or folds.split.kind == "shuffled" or found.interval[0] > 1 / 2
 
 
 def _holds(loss: tuple[float, float], max_loss: float) -> bool | None:

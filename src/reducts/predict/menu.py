@@ -56,12 +56,6 @@ class Menu:
         menu._check_caps()
         return menu
 
-    @classmethod
-    def plain(cls, width: int) -> "Menu":
-        """Each attribute by itself, with no names, prices or caps."""
-        each, ones = np.arange(width), np.ones(width, np.int64)
-        return cls([""] * width, each, each, ones, Fraction(1), False, each[:0], width, width)
-
     def of_size(self, size: int) -> "Menu":
         """For a selection of just this many units."""
         if not len(self.required) <= size <= self.most_units:

@@ -13,6 +13,8 @@ from reducts.support.notes import keyword
 
 Reals = NDArray[np.float64]
 
+_LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -31,7 +33,8 @@ class Outcome:
         if target.continuous:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
-            return cls(target.numbers[table.decisions], (), weights, np.ones(0))
+            values = target.numbers[table.decisions]
+            return cls(values / max(1, np.abs(values).max() / _LARGEST), (), weights, np.ones(0))
         classes = tuple(target.values)
         totals = np.bincount(table.decisions, weights, len(classes))
         return cls(

@@ -35,23 +35,28 @@ class OwnModel:
             return np.tile(outcome.prior, (sample.coded.lines.shape[1] - sample.height, 1))
         numbers = np.hstack([sample.numbers(attribute) for attribute in attributes])
         learnt, asked = numbers[: sample.height], numbers[sample.height :]
-        model = clone(self._estimator).fit(learnt, outcome.values, **self._weights())
+        model = self._fitted(learnt)
         if outcome.numeric:
             return np.reshape(model.predict(asked), (-1, 1))
         probabilities = np.zeros((len(asked), len(outcome.classes)))
         probabilities[:, model.classes_] = _probabilities(model, asked)
         return probabilities
 
-    def _weights(self) -> dict[str, Reals]:
-        weights, last, prefix = self._sample.outcome.weights, self._estimator, ""
-        if not np.ptp(weights):
-            return {}
+    def _fitted(self, numbers: Reals) -> Any:
+        """A model that takes no weights gets rows in proportion to them."""
+        outcome, model = self._sample.outcome, clone(self._estimator)
+        if not np.ptp(outcome.weights):
+            return model.fit(numbers, outcome.values)
+        last, prefix = model, ""
         while isinstance(last, Pipeline):
             name, last = last.steps[-1]
             prefix += f"{name}__"
         if has_fit_parameter(last, "sample_weight"):
-            return {f"{prefix}sample_weight": weights}
-        return {}
+            return model.fit(numbers, outcome.values, **{f"{prefix}sample_weight": outcome.weights})
+        rows = np.searchsorted(
+            outcome.weights.cumsum() / outcome.weights.mean(), np.arange(len(numbers)) + 0.5
+        )
+        return model.fit(numbers[rows], outcome.values[rows])
 
 
 def _probabilities(model: Any, asked: Reals) -> Reals:

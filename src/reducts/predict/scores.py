@@ -1,5 +1,7 @@
 """How well predictions match an outcome: AUC for classes, R² for numbers."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -70,13 +72,13 @@ def merit(outcome: Outcome, predictions: Reals) -> float:
     return (1 - _SKILL_SHARE) * score(outcome, predictions) + _SKILL_SHARE * skill(outcome, predictions)
 
 
-def guessing(outcome: Outcome) -> float:
-    """The score of knowing nothing."""
-    return 0.0 if outcome.numeric else 0.5
+def as_correlation(outcome: Outcome, scores: Any) -> Any:
+    """Scores on the scale on which guessing is 0, and chance has the spread of `chance_deviation`."""
+    return np.sqrt(np.maximum(scores, 0)) if outcome.numeric else 2 * scores - 1
 
 
 def chance_deviation(outcome: Outcome) -> float:
-    """The standard deviation by chance of a correlation with the outcome, which for classes is 2 AUC - 1."""
+    """The standard deviation by chance of a correlation with the outcome."""
     labels = np.zeros(len(outcome.values), np.intp) if outcome.numeric else outcome.values
     totals, squares = np.bincount(labels, outcome.weights), np.bincount(labels, np.square(outcome.weights))
     rows = np.square(totals[totals > 0]) / squares[totals > 0]  # as many unweighted rows are worth

@@ -15,7 +15,7 @@ from reducts.predict.menu import Menu
 from reducts.predict.models import Judge, Predictor
 from reducts.predict.outcome import Outcome, Reals
 from reducts.predict.sample import Sample
-from reducts.predict.scores import chance_deviation, guessing, merit, score
+from reducts.predict.scores import as_correlation, chance_deviation, merit, score
 from reducts.support.budget import Meter
 from reducts.support.threads import in_threads
 
@@ -60,11 +60,11 @@ def slack_by_round(
     # Folds may be too small to show what all rows do, as with a parity. The rounds' own scores then count,
     # less the most that the best of so many subsets could owe to luck.
     luck = deviation * np.sqrt([2 * _log_choose(len(menu), len(each.units)) for each in rounds])
-    beyond_luck = _standardised(outcome, own[:, 0]) - luck - _SURE * deviation
+    beyond_luck = as_correlation(outcome, own[:, 0]) - luck - _SURE * deviation
     if not own_model:
         least_score = np.square(beyond_luck.clip(0)) if outcome.numeric else (1 + beyond_luck) / 2
         merits = np.maximum(merits, own[:, 1] - 2 * (own[:, 0] - least_score).clip(0))
-    predicts = _smoothed(_standardised(outcome, scores)).max() > _SURE * deviation or beyond_luck.max() > 0
+    predicts = _smoothed(as_correlation(outcome, scores)).max() > _SURE * deviation or beyond_luck.max() > 0
     merits = _corroborated(merits)
     slack = merits - min(_smoothed(merits).max(), merits.max()) + tolerance
     if not own_model:  # The folds may have kept other units. A loss that even the own scores show is real.
@@ -74,11 +74,6 @@ def slack_by_round(
 
 def _scores(outcome: Outcome, predictions: Reals) -> tuple[float, float]:
     return score(outcome, predictions), merit(outcome, predictions)
-
-
-def _standardised(outcome: Outcome, scores: Reals) -> Reals:
-    """Scores as correlations: 0 by chance, with the deviation of `chance_deviation`."""
-    return np.sqrt(scores.clip(0)) if outcome.numeric else 2 * (scores - guessing(outcome))
 
 
 def _log_choose(count: int, chosen: int) -> float:

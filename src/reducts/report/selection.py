@@ -34,11 +34,9 @@ def amount(cost: float) -> str:
 
 def answer(selection: "Selection") -> str:
     """What to keep, and what that saves."""
-    if not selection.informative and selection.rows >= FEW_ROWS:
+    if not selection.informative and (selection.rows >= FEW_ROWS or not selection.attributes):
         nothing = f"Nothing predicts {selection.target} clearly better than guessing."
         return nothing + " Do not rely on the columns below." * bool(selection.attributes)
-    if not selection.attributes:
-        return f"Nothing predicts {selection.target}: it never varies."
     keep = f"Keep {len(selection.attributes):,} of {counted(selection.columns, 'column')}"
     keep += f" to predict {selection.target}"
     if not selection.priced or not selection.full_cost:
