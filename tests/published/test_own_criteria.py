@@ -3,15 +3,16 @@
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import combinations
 
 import brute_tolerance as naive
 import numpy as np
 import pytest
 
-from reducts import find_reduct
+from reducts import compare, find_reduct
 from reducts.problem.statement import Problem
-from reducts.published import Dmtrs, Frfs, forward
-from reducts.published.methods import solve
+from reducts.published import Dmtrs, Frfs, Nrs, forward
+from reducts.published.methods import OWN_CRITERION, solve
 from reducts.relations.rows import Rows
 from reducts.relations.wildcards import WildcardRows
 from reducts.support.budget import Budget, Meter
@@ -116,7 +117,33 @@ def test_frfs_is_quickreduct_on_the_fuzzy_dependency(seed, missing):
         assert_reduct(set(find_reduct(X, y, missing=missing, **options).indices), 9, measure)
 
 
-@pytest.mark.parametrize("method", ["dmtrs", "fsce", "frfs"])
+def neighbourhood_dependency(X, y, subset, radius):
+    cells = X[:, list(subset)]
+    neighbours = (abs(cells[:, None] - cells) <= radius * cells.std(axis=0)).all(axis=2)
+    return np.count_nonzero(~(neighbours & (y[:, None] != y)).any(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(0, 12, 2))
+def test_nrs_is_forward_selection_by_neighbourhoods(seed):
+    X, y = measurements(seed)
+    for radius, options in (0.25, {}), (0.6, {"radius": 0.6}):
+        measure = partial(neighbourhood_dependency, X, y, radius=radius)
+        assert find_reduct(X, y, method="nrs", **options).indices == forward_selection(9, measure)
+        assert_reduct(set(find_reduct(X, y, method=Nrs(prune=True), **options).indices), 9, measure)
+
+
+def test_compare_sets_nrs_beside_the_minimum_under_its_radius():
+    X, y = measurements(0)
+    measure = partial(neighbourhood_dependency, X, y, radius=0.6)
+    subsets = (subset for size in range(10) for subset in combinations(range(9), size))
+    shortest = next(subset for subset in subsets if measure(subset) == measure(range(9)))
+    study = compare((X, y), ["nrs", "exact"], radius=0.6, runs=1, folds=2, classifiers="cart", n_jobs=1)
+    nrs, exact = study.tables["lengths"].rows
+    assert nrs["shortest"] >= nrs["minimum"] == exact["shortest"] == len(shortest)
+    assert min(run["length"] for run in study.runs) > 2  # Bins, or equality, would need fewer in a fold.
+
+
+@pytest.mark.parametrize("method", OWN_CRITERION)
 class TestAll:
     X = np.random.default_rng(0).integers(0, 2, (200, 12))
     y = X[:, 3] & X[:, 7]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from math import ceil
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,8 @@ from reducts.experiments.summary import Summary
 from reducts.predict.options import reserved
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split, split_of
-from reducts.problem.goal import Preserving
+from reducts.problem.goal import Goal, Preserving
+from reducts.problem.posing import table_for
 from reducts.published.methods import BUILT_IN, MethodLike, name_of, resolve
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
@@ -27,7 +29,7 @@ from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, keyword
 from reducts.support.options import arguments, declared, keywords, option_group, part, takes
 from reducts.support.words import counted
-from reducts.tables.loading import load, load_training
+from reducts.tables.loading import load_literal, load_training
 from reducts.tables.measurements import bin_measurements
 from reducts.tables.options import Reading
 
@@ -64,39 +66,33 @@ def compare(call: CompareCall) -> Study:
     comparison, preserving, reading = part(Comparison, call), part(Preserving, call), part(Reading, call)
     labelled, inputs = _labelled(call.methods), _named(call.tables, call.target)
     classifiers = _classifiers(comparison)
-    binning, typed = partial(bin_measurements, options=reading), {}
-    if comparison.holdout or classifiers:
-        typed = {
-            name: load_training(*given, reading, take_out=reserved(call)) for name, given in inputs.items()
-        }
-    elif comparison.split != "auto" or comparison.split_by is not None:
+    holds_out = bool(comparison.holdout or classifiers)
+    if not holds_out and (comparison.split != "auto" or comparison.split_by is not None):
         raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
-    loaded = {
-        name: binning(typed[name]) if typed else load(*given, reading) for name, given in inputs.items()
-    }
+    loaded = {name: _loaded(X, y, reading, preserving, reserved(call)) for name, (X, y) in inputs.items()}
+    typed = {name: _for_training(table, reading) for name, table in loaded.items() if holds_out}
     splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}
 
     seed, goal = seed_of(comparison.random_state), keywords(preserving)
     limits = {"max_evaluations": comparison.max_evaluations, "time_limit": comparison.time_limit}
     described, minima = measures.describe(loaded, time_limit=comparison.proof_time_limit, **goal)
     cells = [
-        Job(name, table, label, method, seed, goal | limits, binning=binning)
+        Job(name, table, label, method, seed, goal | limits)
         for name, table in loaded.items()
         for label, method in labelled.items()
     ]
     cells = _stretched(cells, comparison)
     jobs = [job for cell in cells for job in repeated(cell, comparison.runs, traced=True)]
     for name, table in typed.items():
-        own = [
-            *(cell for cell in cells if cell.name == name),
-            Job(name, table, measures.BASELINE, None, seed),
+        # A measurement with a tolerance keeps its values in the training rows too.
+        binning = partial(
+            bin_measurements, options=reading, leave={*table.measurements} - {*loaded[name].bins}
+        )
+        own = [cell for cell in cells if cell.name == name] + [
+            Job(name, table, measures.BASELINE, None, seed)
         ]
-        for tags, holdout in _holdouts(table, splits[name], comparison, classifiers):
-            jobs += [
-                job
-                for cell in own
-                for job in repeated(replace(cell, holdout=holdout, tags=tags), comparison.runs)
-            ]
+        for (tags, holdout), cell in product(_holdouts(table, splits[name], comparison, classifiers), own):
+            jobs += repeated(replace(cell, holdout=holdout, binning=binning, tags=tags), comparison.runs)
 
     try:
         runs, interrupted = execute(jobs, comparison), False
@@ -118,6 +114,21 @@ def compare(call: CompareCall) -> Study:
     if interrupted:
         raise Interrupted(study)
     return study
+
+
+def _loaded(
+    X: Any, y: Any, reading: Reading, preserving: Preserving, roles: Mapping[str, str]
+) -> DecisionTable:
+    """`roles` has the columns that are no attributes, with the reasons."""
+    table = load_literal(X, y, reading)
+    table = table.without({table.cells(name)[1].name: reason for name, reason in roles.items()})
+    return table_for(table, None, reading, Goal(**keywords(preserving)))
+
+
+def _for_training(table: DecisionTable, reading: Reading) -> DecisionTable:
+    if table.target.continuous:
+        raise InputError(f"accuracy needs classes, and {table.target.name!r} has a tolerance")
+    return load_training(table, None, reading)
 
 
 def _classifiers(comparison: Comparison) -> dict[str, Any]:

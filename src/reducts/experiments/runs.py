@@ -138,6 +138,8 @@ def _run(job: Job) -> Run:
             curves = {
                 key: np.array([getattr(e, key) for e in result.history], np.float64) for key in _HISTORY
             }
+    else:
+        record["length"] = job.table.codes.shape[1]
     if trial:
         record |= _scored(trial.score, record.get("attributes"), record.get("raw_attributes"))
     return Run(record, curves, job.traced, *peak)

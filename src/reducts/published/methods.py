@@ -38,10 +38,11 @@ METHODS = {  # name: module, class of its settings
     "dmtrs": ("dmtrs", "Dmtrs"),
     "fsce": ("fsce", "Fsce"),
     "frfs": ("frfs", "Frfs"),
+    "nrs": ("nrs", "Nrs"),
     "random": ("uniform", "Random"),
 }
 BUILT_IN = ("exact", "greedy")  # run by the API itself
-OWN_CRITERION = ("dmtrs", "fsce", "frfs")
+OWN_CRITERION = ("dmtrs", "fsce", "frfs", "nrs")
 _SWITCHES = {
     "true": True,
     "on": True,
