@@ -6,7 +6,9 @@ matching anything, and [x] the rows with x's decision,
 
     H(D|R) = −1/|U| · Σ log2(|S(x) ∩ [x]| / |S(x)|),
 
-which is Shannon's conditional entropy on a complete table. R is valid when H(D|R) = H(D|C).
+which is Shannon's conditional entropy on a complete table. R is valid when H(D|R) = H(D|C). With missing
+cells H is not monotone, and an R that loses decided rows could reach that value by coincidence. No attribute
+is dropped on such grounds, which also spares working out most entropies.
 """
 
 from collections.abc import Iterator
@@ -58,6 +60,9 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
         while groups:
             yield 1
             group = groups.pop()
+            if len(group) == 1 and not rows.is_valid(~subset_of(group, rows.width)):
+                chosen.append(group[0])
+                continue
             entropy, matches = measure(~subset_of(group, rows.width))
             if len(group) > 1 and matches != full_matches:
                 groups += np.array_split(group, 2)[::-1]
@@ -80,9 +85,10 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
             subset[chosen[-1]] = True
             candidates = candidates[candidates != chosen[-1]]
 
-    return select_forward(
-        problem, meter, add_attributes, lambda subset: is_full(measure(subset)[0]), CRITERION, monotone=False
-    )
+    def is_valid(subset: Subset) -> bool:
+        return rows.is_valid(subset) and is_full(measure(subset)[0])
+
+    return select_forward(problem, meter, add_attributes, is_valid, CRITERION, monotone=False)
 
 
 def _entropies(
