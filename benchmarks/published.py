@@ -74,13 +74,18 @@ def rfsa():
 
 
 def eerqg():
-    heading("EERQG, 30 runs", "table", "minimum", "mean", "seconds a run")
+    heading("EERQG, 30 runs", "table", "minimum", "mean", "evaluations a run")
     names = ["zoo", "mushroom", "lymphography", "dermatology", "soybean-large", "audiology", "lung-cancer"]
     excess = []
     for name in [*names, "promoters", "internet-ads"]:
         results = runs(name, "eerqg", 30)
         excess.append(lengths(results).mean() - MINIMA[name])
-        line(name, MINIMA[name], f"{lengths(results).mean():.2f}", mean(result.seconds for result in results))
+        line(
+            name,
+            MINIMA[name],
+            f"{lengths(results).mean():.2f}",
+            f"{mean(result.evaluations for result in results):,.0f}",
+        )
     print(f"\nMean excess without internet-ads: {mean(excess[:-1]):.2f}")
 
 

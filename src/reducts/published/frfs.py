@@ -63,7 +63,7 @@ class Frfs(Settings):
                 askers = askers[degrees[best] < full[askers] - _ROUNDING]
 
         def is_valid(subset: Subset) -> bool:
-            return bool((rows.degrees(np.flatnonzero(subset)) >= full - _ROUNDING).all())
+            return rows.reaches(np.flatnonzero(subset), full)
 
         return select_forward(problem, evaluator.meter, add_attributes, is_valid, CRITERION, prune=self.prune)
 
@@ -87,8 +87,16 @@ class FuzzyRows:
 
     def degrees(self, attributes: Any) -> Reals:
         """Of each row, under some attributes."""
+        return np.concatenate(list(self._all_degrees(attributes)))
+
+    def reaches(self, attributes: Any, wanted: Reals) -> bool:
+        """Whether every row has its wanted degree. The first slice with one that has not ends the work."""
+        slices = zip(self._all_degrees(attributes), _in_slices(wanted), strict=True)
+        return all((degrees >= least - _ROUNDING).all() for degrees, least in slices)
+
+    def _all_degrees(self, attributes: Any) -> Iterator[Reals]:
         everyone, nothing = np.arange(len(self._points)), np.zeros((len(self._points), 1))
-        return np.concatenate(list(self._slices(attributes, nothing, everyone)), axis=1)[0]
+        return (degrees[0] for degrees in self._slices(attributes, nothing, everyone))
 
     def degrees_with_each(self, chosen: Any, candidates: Any, askers: NDArray[np.intp]) -> Iterator[Reals]:
         """For one slice of the askers after another, their degrees with each candidate added, a line each."""
@@ -96,11 +104,15 @@ class FuzzyRows:
 
     def _slices(self, chosen: Any, candidates: Reals, askers: NDArray[np.intp]) -> Iterator[Reals]:
         everyone = self._points.take(np.asarray(chosen, np.intp), axis=1), candidates, self._decisions
-        for some in np.split(askers, range(_ASKERS_A_SLICE, len(askers), _ASKERS_A_SLICE)):
+        for some in _in_slices(askers):
             own = tuple(part[some].T.copy() for part in everyone)
             degrees = np.ones((candidates.shape[1], len(some)))
             _lower_to_nearest(everyone, own, np.empty(len(some)), degrees)
             yield degrees
+
+
+def _in_slices(by_row: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    return (by_row[begin : begin + _ASKERS_A_SLICE] for begin in range(0, len(by_row), _ASKERS_A_SLICE))
 
 
 @kernel
