@@ -1,7 +1,7 @@
-"""Large tables: scaling.py [memory] [parquet] [inconsistent] [spark] [spark-greedy] [cluster]
+"""Large tables: scaling.py [memory] [parquet] [text] [inconsistent] [spark] [spark-greedy] [cluster]
 
 Each figure comes from a process of its own, and times run to the first reduct verified on the whole table.
-The files are generated in a temporary folder, which needs 2 GB. ROWS=0.1 runs at a tenth of the size, and
+The files are generated in a temporary folder, which needs 3 GB. ROWS=0.1 runs at a tenth of the size, and
 KEEP=FOLDER keeps the files there for the next run.
 """
 
@@ -138,6 +138,25 @@ def parquet_files(folder):
             line(f"{millions * MILLION:,}", engine, *figures, run["peak"])
 
 
+def as_text(folder, millions):
+    """The planted table with words for values, as Parquet and as CSV."""
+    paths = [Path(folder) / f"words-{millions * MILLION}.{suffix}" for suffix in ("parquet", "csv")]
+    if not paths[1].exists():
+        words = pl.all().replace_strict(range(VALUES), ["red", "green", "blue", "grey"])
+        table = pl.scan_parquet(parquet(folder, 10)).head(millions * MILLION).select(words)
+        table.sink_parquet(paths[0])
+        table.sink_csv(paths[1])
+    return paths
+
+
+def text(folder):
+    heading(f"{4 * MILLION:,} rows of words", "file", "engine", "seconds", "passes", "planted", "peak GB")
+    for path in as_text(folder, 4):
+        for engine in "duckdb", "polars":
+            run = alone(from_files, str(path), {"method": "greedy", "engine": engine, "memory_limit": CAP})
+            line(path.suffix, engine, run["seconds"], run["passes"], run["indices"] == PLANTED, run["peak"])
+
+
 def inconsistent(folder):
     names = "search", "seconds", "passes", "length", "lower bound", "contradicted", "is a reduct", "peak GB"
     heading(f"{10 * MILLION:,} rows and 1% again under the other class, on DuckDB", *names)
@@ -227,6 +246,7 @@ def cluster(folder):
 SECTIONS = {
     "memory": memory,
     "parquet": parquet_files,
+    "text": text,
     "inconsistent": inconsistent,
     "spark": spark,
     "spark-greedy": spark_greedy,

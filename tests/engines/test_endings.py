@@ -7,43 +7,39 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import polars as pl
 import pytest
 
 from reducts.engines import sessions
 
-_ENDLESS_OUTPUT = """
-import sys, duckdb, polars as pl
-from pathlib import Path
-from reducts.engines.lazy import write_lazily
-from reducts.engines.opening import Lazy
 
-if sys.argv[1] == "duckdb":
-    native = duckdb.sql("SELECT i % 2 AS a, i % 3 AS y FROM range(1000000000000) AS numbers(i)")
-else:
-    digits = pl.LazyFrame({"a": range(100_000)})
-    native = digits.join(digits.rename({"a": "y"}), how="cross")
-try:
-    write_lazily(Lazy(native), ["a"], "y", Path(sys.argv[2]))
-except KeyboardInterrupt:
-    sys.exit(130)
-"""
-
-
-@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
-@pytest.mark.parametrize("writer", ["duckdb", "polars"])
-def test_ctrl_c_while_writing_leaves_the_old_file_and_no_draft(tmp_path, writer):
-    (path := tmp_path / "few.parquet").write_text("old")
-    with subprocess.Popen(
-        [sys.executable, "-c", _ENDLESS_OUTPUT, writer, path], stderr=subprocess.PIPE
-    ) as run:
-        try:
-            while run.poll() is None and not any(f.stat().st_size for f in tmp_path.iterdir() if f != path):
-                time.sleep(0.02)
-            run.send_signal(signal.SIGINT)
-            assert (run.communicate(timeout=60)[1], run.returncode) == (b"", 130)
-        finally:
-            run.kill()
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to one process")
+@pytest.mark.parametrize(("name", "ending"), [("few.csv", signal.SIGINT), ("few.parquet", signal.SIGTERM)])
+def test_a_signal_while_writing_leaves_the_old_file_and_nothing_else(tmp_path, name, ending):
+    for folder in "parts", "out", "scratch":
+        (tmp_path / folder).mkdir()
+    pl.DataFrame({"a": [0, 1] * 500_000, "y": [0, 1] * 500_000}).write_parquet(part := tmp_path / "part")
+    for number in range(40):  # enough rows for the writing to last
+        (tmp_path / "parts" / f"{number}.parquet").hardlink_to(part)
+    (path := tmp_path / "out" / name).write_text("old")
+    command = [
+        sys.executable,
+        "-m",
+        "reducts",
+        "find",
+        tmp_path / "parts",
+        "--engine=duckdb",
+        "--output",
+        path,
+    ]
+    settings = os.environ | {"TMPDIR": str(tmp_path / "scratch")}
+    with subprocess.Popen(command, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
+        while run.poll() is None and not any(f.stat().st_size for f in path.parent.iterdir() if f != path):
+            time.sleep(0.005)
+        run.send_signal(ending)
+        assert b"Traceback" not in run.communicate()[1] and run.returncode == 128 + ending
+    assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"
+    assert not list((tmp_path / "scratch").iterdir())
 
 
 @pytest.mark.parametrize("is_ours", [True, False])

@@ -188,3 +188,14 @@ def test_a_named_index_is_not_the_decision(tmp_path, engine):
     table.set_index(pd.Index([f"r{i}" for i in range(20)], name="visit")).to_parquet(tmp_path / "t.parquet")
     best = find_reduct(tmp_path / "t.parquet", engine=engine)
     assert (best.target, best.attributes) == ("y", ("a",))
+
+
+@pytest.mark.parametrize("name", ["few.csv", "few.parquet"])
+def test_output_has_every_part_in_order_and_unrounded(run, tmp_path, name):
+    for year, doses in (2023, [1, 2]), (2024, [1.25, 2.25]):
+        (folder := tmp_path / "parts" / f"year={year}").mkdir(parents=True)
+        pl.DataFrame({"^do.*$": doses, "b": 0, "y": ["p", "q"]}).write_parquet(folder / "t.parquet")
+    flags = "--engine", "duckdb", "--as-is", "--require", "year", "--output", tmp_path / name
+    assert run("find", tmp_path / "parts", *flags).status == 0
+    written = (pl.read_csv if name == "few.csv" else pl.read_parquet)(tmp_path / name)
+    assert written.columns == ["^do.*$", "y", "year"] and written[:, 0].to_list() == [1, 2, 1.25, 2.25]

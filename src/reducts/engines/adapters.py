@@ -6,7 +6,6 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import narwhals as nw
@@ -73,9 +72,8 @@ class Adapter(ABC):
         try:
             yield
         except Exception as error:
-            # DuckDB turns Ctrl-C into an error of its own, and while writing does not give the cause.
-            is_caused = isinstance(error.__cause__ or error.__context__, KeyboardInterrupt)
-            if is_caused or (type(error) is RuntimeError and str(error) == "Query interrupted"):
+            # DuckDB turns Ctrl-C into an error of its own.
+            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
             if not isinstance(error, self.failures):
                 raise
@@ -85,15 +83,7 @@ class Adapter(ABC):
         return str(error).strip().partition("\n")[0]
 
 
-class Writer(Adapter):
-    """An engine on this machine."""
-
-    @abstractmethod
-    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
-        """Stream some columns, under new names, into one Parquet or CSV file."""
-
-
-class Polars(Writer):
+class Polars(Adapter):
     name, failures = "Polars", (pl.exceptions.PolarsError,)
 
     def names(self, native: pl.LazyFrame) -> list[str]:
@@ -134,12 +124,8 @@ class Polars(Writer):
     def collect(self, frame: Frame) -> pl.DataFrame:
         return frame.to_native().collect(engine="streaming")
 
-    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
-        chosen = frame.to_native().select(list(names)).rename(names)
-        chosen.sink_parquet(path) if path.suffix.lower() == ".parquet" else chosen.sink_csv(path)
 
-
-class DuckDB(Writer):
+class DuckDB(Adapter):
     """Only relational calls are used: SQL on a relation would leave a view in the user's database."""
 
     name = "DuckDB"
@@ -201,12 +187,6 @@ class DuckDB(Writer):
 
     def collect(self, frame: Frame) -> pl.DataFrame:
         return frame.to_native().pl()
-
-    def write(self, frame: Frame, names: Mapping[str, str], path: Path) -> None:
-        renamed = (self.duckdb.ColumnExpression(old).alias(new) for old, new in names.items())
-        chosen = frame.to_native().select(*renamed)
-        write = chosen.write_parquet if path.suffix.lower() == ".parquet" else chosen.write_csv
-        write(str(path), use_tmp_file=False)  # Ctrl-C would leave that file behind.
 
 
 class Spark(Adapter):

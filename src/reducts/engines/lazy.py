@@ -1,22 +1,21 @@
 """A question about a table that stays in an engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import narwhals as nw
 
 from reducts.discretize.applying import placed_on_all_rows
-from reducts.engines.adapters import Polars, Writer, adapter_for
+from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import Lazy
+from reducts.engines.output import check_writable, write_lazily  # noqa: F401
 from reducts.engines.queries import Queries, Scanner
 from reducts.engines.remote import RemoteRows
 from reducts.engines.sample import Sample
 from reducts.engines.windows import codes_of, rows_within
-from reducts.formats.writing import replacing
 from reducts.problem.goal import Goal
 from reducts.problem.question import MOST_CLASSES, Question
 from reducts.relations import working
@@ -63,25 +62,6 @@ def _with_final_cuts(sample: Sample, reading: Reading) -> DecisionTable:
     is_narrow = working.capacity(sample.rows.width) == working.MOST_ROWS
     is_general = is_placed and is_narrow and sample.scanner.adapter.samples_by_position
     return table if is_general else replace(table, for_these_cuts=True)
-
-
-def check_writable(X: Lazy, path: Path | None) -> None:
-    adapter = adapter_for(X.native)
-    if path and not (isinstance(adapter, Writer) and path.suffix.lower() in (".parquet", ".csv")):
-        raise InputError("output from an engine is a .parquet or .csv file, and Spark writes none")
-
-
-def write_lazily(X: Lazy, wanted: Sequence[str], target: str, path: Path) -> None:
-    """Write some columns and the decision, with all rows, without holding them."""
-    adapter = adapter_for(X.native)
-    assert isinstance(adapter, Writer)
-    with adapter.reporting(), replacing(path) as draft:
-        frame = adapter.numbered(X.native)
-        first = adapter.collect(frame.head(1))
-        header = X.readable(first, adapter.names(X.native)).names
-        kept = {*wanted, *([target] if target in header else target.split(", "))}
-        names = zip(first.columns, header, strict=True)
-        adapter.write(frame, {old: new for old, new in names if new in kept}, draft)
 
 
 class LazyQuestion(Question):

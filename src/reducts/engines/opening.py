@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reducts.engines.options import Engine
 from reducts.formats.columnar import index_of
@@ -16,6 +16,9 @@ from reducts.formats.paths import expand, fits, usable_memory
 from reducts.schema.source import Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
+
+if TYPE_CHECKING:
+    from reducts.formats.parts import ParquetParts
 
 
 def typed_source(rows: Any, names: Sequence[str]) -> Source:
@@ -31,6 +34,7 @@ class Lazy:
 
     native: Any
     readable: Callable[[Any, Sequence[str]], Source] = typed_source  # from some rows and the names
+    parts: "ParquetParts | None" = None  # the files that it scans, if they are on this machine
 
 
 def opened(X: Any, options: FileOptions, where: Engine, threads: int) -> AbstractContextManager[Any]:
@@ -85,7 +89,7 @@ def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -
             elif engine == "spark":
                 session = stack.enter_context(sessions.spark_session(where.master, memory))
             if parts:
-                table = Lazy(scanned(adapter, session, parts), lambda rows, _: parts.source(rows))
+                table = Lazy(scanned(adapter, session, parts), lambda rows, _: parts.source(rows), parts)
             else:
                 table = Lazy(session.read.parquet(source))
         yield table
