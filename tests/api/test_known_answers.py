@@ -40,6 +40,7 @@ def test_tradeoff_curves(shared):
         assert all(point.proven for point in points)
 
 
-@pytest.mark.parametrize(("name", "alike"), [("hepatitis", True), ("mushroom", False), ("zoo", False)])
-def test_a_length_that_chance_would_give_is_flagged(shared, run, name, alike):
-    assert ("could be chance" in run("find", shared / "data" / f"{name}.csv", "--as-is").err) == alike
+@pytest.mark.parametrize(("name", "holds"), [("mushroom", True), ("splice", False)])
+def test_whether_an_answer_carries_over(shared, name, holds):
+    best = reducts.find_reduct(shared / "data" / f"{name}.csv", evidence=True, max_evaluations=200_000)
+    assert best.evidence.holds is holds and (best.evidence.better is None) == holds

@@ -155,11 +155,14 @@ def test_ctrl_c_prints_the_best_so_far(tmp_path):
         [*COMMAND, "find", tmp_path / "hard.csv"], stdout=subprocess.PIPE, stderr=theirs, env=environment
     ) as process:
         os.close(theirs)
-        shown = b""
-        while b"lower bound" not in shown:
-            shown += os.read(ours, 4096)
-        process.send_signal(signal.SIGINT)
-        out = process.communicate(timeout=30)[0].decode()
+        try:
+            shown = b""
+            while b"lower bound" not in shown:
+                shown += os.read(ours, 4096)
+            process.send_signal(signal.SIGINT)
+            out = process.communicate(timeout=60)[0].decode()
+        finally:
+            process.kill()
     os.close(ours)
     assert process.returncode == 130 and "Unproven" in out and "interrupted" in out
 

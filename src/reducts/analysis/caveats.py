@@ -1,42 +1,32 @@
 """Ways in which a correct answer can mislead its reader."""
 
-from statistics import mean
-
 import numpy as np
 from numpy.typing import NDArray
 
 from reducts.api.result import Reduct
+from reducts.problem.abilities import EQUAL_CELLS
 from reducts.problem.question import flags_of, names_of
 from reducts.relations.blocks import Indices
-from reducts.relations.relation import Subset, subset_of, without
+from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
 from reducts.support.notes import Note, keyword
-from reducts.support.options import changed
 from reducts.support.words import listed
 
-_SHUFFLES = 5
-_ALIKE = 0.85  # of the shuffled length
-_SAMPLE_ROWS, _SAMPLE_CELLS = 2000, 200_000
 _MOST_EXAMINED = 64  # columns with missing cells, at one scan each
-_PLAIN_GOAL = {"require", "groups", "costs", "epsilon", "max_size"}  # These leave the relation as it is.
 _FEW = 0.05  # of the rows
 
 
 def caveats(table: DecisionTable, result: Reduct) -> tuple[Note, ...]:
     """What a reader should know about an answer, beyond what its fields say."""
-    if not (table.has_target and result.attributes):
+    if not (table.has_target and result.attributes) or table.tells_apart:
         return ()
     found = [_gives_the_outcome(result)]
-    if result.criterion == "positive" and not changed(result.goal).keys() - _PLAIN_GOAL:
+    if result.criterion == "positive" and EQUAL_CELLS.allows(result.goal):
         answer = flags_of(table, result.attributes)
         found.append(_relies_on_missing(table, answer))
         if result.is_reduct:
-            rows = Rows(table.codes, table.decisions)
-            found += [
-                _chance(table, rows, answer, result.seed),
-                _for_contradictions(table, rows, answer, result),
-            ]
+            found.append(_for_contradictions(table, answer, result))
     return tuple(filter(None, found))
 
 
@@ -79,36 +69,11 @@ def _is_opposed(blocks: Indices, decisions: Indices, among: NDArray[np.bool_]) -
     return (lowest[blocks] < decisions) | (highest[blocks] > decisions)
 
 
-def _chance(table: DecisionTable, rows: Rows, answer: Subset, seed: int) -> Note | None:
-    if answer.all():
-        return None
-    rng = np.random.default_rng(seed)
-    # Distinct rows only: shuffling among copies of a row would make it contradict itself.
-    sample = rng.permutation(rows.size)[: min(_SAMPLE_ROWS, max(200, _SAMPLE_CELLS // rows.width))]
-    codes, labels = table.codes[rows.first[sample]], rows.packed.labels[sample] + 1
-    sampled = Rows(codes, labels)
-    real = min(_greedy_length(sampled), int(sampled.prune(answer, answer.nonzero()[0]).sum()))
-    shuffled = sorted(_greedy_length(Rows(codes, rng.permutation(labels))) for _ in range(_SHUFFLES))
-    if not real or real < _ALIKE * mean(shuffled):
-        return None
-    lengths = f"{shuffled[0]}" if shuffled[0] == shuffled[-1] else f"{shuffled[0]} to {shuffled[-1]}"
-    where = f" on {len(sample):,} sampled rows" if len(sample) < rows.size else ""
-    return Note(
-        "chance",
-        f"This length could be chance: with the decisions shuffled, greedy reducts have length {lengths}"
-        f"{where}, against {real}. The answer only describes these rows, and may not hold for new ones.",
-    )
-
-
-def _greedy_length(rows: Rows) -> int:
-    added = rows.grow(np.zeros(rows.width, np.bool_), np.ones(rows.width, np.int64))
-    return int(rows.prune(subset_of(added, rows.width), added).sum())
-
-
-def _for_contradictions(table: DecisionTable, rows: Rows, answer: Subset, result: Reduct) -> Note | None:
+def _for_contradictions(table: DecisionTable, answer: Subset, result: Reduct) -> Note | None:
     undecided = result.contradicted + result.unseparated
     if not 0 < undecided <= max(2, _FEW * result.rows) or undecided == result.rows:
         return None
+    rows = Rows(table.codes, table.decisions)
     decided = rows.first[rows.weights > 0]
     needed = Rows(table.codes[decided], table.decisions[decided]).prune(answer, answer.nonzero()[0])
     if not (spare := names_of(table, answer & ~needed)):

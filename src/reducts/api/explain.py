@@ -1,15 +1,17 @@
 """Why a subset is a reduct or is not, and the rough sets behind it. Rows are numbered from 0."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.analysis.options import Trial
 from reducts.analysis.roles import Pair, Role, RowNumbers, role_of, voting_role
 from reducts.api.posing import Anywhere, posed
+from reducts.api.trial import evidence_for, refuse_idle_folds
 from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
 from reducts.problem.goal import Checking
 from reducts.problem.margins import Margins, margins_of
@@ -24,6 +26,9 @@ from reducts.support.errors import InputError
 from reducts.support.options import OnTable, arguments, option_group, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
+
+if TYPE_CHECKING:
+    from reducts.predict.evidence import Evidence
 
 MOST_MATRIX_CELLS = 50_000_000  # pairs of rows times attributes
 
@@ -45,6 +50,7 @@ class Check(Margins, Displayed):
     passes: int = 0  # scans by an engine outside memory
     min_distance: int = 1  # as asked
     by_group: bool = False  # whether `redundant` and `roles` are of groups
+    evidence: "Evidence | None" = field(default=None, repr=False, hash=False)  # as in `Reduct`
 
     def __bool__(self) -> bool:
         return self.is_valid and not self.redundant
@@ -76,7 +82,7 @@ class OnSubset(OnTable):
 
 
 @option_group
-class CheckCall(Anywhere, Checking, OnSubset):
+class CheckCall(Trial, Anywhere, Checking, OnSubset):
     """The parameters of `check_reduct`."""
 
 
@@ -91,8 +97,14 @@ def check_reduct(call: CheckCall) -> Check:
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
     meter, abilities = Meter(Budget()), CHECK if call.max_errors is None else CHECK_OF_ERRORS
+    refuse_idle_folds(call)
     with posed(call, y, abilities, meter, may_sample=False) as question:
-        return _verdict(question, _checked_members(question, attributes), meter)
+        members = _checked_members(question, attributes)
+        check = _verdict(question, members, meter)
+    if not call.evidence:
+        return check
+    evidence = evidence_for(question, question.attributes(members), call, meter.seed, searched=False)
+    return replace(check, evidence=evidence)
 
 
 def _sorted_out(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:

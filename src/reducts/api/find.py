@@ -1,11 +1,15 @@
 """`find_reduct`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reducts.analysis.alone import borrowed_cuts
+from reducts.analysis.options import Trial
 from reducts.api.posing import Anywhere, posed
 from reducts.api.result import Reduct
 from reducts.api.solvers import solver_for
+from reducts.api.trial import evidence_for, refuse_idle_folds
 from reducts.problem.goal import Goal, Method
 from reducts.problem.margins import margins_of
 from reducts.problem.question import Question, names_of
@@ -14,11 +18,11 @@ from reducts.published import methods
 from reducts.support import compiling
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import Interrupted
-from reducts.support.options import option_group, takes
+from reducts.support.options import filled, option_group, takes
 
 
 @option_group
-class FindCall(Budget, Anywhere, Goal, Method):
+class FindCall(Trial, Budget, Anywhere, Goal, Method):
     """The parameters of `find_reduct`."""
 
 
@@ -29,6 +33,7 @@ def find_reduct(call: FindCall) -> Reduct:
     X is a path, the name of an embedded table, a `DecisionTable`, a frame, an array or a list of rows.
     A DuckDB relation, a Polars LazyFrame or a PySpark DataFrame is searched where it is.
     y holds the decisions or names their column; for a file it defaults to the declared or last one.
+    The answer describes these rows; `evidence=True` also scores it on held-out ones.
     Ctrl-C raises `Interrupted`, whose `result` is the best answer so far.
 
     >>> best = find_reduct("flu")
@@ -36,13 +41,20 @@ def find_reduct(call: FindCall) -> Reduct:
     (('Headache', 'Snivel'), True)
     """
     meter, compiled = Meter(call), compiling.seconds
+    refuse_idle_folds(call)
     solver = solver_for(call.method, call)
     with posed(call, call.y, solver.abilities, meter, may_sample=True) as question:
         outcome = solver.solve(question, meter)
         result = _describe(question, outcome, methods.name_of(call.method), meter, compiled)
     if outcome.stop_reason == "interrupted":
         raise Interrupted(result)
-    return result
+    if not call.evidence:
+        return result
+    try:
+        attributes = question.attributes(outcome.subset)
+        return replace(result, evidence=evidence_for(question, attributes, call, meter.seed, searched=True))
+    except KeyboardInterrupt:
+        raise Interrupted(result) from None
 
 
 def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, compiled: float) -> Reduct:
@@ -59,7 +71,7 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         core = question.core(attributes if is_valid else np.ones(rows.width, np.bool_))
     kept, lost = rows.positive(attributes) if may_lose else rows.full_positive, question.lost()
     unseparated = round(lost.get("binning", 0) * total)
-    return Reduct(
+    fields = dict(
         attributes=names_of(table, attributes),
         indices=tuple([table.positions[attribute] for attribute in attributes.nonzero()[0].tolist()]),
         lower_bound=problem.amount(outcome.lower_bound),
@@ -97,3 +109,4 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         found=tuple([names_of(table, subset) for subset in outcome.found]),
         **margins_of(question, attributes),
     )
+    return filled(Reduct, fields)

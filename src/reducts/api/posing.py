@@ -6,6 +6,7 @@ from typing import Any
 
 from reducts.engines.opening import Lazy, opened
 from reducts.engines.options import Engine
+from reducts.predict.options import reserved
 from reducts.problem.abilities import ENGINE, TALL, Abilities
 from reducts.problem.goal import Goal
 from reducts.problem.posing import asks_every_pair, table_for
@@ -13,6 +14,7 @@ from reducts.problem.question import Question
 from reducts.relations.tall import TallRows
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
+from reducts.support.notes import keyword
 from reducts.support.options import OnTable, option_group, part
 from reducts.tables.options import Reading
 
@@ -42,6 +44,8 @@ def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: b
             from reducts.engines.lazy import lazy_question
 
             ENGINE.check(goal)
+            if getattr(call, "split_by", None) is not None:
+                raise InputError(f"{keyword('split_by')} needs the table in memory")
             if solver.needs_all_rows:
                 raise InputError(f"{solver.name} needs the table in memory")
             with lazy_question(X, y, call, goal, meter, call.core) as question:
@@ -51,7 +55,7 @@ def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: b
                     )
                 yield question
             return
-        table, rows = table_for(X, y, call, goal), None
+        table, rows = table_for(X, y, call, goal, reserved(call)), None
         has_plain_classes = table.has_target and not (table.tells_apart or table.missing)
         if may_sample and has_plain_classes and not solver.needs_all_rows and TALL.allows(goal):
             rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)

@@ -9,6 +9,7 @@ from reducts.api.result import Reduct
 from reducts.engines.opening import Lazy, opened
 from reducts.engines.options import Engine
 from reducts.formats.writing import PAGE_SUFFIXES, check_output
+from reducts.predict.options import ROLES
 from reducts.problem.posing import table_for
 from reducts.report.columns import described
 from reducts.report.page import write_page
@@ -35,12 +36,21 @@ def write_report(call: ReportCall) -> None:
     result, table = call.result, None
     check_output(call.path, [call.X], PAGE_SUFFIXES)
     if isinstance(result, Reduct) and call.X is not None and not result.passes:
-        with opened(call.X, call, Engine(), threads=1) as rows:
-            table = None if isinstance(rows, Lazy) else table_for(rows, call.y, call, result.goal)
-        if table:
-            check_origin(table, result)
-            result = replace(result, notes=result.notes + caveats(table, result))
+        table = table_behind(result, call.X, call.y, call)
+    if table:
+        result = replace(result, notes=result.notes + caveats(table, result))
     write_analysed(result, call.path, call.X, table)
+
+
+def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> DecisionTable | None:
+    """The table that gave a result, unless it stays in an engine. Any other table is refused."""
+    had_roles = {name: reason for name, reason in result.set_aside.items() if reason in ROLES.values()}
+    with opened(X, reading, Engine(), threads=1) as rows:
+        if isinstance(rows, Lazy):
+            return None
+        table = table_for(rows, y, reading, result.goal, had_roles)
+    check_origin(table, result)
+    return table
 
 
 def write_analysed(result: Any, path: Any, source: Any = None, table: DecisionTable | None = None) -> None:

@@ -1,18 +1,20 @@
 """`reducts check`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reducts.analysis.options import CommandTrial
 from reducts.cli.command import Json, Table, Target, read_and_note
 from reducts.engines.options import Engine
+from reducts.predict.options import Validation, reserved
 from reducts.problem.goal import Checking
 from reducts.report import margins, sentences
+from reducts.report import trial as trial_words
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import print_json, print_table, say
 from reducts.support.errors import InputError
-from reducts.support.options import comma_separated, keywords
+from reducts.support.options import changed, comma_separated, keywords, part
 from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
 
@@ -35,6 +37,7 @@ def check(
     json: Json = False,
     *,
     checking: Checking,
+    trial: CommandTrial,
     reading: Reading,
     where: Engine,
 ) -> None:
@@ -44,28 +47,21 @@ def check(
 
     if attributes is None and not approximations:
         raise InputError("name the columns to check, as in --attributes a,b,c")
-    if approximations and keywords(checking, where) != keywords(Checking(), Engine()):
+    if approximations and any(map(changed, (checking, part(Validation, trial), where))):
         raise InputError("--approximations takes only the options for reading a table")
     names = None if attributes is None else comma_separated(attributes)
     if approximations:
         regions = reducts.approximations(read_and_note(source, target, reading), attributes=names)
-        print_json(_with_text_keys(regions)) if json else _show_regions(regions)
+        print_json(regions) if json else _show_regions(regions)
         return
     with opened(source, reading, where, workers_of(-1)) as X:
         if isinstance(X, Lazy):
-            verdict = reducts.check_reduct(X, target, names, **keywords(checking, reading, where))
+            verdict = reducts.check_reduct(X, target, names, **keywords(checking, trial, reading, where))
         else:
-            table = read_and_note(X, target, reading, checking)
-            verdict = reducts.check_reduct(table, attributes=names, **keywords(checking))
+            table = read_and_note(X, target, reading, checking, reserved(trial))
+            verdict = reducts.check_reduct(table, attributes=names, **keywords(checking, trial, reading))
     print_json(verdict) if json else _show_verdict(verdict)
     raise typer.Exit(0 if verdict else 1)
-
-
-def _with_text_keys(regions: "Approximations") -> "Approximations":
-    """JSON has no keys for the classes that are dates, or that combine several columns."""
-    keys = [name if isinstance(name, int | float) else str(name) for name in regions.lower]
-    lower, upper = (dict(zip(keys, sets.values(), strict=True)) for sets in (regions.lower, regions.upper))
-    return replace(regions, lower=lower, upper=upper)
 
 
 def _show_verdict(verdict: "Check") -> None:
@@ -74,6 +70,8 @@ def _show_verdict(verdict: "Check") -> None:
         sentences.dependency(verdict),
         *sentences.by_class(verdict.by_class),
         *margins.lines(verdict),
+        *trial_words.warning(verdict.evidence),
+        *trial_words.lines(verdict.evidence),
     ):
         say(line)
     if verdict.roles:

@@ -49,7 +49,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         for name, item in options.items():
             declaration: Declaration = item.metadata["declaration"]
             if declaration.typed_as:
-                parameters.append(_flag(name, item.default, declaration, parameter.annotation.__name__))
+                parameters.append(_flag(name, item.default, declaration, _heading(parameter.annotation)))
             if declaration.parse:
                 parsers[name] = declaration.parse
 
@@ -70,6 +70,11 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _heading(group: type) -> str:
+    """The first line of a group's docstring, such as "How to search"."""
+    return str(group.__doc__).partition("\n")[0].removesuffix(".")
+
+
 def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> inspect.Parameter:
     flag = flag_of(name)
     if declaration.typed_as is bool and default is not False:
@@ -82,11 +87,13 @@ def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> in
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def read_and_note(source: str, target: str | None, reading: Reading, wanted: Any = None) -> "DecisionTable":
+def read_and_note(
+    source: str, target: str | None, reading: Reading, wanted: Any = None, take_out: Any = None
+) -> "DecisionTable":
     """Read the table, and say on stderr what was made of its columns. `wanted` has the goal's options."""
     from reducts.problem.posing import table_for
 
-    table = table_for(source, target, reading, part(Goal, wanted or Goal()))
+    table = table_for(source, target, reading, part(Goal, wanted or Goal()), take_out)
     for line in (*sentences.reading(table.set_aside, table.bins), *table.notes):
         note(line)
     return table

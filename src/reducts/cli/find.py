@@ -2,11 +2,13 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reducts.analysis.options import CommandTrial
 from reducts.cli.command import (
     Json,
     Report,
@@ -14,15 +16,17 @@ from reducts.cli.command import (
     Table,
     Target,
     check_report,
-    until_interrupted,
     write_report,
 )
 from reducts.engines.options import Engine
+from reducts.predict.options import reserved
 from reducts.problem.goal import Goal, Method
 from reducts.published.methods import configure
 from reducts.report import margins, sentences
+from reducts.report import trial as trial_words
 from reducts.report.terminal import note, print_json, say, search_progress
 from reducts.support.budget import Budget
+from reducts.support.errors import Interrupted
 from reducts.support.options import keywords
 from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
@@ -44,6 +48,7 @@ def find(
     *,
     how: Method,
     goal: Goal,
+    trial: CommandTrial,
     reading: Reading,
     budget: Budget,
     where: Engine,
@@ -61,18 +66,20 @@ def find(
     check_report(report, [source])
     with ExitStack() as stack:
         with search_progress() as progress:
-            budget = replace(budget, progress=progress)
+            options = keywords(how, goal, trial, reading, replace(budget, progress=progress))
             X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
             if isinstance(X, Lazy):
                 from reducts.engines.lazy import check_writable, write_lazily
 
                 check_writable(X, output)
-                table, options = None, keywords(how, goal, reading, budget, where)
-                result = until_interrupted(find_reduct, X, target, **options)
+                table, find_it = None, partial(find_reduct, X, target, **options, **keywords(where))
             else:
-                table = table_for(X, target, reading, goal)
-                result = until_interrupted(find_reduct, table, **keywords(how, goal, budget))
-        interrupted = result.stop_reason == "interrupted"
+                table = table_for(X, target, reading, goal, reserved(trial))
+                find_it = partial(find_reduct, table, **options)
+            try:
+                result, interrupted = find_it(), False
+            except Interrupted as interruption:
+                result, interrupted = interruption.result, True
         if table and not interrupted:
             result = replace(result, notes=result.notes + caveats(table, result))
         if json:
@@ -89,6 +96,8 @@ def find(
 
 
 def _show(result: "Reduct") -> None:
+    if warning := trial_words.warning(result.evidence):
+        say("\n".join([*warning, ""]))
     say(sentences.answer(result))
     core, width = set(result.core or ()), max(map(len, result.attributes), default=0)
     for name in result.attributes:
@@ -100,7 +109,8 @@ def _show(result: "Reduct") -> None:
         say(sentences.raw(result.raw))
     if result.passes:
         say(f"Passes over the data: {result.passes:,}.")
-    for line in sentences.reading(result.set_aside, result.bins, result.lost):
+    reading = sentences.reading(result.set_aside, result.bins, result.lost)
+    for line in (*reading, *trial_words.lines(result.evidence)):
         say(line)
     for line in result.notes:
         note(line)

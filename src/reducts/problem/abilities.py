@@ -60,6 +60,7 @@ _ANY_BUT_A_CRITERION = _VOTING | _CHOOSING | {"epsilon", "max_size", "min_distan
 WILDCARDS = Abilities("a table with wildcards", _ANY_BUT_A_CRITERION)
 TOLERANCES = Abilities("a table with tolerances", _ANY_BUT_A_CRITERION)
 ENGINE = Abilities("an engine", _CHOOSING | {"criterion"}, ", which needs the table in memory")
+EQUAL_CELLS = Abilities("a table compared cell by cell", _CHOOSING | {"epsilon", "max_size"})
 TALL = Abilities("a working set in memory", _CHOOSING)
 
 

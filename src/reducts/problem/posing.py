@@ -1,5 +1,6 @@
 """From any input in memory and a goal to the table, and to the relation between its rows."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,13 +27,21 @@ from reducts.tables.measurements import bin_measurements
 from reducts.tables.options import Reading, Treatment
 
 
-def table_for(X: Any, y: Any, reading: Reading, goal: Goal) -> DecisionTable:
-    """The table as a question with this goal reads it: a column with a tolerance keeps its values."""
+def table_for(
+    X: Any, y: Any, reading: Reading, goal: Goal, take_out: Mapping[str, str] | None = None
+) -> DecisionTable:
+    """The table as a question with this goal reads it: a column with a tolerance keeps its values.
+
+    `take_out` names columns that have another role, such as dividing the folds, each with that reason.
+    """
     table = load_literal(X, y, reading)
-    if isinstance(goal.sample_weight, str):
-        name = table.cells(goal.sample_weight)[1].name
-        table = table if name in table.set_aside else table.without({name: "weights"})
-    if table.treated or not (goal.tolerance or goal.radius is not None):
+    weights = {goal.sample_weight: "weights"} if isinstance(goal.sample_weight, str) else {}
+    for wanted, reason in {**(take_out or {}), **weights}.items():
+        name = table.cells(wanted)[1].name
+        table = table if name in table.set_aside else table.without({name: reason})
+    if table.treated:
+        return table
+    if not goal.tolerance and goal.radius is None:
         return load(table, None, part(Treatment, reading))
 
     options = part(Treatment, reading)

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from reducts.formats.writing import write_text
-from reducts.report import columns, evidence, plots, rules, selection, sentences
+from reducts.report import columns, evidence, plots, rules, selection, sentences, trial
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.words import counted, listed
@@ -69,7 +69,13 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else plain(value),
     )
-    environment.globals |= {"words": sentences, "rule_words": rules, "columns": columns, "plots": plots}
+    environment.globals |= {
+        "words": sentences,
+        "trial_words": trial,
+        "rule_words": rules,
+        "columns": columns,
+        "plots": plots,
+    }
     environment.globals |= {"evidence_words": evidence, "selection_words": selection}
     environment.globals |= {"can_draw": lambda: find_spec("matplotlib") is not None, "picture": _picture}
     environment.filters |= {"number": "{:,}".format, "percent": sentences.percent}

@@ -111,7 +111,8 @@ def comma_separated(typed: Sequence[str]) -> list[str]:
 
 def part(group: type[T], whole: Any) -> T:
     """One of the groups that `whole` joins, by itself: a result that keeps it then holds no table."""
-    return _filled(group, {name: value for name, value in vars(whole).items() if name in _options(group)})
+    options = _options(group)
+    return filled(group, {name: value for name, value in vars(whole).items() if name in options})
 
 
 def changed(group: Any) -> dict[str, Any]:
@@ -136,17 +137,20 @@ def checked(group: type[T], given: Mapping[str, Any]) -> T:
             declaration = item.metadata["declaration"]
             declaration.check(name, value)
             values[name] = declaration.convert(value) if declaration.convert else value
-    return _filled(group, values)
+    return filled(group, values)
 
 
 _options: Callable[[Any], dict[str, Field[Any]]] = cache(declared)
 
 
-def _filled(group: type[T], values: Mapping[str, Any]) -> T:
-    """Defaults stand on the class. Setting all of them would cost a small search a twentieth of its time."""
-    filled = object.__new__(group)
-    vars(filled).update(values)
-    return filled
+def filled(group: type[T], values: Mapping[str, Any]) -> T:
+    """A frozen dataclass without its constructor, which would cost a small search a tenth of its time.
+
+    Plain defaults stand on the class, so `values` need only hold the other fields.
+    """
+    made = object.__new__(group)
+    vars(made).update(values)
+    return made
 
 
 def takes(call: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:

@@ -1,0 +1,21 @@
+"""The options that try an exact answer on held-out rows."""
+
+from reducts.predict.options import Validation
+from reducts.support.options import option, option_group
+
+
+@option_group
+class Trial(Validation):
+    """Whether the columns are also scored on held-out rows, and on which."""
+
+    evidence: bool = option(False, "Also say whether the columns hold on new rows.", bool)
+
+
+@option_group
+class CommandTrial(Validation):
+    """Whether the columns are also scored on held-out rows, and on which.
+
+    A command can afford the wait, so here they are by default.
+    """
+
+    evidence: bool = option(True, "Also say whether the columns hold on new rows.", bool)
