@@ -88,6 +88,6 @@ def test_joint_cuts_qualify_every_claim(run, saved, words):
     a, b, c = np.random.default_rng(0).normal(size=(3, 300))
     path = saved(a=a, b=b, c=c, y=(a > 0) & (b > 0))
     joint = run(words[0], path, *words[1:], "--binning", "discernibility").out
-    claims = [line for line in joint.splitlines() if "roven" in line or "core" in line]
+    claims = [line for line in joint.splitlines() if "roven" in line or "(core" in line]
     assert claims and all("for these cuts" in line for line in claims)
     assert "for these cuts" not in run(words[0], path, *words[1:]).out

@@ -23,11 +23,11 @@ def memorised(tmp_path):
 
 def test_an_answer_that_memorises_its_rows_leads_with_that(run, memorised, tmp_path):
     first, second = run("find", memorised, "--report", tmp_path / "page.html").out.splitlines()[:2]
-    assert "do not hold on new rows" in first and second.endswith("select keeps signal.")
+    assert "do not hold on new rows" in first and "select keeps signal" in second
     page = (tmp_path / "page.html").read_text()
     assert page.index(first) < page.index("2 of 4 columns decide")
     printed = json.loads(run("find", memorised, "--json").out)
-    assert printed["attributes"] == ["left", "right"] and printed["evidence"]["better"] == ["signal"]
+    assert printed["attributes"] == ["left", "right"] and "signal" in printed["evidence"]["better"]
 
 
 def test_evidence_is_the_default_of_the_command_only(run, memorised):

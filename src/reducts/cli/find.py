@@ -62,14 +62,14 @@ def find(
 
     how = Method(method=configure(str(how.method), settings or ()))
     if output:
-        check_output(output, [source, typed.params["costs"]])
+        check_output(output, [source, typed.params["costs"], trial.test])
     check_report(report, [source])
     with ExitStack() as stack:
         with search_progress() as progress:
             options = keywords(how, goal, trial, reading, replace(budget, progress=progress))
             X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
             if isinstance(X, Lazy):
-                from reducts.engines.lazy import check_writable, write_lazily
+                from reducts.engines.output import check_writable, write_lazily
 
                 check_writable(X, output)
                 table, find_it = None, partial(find_reduct, X, target, **options, **keywords(where))
