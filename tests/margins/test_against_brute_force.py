@@ -22,6 +22,7 @@ def large_table_paths(request, monkeypatch):
     """Every other seed takes the ways that are meant for large tables."""
     if request.node.callspec.params["seed"] % 2:
         monkeypatch.setattr(neighbours, "_TILE", 6)
+        monkeypatch.setattr(neighbours, "_MOST_TABULATED", 20)
         monkeypatch.setattr(neighbours, "_FIRST_SAMPLE", 4)
         monkeypatch.setattr(approximate, "_WORTH_A_REFINER", 0)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.problem.goal import Goal
-from reducts.relations.intervals import Codes, Likeness, Reach, reach_of
+from reducts.relations.intervals import Likeness, Reach, reach_of
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.jit import kernel
@@ -32,8 +32,9 @@ def tolerances_of(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
     measured = set(table.measurements).difference(amounts, table.bins)
     for attribute, name in enumerate(table.names):
         if name in measured:
-            deviation = _deviation(_numbers(table.columns[attribute]), table.codes, attribute)
-            amounts[name] = goal.radius * deviation
+            numbers = _numbers(table.columns[attribute])
+            counts = np.bincount(table.codes[:, attribute], minlength=len(numbers))
+            amounts[name] = goal.radius * _deviation(numbers, counts)
     return amounts
 
 
@@ -73,19 +74,15 @@ def _numbers(column: Column) -> NDArray[np.float64]:
 
 
 @kernel
-def _deviation(numbers: NDArray[np.float64], codes: Codes, attribute: int) -> float:
+def _deviation(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> float:
     """The population standard deviation of a column's finite cells, scaled so that no square overflows."""
-    counts, scale = np.zeros(len(numbers), np.int64), 1e-300
-    for row in range(len(codes)):
-        counts[codes[row, attribute]] += 1
+    scale = 1e-300
     for code in range(len(numbers)):
         if counts[code] and np.isfinite(numbers[code]):
             scale = max(scale, abs(numbers[code]))
-        else:
-            counts[code] = 0
     total, mean, squares = 0, 0.0, 0.0
     for code in range(len(numbers)):
-        if counts[code]:  # Welford's update, which loses no digits to a large mean.
+        if counts[code] and np.isfinite(numbers[code]):  # Welford's update loses no digits to a large mean.
             total, gap = total + counts[code], numbers[code] / scale - mean
             mean += gap * counts[code] / total
             squares += counts[code] * gap * (numbers[code] / scale - mean)

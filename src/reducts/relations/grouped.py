@@ -12,7 +12,7 @@ class Grouping:
     """`members` lists the attributes of each group. Groups may overlap, and cover all `width` attributes."""
 
     def __init__(self, members: list[list[int]], width: int) -> None:
-        self.size, self.width = len(members), width
+        self.groups, self.size, self.width = members, len(members), width
         sizes = np.array([len(group) for group in members])
         self._attributes, self._starts = np.concatenate(members), sizes.cumsum() - sizes
         self._groups = np.arange(self.size).repeat(sizes)

@@ -59,17 +59,18 @@ class WeighedRows:
             np.add.at(self.weights, self.merged, weights)
 
     def refiner(self, by_majority: bool) -> Refiner | None:
-        if not self.grouping:
-            codes = self.codes.take(self.first, axis=0)
-        else:
-            groups = (
-                self.grouping.attributes(np.arange(self.grouping.size) == g)
-                for g in range(self.grouping.size)
-            )
-            codes = np.column_stack([self.equal.blocks(group)[self.first] for group in groups]).astype(
-                np.uint32
-            )
+        codes = self.codes.take(self.first, axis=0)
+        if self.grouping:
+            codes = np.column_stack([_combined(codes, group) for group in self.grouping.groups])
         return Refiner.if_faster(codes, self.classes, self.weights, by_majority)
+
+
+def _combined(codes: Codes, attributes: list[int]) -> Codes:
+    """One code for each combination of values that occurs."""
+    combined = codes[:, attributes[0]].astype(np.int64)
+    for attribute in attributes[1:]:
+        combined = np.unique_inverse(combined << 32 | codes[:, attribute]).inverse_indices
+    return combined.astype(np.uint32)
 
 
 class DecidedRows(Measure):

@@ -18,6 +18,7 @@ from reducts.relations.tiles import Closeness, Tile, compare, tabulate
 Flags = NDArray[np.bool_]
 
 _TILE = 4096  # rows, at most
+_MOST_TABULATED = 1 << 23  # cells of a tile; further columns are left to the verification of each pair
 _BATCH = 1 << 15  # pairs handed over at a time, about
 _FIRST_SAMPLE = 1024  # rows among which pairs are looked for first
 _SPLIT_SAMPLE = 128  # rows by which a column to split on is chosen
@@ -90,7 +91,7 @@ def _compare(
     both_ways: bool,
     most_each: int,
 ) -> Iterator[Positions]:
-    tile = Tile(rows, *tabulate(cells, close.columns, rows, is_anchor))
+    tile = Tile(rows, *tabulate(cells, close.columns[: _MOST_TABULATED // len(rows)], rows, is_anchor))
     while len(askers):
         pairs = np.empty((min(len(askers) * most_each, _BATCH + most_each), 2), np.int32)
         done, count = compare(cells, close, tile, askers, is_anchor, both_ways, most_each, pairs)

@@ -33,7 +33,7 @@ class Closeness(NamedTuple):
 
 class Tile(NamedTuple):
     rows: Positions  # ascending
-    scales: Numbers  # for each column: lowest code, highest code, shift to a bucket, first line of its tables
+    scales: Numbers  # for each of the first columns: lowest and highest code, shift to a bucket, first line
     begun: Words  # line by line, the rows whose intervals begin in this bucket or before
     unended: Words  # and those whose intervals end in this bucket or after
     anchors: Words  # the rows that must be told from every opposed row
@@ -108,7 +108,8 @@ def _narrow(
     """
     columns, units, scales, begun, unended = close.columns, close.units, tile.scales, tile.begun, tile.unended
     start, end, scratch = np.uint64(first), np.uint64(within.shape[1]), np.uint64(close.distance)
-    for place in range(len(columns)):
+    tabulated = len(scales) - 1
+    for place in range(tabulated):
         upper = _line(scales, place, high[np.uint32(asker), np.uint64(columns[place])])
         lower = _line(scales, place, low[np.uint32(asker), np.uint64(columns[place])])
         left = np.uint64(0)
@@ -121,7 +122,7 @@ def _narrow(
             for word in range(start, end):
                 alike = begun[upper, word] & unended[lower, word]
                 within[scratch, word] = (within[scratch, word] | opens_unit) & alike
-            if place + 1 < len(columns) and units[place + 1] == units[place]:
+            if place + 1 < tabulated and units[place + 1] == units[place]:
                 continue
             for level in range(close.distance - 1, 0, -1):
                 this, fewer = np.uint64(level), np.uint64(level - 1)
@@ -132,7 +133,7 @@ def _narrow(
                 within[0, word] &= within[scratch, word]
         if not left:
             return -1 - place
-    return len(columns)
+    return tabulated
 
 
 @step
