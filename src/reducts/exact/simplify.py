@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from reducts.exact import branch
 from reducts.relations.bits import (
     ALL,
+    ONE,
     Words,
     bit_of,
     is_inside,
@@ -72,13 +73,48 @@ class Simplified(Narrowed):
 
     def extend(self, conflicts: Conflicts) -> bool:
         """Take in more conflicts, unless one of them shows that an attribute was wrongly dropped."""
-        flags = to_flags(conflicts, len(self.forced))
-        with_dominator = flags[:, self._dominators] & (self._dominators != _UNUSED)
-        if (flags & ~with_dominator).any():
-            return False
-        unhit = conflicts[~(flags @ self.forced)]
-        self.conflicts = np.concatenate((self.conflicts, renumbered(unhit, self.attributes)))
-        return True
+        extended, is_sound = _extended(self.conflicts, conflicts, self.attributes, self.forced, self._dominators)
+        if is_sound:
+            self.conflicts = extended
+        return bool(is_sound)
+
+
+@kernel
+def _extended(
+    old: Conflicts, new: Conflicts, attributes: Attributes, forced: Subset, dominators: Attributes
+) -> tuple[Conflicts, bool]:
+    """The old conflicts and the unhit new ones, renumbered; and whether each dominator still dominates."""
+    numbers = np.zeros(len(forced), np.int64)
+    for number in range(len(attributes)):
+        numbers[attributes[number]] = number
+    both, count = np.zeros((len(old) + len(new), old.shape[1]), np.uint64), len(old)
+    for line in range(len(old)):
+        for word in range(old.shape[1]):
+            both[line, word] = old[line, word]
+    for line in range(len(new)):
+        if _holds_any(new, line, forced):
+            continue
+        for word in range(new.shape[1]):
+            listed = new[line, word]
+            while listed:
+                member = 64 * word + lowest_bit(listed)
+                listed, dominator = listed & listed - ONE, dominators[member]
+                if dominator == _UNUSED or not new[line, dominator >> 6] & bit_of(dominator):
+                    return old, False
+                if dominator == member:
+                    both[count, numbers[member] >> 6] |= bit_of(numbers[member])
+        count += 1
+    return both[:count], True
+
+
+@step
+def _holds_any(conflicts: Conflicts, line: int, flags: Subset) -> bool:
+    found = False
+    for word in range(conflicts.shape[1]):
+        listed = conflicts[line, word]
+        while listed:
+            found, listed = found | flags[64 * word + lowest_bit(listed)], listed & listed - ONE
+    return found
 
 
 @kernel
@@ -128,7 +164,7 @@ def _find_rivals(
         listed = occurrences[attribute, part]
         while listed:
             conflict, any_rival = np.uint64(64 * part + lowest_bit(listed)), np.uint64(0)
-            listed &= listed - np.uint64(1)
+            listed &= listed - ONE
             for word in range(len(rivals)):
                 rivals[word] &= conflicts[conflict, word]
                 any_rival |= rivals[word]
@@ -145,7 +181,7 @@ def _dominator(occurrences: Words, counts: Counts, costs: Counts, attribute: int
         listed = rivals[word]
         while listed and tried < _RIVALS_TRIED:
             rival = 64 * word + lowest_bit(listed)
-            listed &= listed - np.uint64(1)
+            listed &= listed - ONE
             if costs[rival] <= costs[attribute] and counts[rival] >= counts[attribute]:
                 if is_inside(occurrences, attribute, rival):
                     return rival

@@ -128,12 +128,13 @@ class State:
         most = min(_MOST_CONFLICTS, _MOST_WORDS // words + KEEP)
         keep = min(max(_FIRST_KEEP, self.effort // effort.EFFORT_A_CONFLICT), most)
         affords_all = pairs >= rows.opposed_pairs
-        if affords_all and rows.opposed_pairs <= most and self._complete(most):
+        is_hard = self.effort > effort.BOLD
+        if is_hard and affords_all and rows.opposed_pairs <= most and self._complete(most):
             return
         found = rows.conflicts(self.fixed, 2 * rows.size**2 if affords_all else pairs, keep)
         self._replace_pool(np.concatenate((found, *self.learnt)))
         self.next_harvest = effort.HARVEST_GROWTH * self.effort
-        if affords_all and len(found) < keep and self.effort > effort.ALONE and self._complete(most):
+        if is_hard and affords_all and len(found) < keep and self._complete(most):
             return
         if (affords_all or pairs == _MOST_PAIRS) and keep == most:
             self.next_harvest = _NEVER

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Attributes, Subset
-from reducts.support.jit import kernel, prefetch
+from reducts.support.jit import inlined, kernel, prefetch, step
 
 Indices = NDArray[np.int32]
 HASH_FACTOR = 0x2545F4914F6CDD1D
 _TILE = 64  # rows whose slots are fetched together
+_CACHED_BITS = 17
+_PLANE, _MASK = 0, 1
 
 
 class Packed(NamedTuple):
@@ -30,50 +32,96 @@ def link(packed: Packed, subset: Subset, rows: Indices, most_clashes: int) -> tu
     A clash is a link between different labels. Returns the links up to the last clash allowed, and
     the number of clashes. Hashes only choose where to look: rows are always compared.
     """
-    planes, owners, labels, hash_factor = packed
-    chosen = np.zeros((len(subset) + 63) // 64, np.int64)
-    for attribute in range(len(subset)):
-        chosen[attribute >> 6] |= np.int64(subset[attribute]) << (attribute & 63)
-    active, masks, count = np.empty(len(owners), np.uint64), np.empty(len(owners), np.uint64), 0
-    for plane in range(len(owners)):
-        active[count], masks[count] = plane, chosen[owners[plane]]
-        count += chosen[owners[plane]] != 0
-
+    labels, compared = packed.labels, _compared_bits(packed, subset)
     bits = 4
     while 1 << bits < 2 * len(rows):
         bits += 1
-    bits += bits < 17  # Fewer probes, for as long as the table stays in the cache.
-    slots = np.zeros(1 << bits, np.uint32)  # the latest position of a block, plus 1, under spare hash bits
-    low, keys = np.uint64(len(slots) - 1), np.empty(_TILE, np.uint64)
+    bits += bits < _CACHED_BITS  # Fewer probes, for as long as the table stays in the cache.
+    slots, keys = np.zeros(1 << bits, np.uint32), np.empty(_TILE, np.uint64)
     previous, clashes = np.empty(len(rows), np.int32), 0
     for top in range(0, len(rows), _TILE):
         height = _TILE if top + _TILE < len(rows) else len(rows) - top
         for offset in range(height):
-            row, key, factor = np.uint32(rows[np.uint64(top + offset)]), np.uint64(0), np.uint64(hash_factor)
-            for index in range(count):
-                word = planes[row, active[index]] & masks[index]
-                key, factor = key + (word ^ word >> np.uint64(32)) * factor, factor * np.uint64(hash_factor)
-            keys[offset] = (key ^ key >> np.uint64(32)) * np.uint64(hash_factor) >> np.uint64(32)
-            prefetch(slots, keys[offset] & low)
+            keys[offset] = _hash(packed, compared, np.uint32(rows[np.uint64(top + offset)]))
+            prefetch(slots, keys[offset] & np.uint64(len(slots) - 1))
         for offset in range(height):
-            position, slot, tag = np.uint64(top + offset), keys[offset] & low, keys[offset] & ~low
-            row = np.uint32(rows[position])
-            while slots[slot]:
-                if slots[slot] & ~low == tag:
-                    other, differing = np.uint32(rows[(slots[slot] & low) - np.uint64(1)]), np.uint64(0)
-                    for index in range(count):
-                        differing |= (planes[row, active[index]] ^ planes[other, active[index]]) & masks[
-                            index
-                        ]
-                    if not differing:
-                        clashes += labels[row] != labels[other]
-                        break
-                slot = slot + np.uint64(1) & low
-            previous[position] = np.int64(slots[slot] & low) - 1
-            slots[slot] = tag | position + np.uint64(1)
+            position = np.uint64(top + offset)
+            before = previous[position] = _swap_in(packed, compared, rows, position, keys[offset], slots)
+            if before >= 0:
+                clashes += labels[np.uint32(rows[position])] != labels[np.uint32(rows[np.uint64(before)])]
             if clashes == most_clashes:
                 return previous[: top + offset + 1], clashes
     return previous, clashes
+
+
+@inlined
+def _compared_bits(packed: Packed, subset: Subset) -> Planes:
+    """A line for each plane that holds members of the subset: its number, and their bits."""
+    chosen = np.zeros((len(subset) + 63) // 64, np.uint64)
+    for attribute in range(len(subset)):
+        chosen[attribute >> 6] |= np.uint64(subset[attribute]) << np.uint64(attribute & 63)
+    compared, count = np.empty((len(packed.owners), 2), np.uint64), 0
+    for plane in range(len(packed.owners)):
+        compared[count, _PLANE], compared[count, _MASK] = plane, chosen[packed.owners[plane]]
+        count += chosen[packed.owners[plane]] != 0
+    return compared[:count]
+
+
+@step
+def _hash(packed: Packed, compared: Planes, row: int) -> np.uint64:
+    """32 bits that depend on the row's compared bits alone."""
+    key, half, base = np.uint64(0), np.uint64(32), np.uint64(packed.hash_factor)
+    factor = base
+    for line in range(len(compared)):
+        word = packed.planes[row, compared[line, _PLANE]] & compared[line, _MASK]
+        key, factor = key + (word ^ word >> half) * factor, factor * base
+    return (key ^ key >> half) * base >> half
+
+
+@step
+def _swap_in(
+    packed: Packed, compared: Planes, rows: Indices, position: int, key: np.uint64, slots: NDArray[np.uint32]
+) -> int:
+    """Make a position the latest of its block, and return the one that was, or -1.
+
+    Each block has one slot, found by linear probing. It holds that position plus 1 in its low bits, and
+    in the others the rest of the key, which spares most comparisons.
+    """
+    low, one = np.uint64(len(slots) - 1), np.uint64(1)
+    slot, tag, row = key & low, key & ~low, np.uint32(rows[position])
+    while slots[slot]:
+        if slots[slot] & ~low == tag:
+            other, differing = np.uint32(rows[(slots[slot] & low) - one]), np.uint64(0)
+            for line in range(len(compared)):
+                plane = compared[line, _PLANE]
+                differing |= (packed.planes[row, plane] ^ packed.planes[other, plane]) & compared[line, _MASK]
+            if not differing:
+                break
+        slot = slot + one & low
+    before = np.int64(slots[slot] & low) - 1
+    slots[slot] = tag | position + one
+    return before
+
+
+@kernel
+def sorted_by(keys: Indices, positions: Indices) -> Indices:
+    """A stable counting sort of positions by their keys, which may be negative."""
+    lowest = highest = 0
+    for position in positions:
+        key = keys[np.uint32(position)]
+        lowest, highest = key if key < lowest else lowest, key if key > highest else highest
+    starts, order = np.zeros(highest - lowest + 2, np.int32), np.empty(len(positions), np.int32)
+    for position in positions:
+        starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
+    total = 0
+    for bucket in range(len(starts)):
+        total += starts[bucket]
+        starts[bucket] = total
+    for position in positions:
+        bucket = np.uint64(keys[np.uint32(position)] - lowest)
+        order[np.uint32(starts[bucket])] = position
+        starts[bucket] += 1
+    return order
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from reducts.relations.bits import ALL, Words, is_inside, size_of
 from reducts.relations.bits import to_bits as to_bits
 from reducts.relations.bits import to_flags as to_flags
-from reducts.relations.blocks import Indices, Packed
+from reducts.relations.blocks import Indices, Packed, sorted_by
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Conflicts
 from reducts.support.jit import count_bits, inlined, kernel, step
@@ -20,6 +20,7 @@ _WORDS_COMPARED_A_SLICE = 1 << 26
 _WORDS_A_STRETCH = 1 << 12  # of the conflicts of one row that are made together, within the nearest cache
 _ABSORPTION_WORK = 1 << 25
 _LEAST_ABSORBERS = 64
+_CHUNK = 32  # digests that one vector loop compares
 _GOLDEN_RATIO = 40503  # less 1, in 16 bits: its multiples spread evenly
 
 
@@ -39,7 +40,8 @@ def collect(
     while True:
         count, row, limit = _pair_up(planes, packed.owners, opponents, row, reach, sift, limit, tally, room)
         if row == total:
-            yield smallest(np.concatenate((found, *pending, room[:count])), keep)
+            is_first = not pending and not len(found)
+            yield smallest(room[:count] if is_first else np.concatenate((found, *pending, room[:count])), keep)
             return
         pending.append(room[:count].copy())
         if (waiting := waiting + count) > len(found):  # Merging less often as the list grows keeps it linear.
@@ -58,7 +60,7 @@ def _line_up(packed: Packed, rows: Indices, previous: Indices) -> tuple[Planes, 
     for position in range(len(previous)):
         labels[position] = packed.labels[np.uint32(rows[position])]
     heads, members = _in_mixed_blocks(previous, labels)
-    order = _sorted_by(heads, _sorted_by(labels, members))
+    order = sorted_by(heads, sorted_by(labels, members))
     lined = np.empty((packed.planes.shape[1], len(order)), np.uint64)
     opponents = np.empty((len(order), 2), np.int32)
     block_begin = label_begin = 0
@@ -87,27 +89,6 @@ def _in_mixed_blocks(previous: Indices, labels: Indices) -> tuple[Indices, Indic
         members[count] = position
         count += is_mixed[np.uint32(heads[position])]
     return heads, members[:count]
-
-
-@inlined
-def _sorted_by(keys: Indices, positions: Indices) -> Indices:
-    """A stable counting sort of positions by their keys, which may be negative."""
-    lowest = highest = 0
-    for position in positions:
-        key = keys[np.uint32(position)]
-        lowest, highest = key if key < lowest else lowest, key if key > highest else highest
-    starts, order = np.zeros(highest - lowest + 2, np.int32), np.empty(len(positions), np.int32)
-    for position in positions:
-        starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
-    total = 0
-    for bucket in range(len(starts)):
-        total += starts[bucket]
-        starts[bucket] = total
-    for position in positions:
-        bucket = np.uint64(keys[np.uint32(position)] - lowest)
-        order[np.uint32(starts[bucket])] = position
-        starts[bucket] += 1
-    return order
 
 
 @kernel
@@ -192,23 +173,33 @@ def smallest(conflicts: Conflicts, keep: int) -> Conflicts:
     for line in range(total):
         sizes[line], lines[line] = size_of(conflicts, line), line
     room = keep if keep < total else total
-    kept, digests, count = np.empty((room, words), np.uint64), np.empty(room, np.uint64), 0
+    kept, digests, count = np.empty((room, words), np.uint64), np.empty(room + _CHUNK, np.uint64), 0
+    for index in range(len(digests)):
+        digests[index] = ALL
     absorbers = _LEAST_ABSORBERS + _ABSORPTION_WORK // (total * words + 1)
-    for line in _sorted_by(sizes, lines):
+    for line in sorted_by(sizes, lines):
         if count == room:
             break
         digest = np.uint64(0)  # All words folded into one rule out most pairs at a glance.
         for word in range(words):
             kept[count, word] = conflicts[line, word]
             digest |= conflicts[line, word]
-        digests[count] = digest
-        count += not _is_absorbed(kept, digests, count, count if count < absorbers else absorbers)
+        if not _is_absorbed(kept, count, digest, digests, count if count < absorbers else absorbers):
+            digests[count], count = digest, count + 1
     return kept[:count]
 
 
 @step
-def _is_absorbed(kept: Conflicts, digests: Words, line: int, absorbers: int) -> bool:
-    outside, other = ~digests[line], 0
-    while other < absorbers and (digests[other] & outside or not is_inside(kept, other, line)):
-        other += 1
-    return other < absorbers
+def _is_absorbed(kept: Conflicts, line: int, digest: np.uint64, digests: Words, absorbers: int) -> bool:
+    """Whether one of the first lines is inside this one. Digests past the lines in use are all ones."""
+    for chunk in range(0, absorbers, _CHUNK):
+        possible = 0
+        # A length that the compiler cannot foresee makes it vectorise this loop, not unroll it.
+        for offset in range(_CHUNK + (line < 0)):
+            possible += not digests[np.uint64(chunk + offset)] & ~digest
+        if possible and kept.shape[1] == 1 and digest != ALL:  # A single word is its own digest.
+            return True
+        for other in range(chunk, chunk + _CHUNK if possible else 0):
+            if other < line and not digests[other] & ~digest and is_inside(kept, other, line):
+                return True
+    return False

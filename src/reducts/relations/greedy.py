@@ -1,85 +1,98 @@
-"""Growing a valid subset: split the mixed blocks by the attribute that removes most entropy.
+"""Growing a valid subset: split the mixed blocks by the attribute that gains most, until none is left.
 
 The blocks are runs of one array of rows, each run sorted by label. A row leaves once its block is pure.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.blocks import Indices, Packed
+from reducts.relations import gains
+from reducts.relations.blocks import Indices, Packed, sorted_by
+from reducts.relations.gains import Codes as Codes
+from reducts.relations.gains import Counts as Counts
 from reducts.relations.relation import Attributes
-from reducts.support.jit import inlined, kernel, lowest_bit, prefetch
+from reducts.support.jit import kernel, step
 
-Codes = NDArray[np.unsignedinteger[Any]]
-Counts = NDArray[np.int64]
-
-_FIRST_SAMPLE = 256
+_FIRST_SAMPLE = 96  # rows
 _CELLS_A_SLICE = 1 << 24
-_HARD_SHARE = 8
-_N_LOG_N = np.arange(2048) * np.log(np.arange(2048).clip(1))
+_HARD_SHARE = 8  # The hardest rows are the last part in so many to be decided.
+_FEW_PAIRS = 1000  # So many opposed pairs are counted sooner than a sample's entropy is.
 
 
 class MixedBlocks:
     """The blocks that a growing subset leaves undecided. Row r has the codes of input row `first[r]`."""
 
     def __init__(self, packed: Packed, codes: Codes, first: Indices, spans: Counts) -> None:
-        self._packed, self._codes, self._first, self._spans = packed, codes, first, spans
-        self._tallies = np.zeros((4, spans.sum() + 1), np.int64)
-        self._offsets = spans.cumsum() - spans
-        labels = packed.labels
-        narrow = labels.astype(np.int16) if labels.max() < 1 << 15 else labels  # NumPy sorts these by radix.
-        self.rows = narrow.argsort(kind="stable").astype(np.int32)
-        self.ends = np.array([len(labels)], np.int32)
+        self.rows, self.ends, offsets, tallies = _one_block(packed.labels, spans)
+        self._table, self._spans = gains.Table(packed, codes, first, offsets, tallies), spans
 
     def split(self, attribute: int) -> None:
-        labels, span = self._packed.labels, self._spans[attribute]
-        self.rows, self.ends = split(self._codes, self._first, labels, attribute, span, self.rows, self.ends)
+        packed, codes, first, *_ = self._table
+        self.rows, self.ends = split(
+            codes, first, packed.labels, attribute, self._spans[attribute], self.rows, self.ends
+        )
 
     def choose(self, costs: Counts, sample: int) -> tuple[int, NDArray[np.float64]]:
-        """What `_choose` picks, and the entropy that each attribute removes from the sampled rows."""
-        table = self._packed, self._codes, self._first, self._offsets
-        return _choose(*table, costs, self.rows, self.ends, sample, self._tallies)
+        """`gains.by_entropy` for these blocks."""
+        return gains.by_entropy(self._table, costs, self.rows, self.ends, sample)
 
     def grow(self, costs: Counts) -> tuple[Attributes, Indices]:
         """Split until no block is mixed. Returns the attributes used, and the last rows to be decided."""
-        table = self._packed, self._codes, self._first, self._offsets
         added, count, hardest = np.empty(len(costs), np.int64), 0, self.rows
         while len(self.rows):
-            state = self.rows, self.ends, hardest, count
             self.rows, self.ends, hardest, count = _grow(
-                *table, self._spans, costs, self._tallies, added, *state
+                self._table, costs, added, count, self.rows, self.ends, hardest
             )
         return added[:count], hardest
 
 
 @kernel
+def _one_block(labels: Indices, spans: Counts) -> tuple[Indices, Indices, Counts, Counts]:
+    """All rows as one block, unless it is pure; and the offsets and tallies of a `gains.Table`."""
+    rows, ends = np.empty(len(labels), np.int32), np.empty(1, np.int32)
+    for row in range(len(rows)):
+        rows[row] = row
+    rows, ends[0] = sorted_by(labels, rows), len(rows)
+    offsets = np.zeros(len(spans) + 1, np.int64)
+    for attribute in range(len(spans)):
+        offsets[attribute + 1] = offsets[attribute] + spans[attribute]
+    is_mixed = len(rows) > 0 and labels[rows[0]] != labels[rows[-1]]
+    return rows[: len(rows) * is_mixed], ends[: 1 * is_mixed], offsets, np.zeros((4, offsets[-1] + 1), np.int64)
+
+
+@kernel
 def _grow(
-    packed: Packed,
-    codes: Codes,
-    first: Indices,
-    offsets: Counts,
-    spans: Counts,
-    costs: Counts,
-    tallies: Counts,
-    added: Attributes,
-    rows: Indices,
-    ends: Indices,
-    hardest: Indices,
-    count: int,
+    table: gains.Table, costs: Counts, added: Attributes, count: int, rows: Indices, ends: Indices, hardest: Indices
 ) -> tuple[Indices, Indices, Indices, int]:
+    """One slice of `MixedBlocks.grow`, which has added `count` attributes so far."""
     cells = 0
     while len(rows) and cells < _CELLS_A_SLICE:
-        if len(hardest) > len(first) // _HARD_SHARE:
+        if len(hardest) > len(table.first) // _HARD_SHARE:
             hardest = rows
-        sample, best, cells = np.int64(_FIRST_SAMPLE), np.int64(-1), cells + len(rows) * len(costs)
-        while best < 0:
-            best = _choose(packed, codes, first, offsets, costs, rows, ends, sample, tallies)[0]
-            sample *= 4
-        added[count], count = best, count + 1
-        rows, ends = split(codes, first, packed.labels, best, spans[best], rows, ends)
+        sample, best = np.int64(_FIRST_SAMPLE), np.int64(gains.UNCLEAR)
+        if _has_few_pairs(table.packed.labels, rows, ends):
+            best = gains.by_pairs(table.packed, costs, rows, ends)
+        while best == gains.UNCLEAR:
+            best, sample = gains.by_entropy(table, costs, rows, ends, sample)[0], 4 * sample
+        added[count], count, cells = best, count + 1, cells + len(rows) * len(costs)
+        span = table.offsets[best + 1] - table.offsets[best]
+        rows, ends = split(table.codes, table.first, table.packed.labels, best, span, rows, ends)
     return rows, ends, hardest, count
+
+
+@step
+def _has_few_pairs(labels: Indices, rows: Indices, ends: Indices) -> bool:
+    allowed, begin = _FEW_PAIRS, 0
+    for end in ends:
+        label_begin = begin
+        for position in range(begin + 1, end):
+            if labels[rows[position]] != labels[rows[label_begin]]:
+                label_begin = position
+            allowed -= label_begin - begin
+            if allowed < 0:
+                return False
+        begin = end
+    return True
 
 
 @kernel
@@ -117,123 +130,3 @@ def split(
             places[value] += places[value] < len(rows)
         begin = end
     return kept[:count], kept_ends[:blocks]
-
-
-@inlined
-def _n_log_n(count: int) -> float:
-    return _N_LOG_N[np.uint64(count)] if count < len(_N_LOG_N) else count * np.log(count)
-
-
-@inlined
-def _count_every_cell(
-    codes: Codes, offsets: Counts, rows: NDArray[np.uint32], pivot: int, tallies: Counts
-) -> int:
-    """The quicker way through a long, dense run of rows. Lists the counts in use afresh."""
-    for index, source in enumerate(rows):
-        prefetch(codes, np.uint64(rows[index + 8 if index + 8 < len(rows) else index] * len(offsets)))
-        for attribute in range(len(offsets)):
-            tallies[0, np.uint64(offsets[attribute]) + codes[source, attribute]] += 1
-    listed = 0
-    for attribute in range(len(offsets)):
-        tallies[0, offsets[attribute] + codes[pivot, attribute]] = 0
-        end = offsets[attribute + 1] if attribute + 1 < len(offsets) else tallies.shape[1] - 1
-        for slot in range(offsets[attribute], end):
-            tallies[2, listed] = attribute << 40 | slot
-            listed += tallies[0, slot] > 0
-    return listed
-
-
-@kernel
-def _choose(
-    packed: Packed,
-    codes: Codes,
-    first: Indices,
-    offsets: Counts,
-    costs: Counts,
-    rows: Indices,
-    ends: Indices,
-    sample: int,
-    tallies: Counts,
-) -> tuple[int, NDArray[np.float64]]:
-    """The best attribute for its cost, or -1 if `sample` rows leave it within the reach of chance.
-
-    Only cells that differ from the block's first row are counted, which makes sparse tables cheap.
-    Level 0 of the tallies is one label's part of a block and level 1 the block; each has a count for
-    every value of every attribute, and a list of the counts in use.
-    """
-    planes, owners, labels, _ = packed
-    width = len(costs)
-    gains = np.zeros(width, np.float64)
-    freedom, differing = np.zeros(width, np.int64), np.zeros(width, np.int64)
-    share = 1.0 if len(rows) <= 2 * sample else sample / len(rows)
-    picked, sources = np.empty(len(rows), np.uint32), np.empty(len(rows), np.uint32)
-    begin, credit, classes = 0, 0.0, np.empty(len(rows), np.int32)
-    for end in ends:
-        pivot, size = np.uint32(rows[begin]), end - begin
-        credit += size * share
-        # Rows inform only beside others of their block, so small blocks are taken whole or not at all.
-        if credit < size and credit < sample // 8:
-            begin = end
-            continue
-        taken = size if credit >= size else np.int64(credit)
-        credit -= taken
-        stride, done, parts, block_listed = size / taken, 0, 0, 0
-        for index in range(taken):
-            picked[index] = rows[np.uint64(begin + np.int64(index * stride))]
-            sources[index], classes[index] = first[picked[index]], labels[picked[index]]
-        while done < taken:
-            part_begin, listed, cells_seen = done, 0, 0
-            while done < taken and classes[done] == classes[part_begin]:
-                done += 1
-            index = part_begin
-            while index < done:
-                row, source, plane, index = picked[index], sources[index], 0, index + 1
-                while plane < len(owners):
-                    base, cells = 64 * owners[plane], np.uint64(0)
-                    while plane < len(owners) and 64 * owners[plane] == base:
-                        cells |= planes[row, plane] ^ planes[pivot, plane]
-                        plane += 1
-                    while cells:
-                        attribute = np.uint64(base + lowest_bit(cells))
-                        cells &= cells - np.uint64(1)
-                        slot = np.uint64(offsets[attribute]) + codes[source, attribute]
-                        tallies[2, np.uint64(listed)] = attribute << np.uint64(40) | slot
-                        listed, cells_seen = listed + (tallies[0, slot] == 0), cells_seen + 1
-                        tallies[0, slot] += 1
-                if (
-                    index == part_begin + 8
-                    and cells_seen > 2 * width
-                    and (done - index) * width > 2 * tallies.shape[1]
-                ):
-                    listed = _count_every_cell(codes, offsets, sources[index:done], first[pivot], tallies)
-                    break
-            parts, last = parts + 1, done == taken
-            for level in range(1 + last):
-                sign, total = (-1.0, taken) if level else (1.0, done - part_begin)
-                used = block_listed if level else listed
-                for entry in range(used):
-                    attribute = np.uint64(tallies[2 + level, entry] >> 40)
-                    slot = np.uint64(tallies[2 + level, entry] & (1 << 40) - 1)
-                    count, tallies[level, slot] = tallies[level, slot], 0
-                    rest = total - differing[attribute]  # These rows still count as having the pivot's value.
-                    gains[attribute] += sign * (_n_log_n(count) + _n_log_n(rest - count) - _n_log_n(rest))
-                    differing[attribute] += count
-                    if level:
-                        freedom[attribute] += parts - 1
-                    else:
-                        tallies[3, np.uint64(block_listed)] = tallies[2, entry]
-                        block_listed += tallies[1, slot] == 0
-                        tallies[1, slot] += count
-                for entry in range(used):
-                    differing[np.uint64(tallies[2 + level, entry] >> 40)] = 0
-        begin = end
-
-    best, best_score = -1, -1.0
-    for candidate in range(width):
-        score = (gains[candidate] + 1e-6 * freedom[candidate]) / (costs[candidate] + 1e-3)
-        if freedom[candidate] and score > best_score + 1e-12 * score:
-            best, best_score = candidate, score
-    # By chance alone, twice the gain is about the degrees of freedom (the G-test). Once the blocks
-    # are tiny, any attribute that splits many will do.
-    clear = share == 1.0 or len(rows) < 8 * len(ends) or gains[best] > freedom[best] + 15
-    return best if clear else -1, gains

@@ -104,10 +104,11 @@ class Rows(Relation):
         return found
 
     def grow(self, start: Subset, costs: NDArray[np.int64]) -> Attributes:
-        if self.is_valid(start):
+        members = start.nonzero()[0].tolist()
+        if members and self.is_valid(start):
             return np.empty(0, np.int64)
         mixed = self.mixed_blocks()
-        for member in start.nonzero()[0].tolist():
+        for member in members:
             mixed.split(member)
         added, hardest = mixed.grow(costs)
         if self.size > _ROWS_WORTH_SAMPLING and 2 * len(hardest) < self.size:
@@ -133,10 +134,15 @@ class Rows(Relation):
 
     def core(self, valid: Subset) -> Subset:
         core, others = np.zeros(self.width, np.bool_), np.ones(self.width, np.bool_)
-        pending = [(valid.nonzero()[0], self.indices)]
+        members = valid.nonzero()[0]
+        if len(members) * self.size > _ROWS_WORTH_NARROWING:  # A few rows show most of the core.
+            few = self._hardest if len(self._hardest) else self.indices
+            blocks.try_without(self.packed, others, few[:_ROWS_WORTH_SAMPLING], members, core)
+            members = members[~core[members]]
+        pending = [(members, self.indices)]
         while pending:
             members, rows = pending.pop()
-            if len(members) == 1 or len(members) * len(rows) <= _ROWS_WORTH_NARROWING:
+            if len(members) <= 1 or len(members) * len(rows) <= _ROWS_WORTH_NARROWING:
                 blocks.try_without(self.packed, others, rows, members, core)
                 continue
             # A row that is decided without all of these attributes is decided without any one of them.

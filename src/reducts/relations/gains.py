@@ -1,0 +1,200 @@
+"""What each attribute would gain by splitting the mixed blocks, which are runs of rows in order of label.
+
+Gains only guide a greedy choice: no answer's validity or bound rests on them.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.relations.bits import ONE
+from reducts.relations.blocks import Indices, Packed
+from reducts.support.jit import add_where, inlined, kernel, lowest_bit, prefetch, step
+
+Codes = NDArray[np.unsignedinteger[Any]]
+Counts = NDArray[np.int64]
+Gains = NDArray[np.float64]
+
+UNCLEAR = -1
+
+# The lines of `Table.tallies`. A part is the rows of one label in a block. A slot is a value of an attribute.
+_PART, _BLOCK, _USED = 0, 1, 2  # counts by slot, all zero between uses; `_USED` further on, the slots in use
+_SLOT_BITS = 40  # An entry of such a list has the attribute above the slot.
+_ROWS_PROBED = 8  # of a part, to see whether it is dense
+_BEYOND_CHANCE = 15  # nats
+_TINY_BLOCK = 8  # rows
+_N_LOG_N = np.arange(2048) * np.log(np.arange(2048).clip(1))
+
+
+class Table(NamedTuple):
+    """Row r has the codes of input row `first[r]`."""
+
+    packed: Packed
+    codes: Codes
+    first: Indices
+    offsets: Counts  # each attribute's first slot, and last the number of slots
+    tallies: Counts
+
+
+@inlined
+def by_pairs(packed: Packed, costs: Counts, rows: Indices, ends: Indices) -> int:
+    """The attribute that tells most opposed pairs apart for its cost. This is quick while blocks are tiny."""
+    planes, owners, labels, _ = packed
+    counts, begin = np.zeros(len(costs) + 63, np.int32), 0
+    for end in ends:
+        label_begin = begin
+        for position in range(begin + 1, end):
+            row = np.uint32(rows[np.uint64(position)])
+            if labels[row] != labels[np.uint32(rows[np.uint64(label_begin)])]:
+                label_begin = position
+            for earlier in range(begin, label_begin):
+                other, plane = np.uint32(rows[np.uint64(earlier)]), 0
+                while plane < len(owners):
+                    word, differing, plane = _next_word(planes, owners, plane, row, other)
+                    if differing:
+                        add_where(counts, 64 * word, differing, np.int32(1))
+        begin = end
+    best, best_score = 0, 0.0
+    for attribute in range(len(costs)):
+        score = counts[attribute] / (costs[attribute] + 1e-3)
+        if score > best_score:
+            best, best_score = attribute, score
+    return best
+
+
+@step
+def _next_word(
+    planes: NDArray[np.uint64], owners: Counts, plane: int, row: int, other: int
+) -> tuple[int, np.uint64, int]:
+    """The word of attributes that a plane begins, those on which two rows differ, and the plane after it."""
+    word, differing = owners[np.uint64(plane)], np.uint64(0)
+    while plane < len(owners) and owners[np.uint64(plane)] == word:
+        differing |= planes[row, np.uint64(plane)] ^ planes[other, np.uint64(plane)]
+        plane += 1
+    return word, differing, plane
+
+
+@kernel
+def by_entropy(table: Table, costs: Counts, rows: Indices, ends: Indices, sample: int) -> tuple[int, Gains]:
+    """The best attribute for its cost, and the entropy that each removes from about `sample` rows.
+
+    The best is `UNCLEAR` if so few rows leave its gain within the reach of chance.
+    """
+    gains, freedom = np.zeros(len(costs), np.float64), np.zeros(len(costs), np.int64)
+    differing, picked = np.zeros(len(costs), np.int64), np.empty(len(rows), np.uint32)
+    share = 1.0 if len(rows) <= 2 * sample else sample / len(rows)
+    begin, credit = 0, 0.0
+    for end in ends:
+        size = end - begin
+        credit += size * share
+        # Rows inform only beside others of their block, so small blocks are taken whole or not at all.
+        if credit >= size or credit >= sample // 8:
+            taken = size if credit >= size else np.int64(credit)
+            stride, credit = size / taken, credit - taken
+            for index in range(taken):
+                picked[index] = rows[np.uint64(begin + np.int64(index * stride))]
+            _add_block(table, picked, taken, gains, freedom, differing)
+        begin = end
+
+    best, best_score = UNCLEAR, -1.0
+    for candidate in range(len(costs)):
+        score = (gains[candidate] + 1e-6 * freedom[candidate]) / (costs[candidate] + 1e-3)
+        if freedom[candidate] and score > best_score + 1e-12 * score:
+            best, best_score = candidate, score
+    # By chance alone, twice the gain is about the degrees of freedom (the G-test). Once the blocks
+    # are tiny, any attribute that splits many will do.
+    if share == 1.0 or len(rows) < _TINY_BLOCK * len(ends) or gains[best] > freedom[best] + _BEYOND_CHANCE:
+        return best, gains
+    return UNCLEAR, gains
+
+
+@step
+def _add_block(
+    table: Table, rows: NDArray[np.uint32], size: int, gains: Gains, freedom: Counts, differing: Counts
+) -> None:
+    """Add one block's gains: the entropy of each attribute's values in it, less that within its parts."""
+    labels, tallies = table.packed.labels, table.tallies
+    begin, parts, block_used = 0, 0, 0
+    while begin < size:
+        end = begin + 1
+        while end < size and labels[rows[end]] == labels[rows[begin]]:
+            end += 1
+        part_used = _count_part(table, rows, begin, end)
+        for entry in range(part_used):
+            slot = _slot_of(tallies[_USED + _PART, entry])
+            tallies[_USED + _BLOCK, np.uint64(block_used)] = tallies[_USED + _PART, entry]
+            block_used += tallies[_BLOCK, slot] == 0
+            tallies[_BLOCK, slot] += tallies[_PART, slot]
+        _cash_in(tallies, _PART, part_used, end - begin, gains, differing)
+        begin, parts = end, parts + 1
+    for entry in range(block_used):
+        freedom[np.uint64(tallies[_USED + _BLOCK, entry] >> _SLOT_BITS)] += parts - 1
+    _cash_in(tallies, _BLOCK, block_used, size, gains, differing)
+
+
+@step
+def _count_part(table: Table, rows: NDArray[np.uint32], begin: int, end: int) -> int:
+    """Count the values of some rows, and return the number of slots used.
+
+    Only cells that differ from the block's first row are counted, which makes sparse tables cheap.
+    """
+    planes, owners, tallies, width = table.packed.planes, table.packed.owners, table.tallies, len(table.offsets)
+    used = cells = 0
+    for index in range(begin, end):
+        if index == begin + _ROWS_PROBED and cells > 2 * width and (end - index) * width > 2 * tallies.shape[1]:
+            return _count_every_cell(table, rows, index, end)
+        row, plane = rows[np.uint64(index)], 0
+        source = np.uint32(table.first[row])
+        while plane < len(owners):
+            word, listed, plane = _next_word(planes, owners, plane, row, rows[0])
+            while listed:
+                attribute = np.uint64(64 * word + lowest_bit(listed))
+                slot = np.uint64(table.offsets[attribute]) + table.codes[source, attribute]
+                tallies[_USED + _PART, np.uint64(used)] = attribute << np.uint64(_SLOT_BITS) | slot
+                listed, used, cells = listed & listed - ONE, used + (tallies[_PART, slot] == 0), cells + 1
+                tallies[_PART, slot] += 1
+    return used
+
+
+@step
+def _count_every_cell(table: Table, rows: NDArray[np.uint32], begin: int, end: int) -> int:
+    """The quicker way through a long, dense run of rows. Lists the slots in use afresh."""
+    codes, offsets, tallies, width = table.codes, table.offsets, table.tallies, len(table.offsets) - 1
+    for index in range(begin, end):
+        ahead = table.first[rows[index + 8 if index + 8 < end else index]]
+        prefetch(codes, np.uint64(ahead * width))
+        source = np.uint32(table.first[rows[index]])
+        for attribute in range(width):
+            tallies[_PART, np.uint64(offsets[attribute]) + codes[source, attribute]] += 1
+    used = 0
+    for attribute in range(width):
+        tallies[_PART, offsets[attribute] + codes[table.first[rows[0]], attribute]] = 0
+        for slot in range(offsets[attribute], offsets[attribute + 1]):
+            tallies[_USED + _PART, used] = attribute << _SLOT_BITS | slot
+            used += tallies[_PART, slot] > 0
+    return used
+
+
+@step
+def _cash_in(tallies: Counts, line: int, used: int, total: int, gains: Gains, differing: Counts) -> None:
+    """Turn a part's or a block's counts into gains, and clear them."""
+    sign = 1.0 if line == _PART else -1.0
+    for entry in range(used):
+        attribute, slot = np.uint64(tallies[_USED + line, entry] >> _SLOT_BITS), _slot_of(tallies[_USED + line, entry])
+        count, tallies[line, slot] = tallies[line, slot], 0
+        rest = total - differing[attribute]  # These rows still count as having the first row's value.
+        gains[attribute] += sign * (_n_log_n(count) + _n_log_n(rest - count) - _n_log_n(rest))
+        differing[attribute] += count
+    for entry in range(used):
+        differing[np.uint64(tallies[_USED + line, entry] >> _SLOT_BITS)] = 0
+
+
+@step
+def _slot_of(entry: int) -> np.uint64:
+    return np.uint64(entry & (1 << _SLOT_BITS) - 1)
+
+
+@step
+def _n_log_n(count: int) -> float:
+    return _N_LOG_N[np.uint64(count)] if count < len(_N_LOG_N) else count * np.log(count)
