@@ -1,5 +1,7 @@
 """The branching tree: millions of cheap nodes. It opens every search, and alone proves most tables."""
 
+from math import comb, inf
+
 import numpy as np
 
 from reducts.exact import branch
@@ -9,6 +11,8 @@ from reducts.exact.stage import Task, Tree
 from reducts.exact.state import KEEP, Report, State
 
 _MOST_WORDS = 1 << 18  # of the pool; larger conflicts seldom prune
+_NEGLIGIBLE = 10**9  # One part in so many is no progress.
+_MOST_PICKS = 16  # A deeper tree is pruned too unevenly for a forecast.
 _TINY = 3  # Only a conflict of so few attributes is likely to force or drop any.
 
 
@@ -22,6 +26,23 @@ class Branching(Tree):
 
     def root(self) -> branch.Nodes:
         return branch.root(len(self._small.costs))
+
+    def restart(self, limit: int) -> None:
+        super().restart(limit)
+        self._history = [(self.explored, self.nodes)]  # the stack after each round of this pass
+
+    def effort_to_the_proof(self) -> float:
+        """A forecast, from the rate at which the stack has lately come to stand for fewer subsets."""
+        state, (then, earlier) = self.state, self._history[(len(self._history) - 1) // 2]
+        if self.limit < state.cost - 1 or not len(self.nodes):
+            return inf
+        picks = np.count_nonzero(state.best) - np.count_nonzero(self._small.forced) - 1
+        if picks > _MOST_PICKS:
+            return inf
+        before, left = _subsets_under(earlier, picks), _subsets_under(self.nodes, picks)
+        if before - left <= left // _NEGLIGIBLE:
+            return inf
+        return (self.explored - then) * left // (before - left)
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         state = self.state
@@ -44,6 +65,7 @@ class Branching(Tree):
         reports[0].effort += self._owed
         self.explored += sum(self._efforts)
         self._owed, self._efforts = 0, []
+        self._history.append((self.explored, self.nodes))
 
     def _simplify(self) -> None:
         state = self.state
@@ -67,3 +89,9 @@ class Branching(Tree):
         if self.state.effort < self._young_until and np.bitwise_count(pool[seen]).sum() <= _TINY:
             return False
         return self._small.extend(pool[seen:])
+
+
+def _subsets_under(nodes: branch.Nodes, picks: int) -> int:
+    """How many sets of so many attributes the nodes stand for."""
+    sizes = np.bitwise_count(nodes).sum(axis=2).tolist()
+    return sum(comb(allowed, picks - chosen) for chosen, allowed in sizes if chosen <= picks)

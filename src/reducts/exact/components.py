@@ -61,7 +61,7 @@ class Components(Stage):
             return
         of_attribute, of_conflict = components(state.pool, len(state.costs))
         if len(names := np.unique(of_conflict)) > 1:
-            view = self._view = state.narrowed()
+            view = self._view = Narrowed(state.pool, state.costs, state.fixed, state.undecided.nonzero()[0])
             of_attribute = of_attribute[view.attributes]
             self._is_used = np.isin(of_attribute, names)
             self._parts = [

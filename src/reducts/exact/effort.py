@@ -27,7 +27,7 @@ WORTH_SHARING = 1000  # evaluations left; fewer all go to the branching tree
 LISTING_SLICE = 10_000_000  # between returns to Python, while reducts are listed
 
 # Gathering conflicts
-FIRST_HARVEST = 8  # scans of the rows that a search costs before it gathers more conflicts
+FIRST_HARVEST = 24  # scans of the rows that a search costs before it gathers more conflicts
 HARVEST_GROWTH = 6  # Each later harvest waits until the effort has grown this many times.
 EFFORT_A_CONFLICT = 2000  # The pool may hold one conflict for so much effort spent.
 
@@ -49,6 +49,11 @@ def simplifying_effort(conflicts: Conflicts) -> int:
 def slot_effort(spent: int) -> int:
     """Rounds grow with the search, so that neither their overhead nor their overshoot matters."""
     return min(max(spent // (3 * SLOTS), LEAST_SLOT), MOST_SLOT)
+
+
+def horizon(spent: int) -> int:
+    """A proof that is forecast to take less than this is in sight."""
+    return 1_500_000_000 + 4 * spent
 
 
 def next_limit(costs: NDArray[np.int64], bound: int) -> int:

@@ -13,8 +13,8 @@ from reducts.exact import effort as model
 from reducts.exact.simplify import Simplified
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State
-from reducts.relations.bits import to_bits
-from reducts.relations.relation import Subset
+from reducts.relations.bits import renumbered, to_bits
+from reducts.relations.relation import Conflicts, Subset
 
 _WORDS_SEARCHED = 1 << 16  # of the pool, for a missed conflict, before the rows are asked
 _LEAST_ADDED, _GROWTH = 2, 16  # At a miss, so many conflicts join, and one more for each so many held.
@@ -25,17 +25,16 @@ class Excerpt(Stage):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.held = state.pool[:0]
         self._edition = self._limit = -1
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        if self._edition != self.state.edition:
+            self._edition, self._view = self.state.edition, self.state.narrowed()
+            self._hold(self._view.conflicts[:0])
         return [partial(self._advance, slots * effort, slots * quota)]
 
     def _advance(self, effort: int, quota: int) -> Report:
         state, report = self.state, Report()
-        if self._edition != state.edition:
-            self._edition, self.held = state.edition, state.open_part(self.held)
-            self._simplify(report)
         while report.effort < effort and report.evaluations < quota and report.valid is None:
             if (bound := max(state.bound, report.bound)) >= state.cost:
                 break
@@ -43,7 +42,7 @@ class Excerpt(Stage):
                 self._nodes, self._limit = branch.root(len(self._small.costs)), state.next_limit(bound)
             self._limit = min(self._limit, state.cost - 1)
             explored, subset = self._small.explore(
-                self._nodes, self._limit, effort - report.effort, quota - report.evaluations
+                self._nodes, self._limit - self._view.forced_cost, effort - report.effort, quota - report.evaluations
             )
             report.effort += model.CALL + explored.effort
             report.evaluations += max(1, explored.visited)
@@ -54,19 +53,19 @@ class Excerpt(Stage):
                 report.bound = self._limit + 1
         return report
 
-    def _refute(self, subset: Subset, report: Report) -> None:
-        """Hold the smallest conflicts that the subset misses, or report it as valid."""
-        state = self.state
-        searched = state.pool[: 1 + _WORDS_SEARCHED // state.pool.shape[1]]
-        missed = searched[~(searched & to_bits(subset)).any(axis=1)]
-        report.effort += 3 * searched.size
+    def _refute(self, chosen: Subset, report: Report) -> None:
+        """Hold the smallest conflicts that a choice misses, or report it as valid."""
+        view, held = self._view, self._held
+        searched = view.conflicts[: 1 + _WORDS_SEARCHED // held.shape[1]]
+        missed = searched[~(searched & to_bits(chosen)).any(axis=1)]
         if not len(missed):
-            if state.check(subset, report).valid is not None:
+            if self.state.check(view.subset(chosen), report).valid is not None:
                 return
-            missed = report.conflicts.pop()
-        self.held = np.concatenate((self.held, missed[: _LEAST_ADDED + len(self.held) // _GROWTH]))
-        self._simplify(report)
+            missed = renumbered(report.conflicts.pop(), view.attributes)
+        self._hold(np.concatenate((held, missed[: _LEAST_ADDED + len(held) // _GROWTH])))
+        report.effort += 3 * searched.size + model.simplifying_effort(held)
 
-    def _simplify(self, report: Report) -> None:
-        self._small, self._limit = Simplified(self.held, self.state.costs, self.state.fixed), -1
-        report.effort += model.simplifying_effort(self.held)
+    def _hold(self, conflicts: Conflicts) -> None:
+        costs = self._view.costs
+        self._held, self._limit = conflicts, -1
+        self._small = Simplified(conflicts, costs, np.zeros(len(costs), np.bool_))

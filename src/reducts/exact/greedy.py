@@ -14,7 +14,8 @@ def solve(problem: Problem, meter: Meter) -> Outcome:
     grown[added] = True
     core = rows.core(grown)
     doubtful = added[:-1]  # The last one added was needed by a superset of the rest.
-    subset = prune(problem, grown, doubtful[~core[doubtful]])
+    doubtful = doubtful[~core[doubtful]]
+    subset = prune(problem, grown, doubtful) if len(doubtful) else grown
     meter.evaluations += min(3 * len(added), meter.evaluations_left)
 
     certain = core | required

@@ -32,6 +32,7 @@ class Lagrangian(Tree):
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         if self._edition != self.state.edition or not self.is_settled:
+            self.state.narrowed()  # Tasks only read the state.
             return [partial(self._solve_root, slots * effort)]
         if self._seen < len(self.state.pool):
             self._hold(renumbered(self.state.pool[self._seen :], self.view.attributes))
@@ -69,7 +70,8 @@ class Lagrangian(Tree):
 
     def _start_edition(self, report: Report) -> None:
         state = self.state
-        self.view, self._edition, self._seen = state.narrowed(), state.edition, len(state.pool)
+        self.view, self._edition = state.narrowed(), state.edition
+        self._seen = len(self.view.conflicts)
         self._sizes = sizes_of(self.view.conflicts)
         self._is_waiting = np.ones(len(self._sizes), np.bool_)
         self.held, self._multipliers = self.view.conflicts[:0], np.zeros(0)

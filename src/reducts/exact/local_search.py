@@ -17,7 +17,7 @@ _FIRST_CONFLICTS, _MOST_WORDS = 1024, 1 << 21  # that a walk holds
 _DENSE = 0.12  # From this share of the attributes in a conflict, scoring them all at once is quicker.
 _USUAL_RATE, _HIGHEST_RATE, _HEAVIEST = 256, 1 << 14, 1 << 16  # These keep scores within 64 bits.
 _PATIENCE = 30_000  # steps without a gain before the share of the effort falls
-_FULL_SHARE, _LEAST_SHARE, _LEAST_AT_THE_LAST_STEP = 0.7, 0.4, 0.06
+_SHARES, _SHARES_AT_THE_LAST_STEP = (0.7, 0.4), (0.5, 0.05)  # at first, and at least
 
 
 class LocalSearch(Stage):
@@ -32,7 +32,8 @@ class LocalSearch(Stage):
         """Of all effort. It falls as steps pass without a gain, and furthest when the proof is near."""
         is_last_step = self.state.next_limit(self.state.bound) == self.state.cost - 1
         freshness = min(1, (_PATIENCE + 2 * self._steps_at_gain) / (1 + self._steps))
-        return max(_FULL_SHARE * freshness, _LEAST_AT_THE_LAST_STEP if is_last_step else _LEAST_SHARE)
+        most, least = _SHARES_AT_THE_LAST_STEP if is_last_step else _SHARES
+        return max(most * freshness, least)
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         self._walkers.append(self._walkers.pop(0))  # They take turns at an odd slot.

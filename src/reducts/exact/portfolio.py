@@ -15,6 +15,7 @@ from reducts.exact.state import Report, State
 from reducts.support.threads import in_threads, workers_of
 
 _PENALTY, _MOST_LOSSES = 3, 3  # Each loss in a row divides the share of a stage that seeks bounds.
+_FINISHING = 0.92  # the share of the branching tree while its proof is in sight
 
 
 @dataclass(eq=False)
@@ -96,7 +97,10 @@ class Portfolio:
         busy = [account for account in self._accounts if account.stage.entry_effort() is not None]
         weights = {a: float(_PENALTY) ** -a.losses for a in busy if a.stage is not self._local}
         for_bounds = (1 - self._local.share()) / sum(weights.values())
-        return {a: weights[a] * for_bounds if a in weights else self._local.share() for a in busy}
+        shares = {a: weights[a] * for_bounds if a in weights else self._local.share() for a in busy}
+        if self._tree.effort_to_the_proof() < model.horizon(self._state.effort):
+            return {a: _FINISHING * (a.stage is self._tree) + (1 - _FINISHING) * shares[a] for a in busy}
+        return shares
 
     def _deal(self, shares: dict[Account, float], effort: int) -> dict[Account, int]:
         """Each slot goes to the stage that is owed most."""

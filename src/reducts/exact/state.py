@@ -61,6 +61,7 @@ class State:
         self.is_complete = False  # whether a subset that hits the whole pool is sure to be valid
         self.edition = 0  # Within an edition the pool only grows at its end, and nothing else above changes.
         self.effort = 0
+        self._narrowed: Narrowed | None = None
         self.learnt: list[Conflicts] = []  # from subsets that failed; the rest of the pool is replaceable
         self.next_harvest = effort.FIRST_HARVEST * effort.scan_effort(rows)
 
@@ -76,8 +77,10 @@ class State:
         return ~self.fixed if self.allowed is None else self.allowed & ~self.fixed
 
     def narrowed(self) -> Narrowed:
-        """The pool over the undecided attributes."""
-        return Narrowed(self.pool, self.costs, self.fixed, self.undecided.nonzero()[0])
+        """The pool over the undecided attributes, as it was at the edition's first call."""
+        if self._narrowed is None:
+            self._narrowed = Narrowed(self.pool, self.costs, self.fixed, self.undecided.nonzero()[0])
+        return self._narrowed
 
     def next_limit(self, bound: int) -> int:
         """The cost that a tree should rule out next, after this bound."""
@@ -88,7 +91,7 @@ class State:
         """Try a subset on the rows themselves."""
         report.effort += effort.scan_effort(self.rows)
         if len(missed := self.rows.conflicts(subset, PAIRS, KEEP)):
-            report.conflicts.append(self.open_part(missed))
+            report.conflicts.append(self._open_part(missed))
         else:
             report.valid = subset
         return report
@@ -143,29 +146,31 @@ class State:
         """Get every conflict, if the rows can give them. What is dominated among all is so for good."""
         if (everything := self.rows.all_conflicts(self.fixed, most + 1)) is None:
             return False
-        self.pool, self.is_complete, self.next_harvest = everything, True, _NEVER
-        self._narrow(self.allowed)
+        self.is_complete, self.next_harvest = True, _NEVER
+        self._replace_pool(everything, is_minimal=self.allowed is None)
+        self._drop_dominated()
         return True
 
     def _narrow_if_worthwhile(self, of_use: Subset) -> None:
         undecided = self.undecided
         if np.count_nonzero(undecided & of_use) < _WORTH_NARROWING * np.count_nonzero(undecided):
-            self._narrow(self.fixed | (undecided & of_use))
+            self.allowed = self.fixed | (undecided & of_use)
+            self._replace_pool(self.pool)
+            if self.is_complete:
+                self._drop_dominated()
 
-    def _narrow(self, allowed: Subset | None) -> None:
-        self.allowed = allowed
-        self._replace_pool(self.pool)
-        if self.is_complete:
-            small = Simplified(self.pool, self.costs, self.fixed)
+    def _drop_dominated(self) -> None:
+        small = Simplified(self.pool, self.costs, self.fixed)
+        if len(small.costs) < np.count_nonzero(self.undecided):
             self.fixed, self.allowed = small.forced, small.subset(np.ones(len(small.costs), np.bool_))
             self._replace_pool(self.pool)
             self.bound = max(self.bound, small.forced_cost)
 
-    def _replace_pool(self, conflicts: Conflicts) -> None:
-        self.pool = smallest(self.open_part(conflicts), len(conflicts))
-        self.edition += 1
+    def _replace_pool(self, conflicts: Conflicts, is_minimal: bool = False) -> None:
+        self.pool = conflicts if is_minimal else smallest(self._open_part(conflicts), len(conflicts))
+        self.edition, self._narrowed = self.edition + 1, None
 
-    def open_part(self, conflicts: Conflicts) -> Conflicts:
+    def _open_part(self, conflicts: Conflicts) -> Conflicts:
         """The conflicts that hold no fixed attribute, cut down to the allowed ones."""
         if self.allowed is None:  # Then `fixed` is as it always was, and every subset tried has held it.
             return conflicts

@@ -23,7 +23,7 @@ OUTSIDE = -1  # the slot of an attribute that is no member
 # A score holds weight for the price in its high bits. Its low bits break ties, by time since the last move.
 _AGE_BITS = 20
 _OLDEST, _WORST = (1 << _AGE_BITS) - 1, -(1 << 62)
-_SLOTS_TRIED = 4  # as the member to leave, where conflicts are dense
+_SLOTS_TRIED = 3  # as the member to leave, where conflicts are dense
 _EFFORT_A_STEP = 300
 
 
@@ -104,8 +104,7 @@ def advance(walk: Walk, limit: int, effort: int, steps: int, is_dense: bool) -> 
         work += _EFFORT_A_STEP + spent + _add(walk, newcomer)
         if counters[COST] > limit and slot != OUTSIDE:
             work += _remove(walk, slot)
-        if counters[MISSES]:
-            walk.weights[_random_missed(walk)] += 1
+        _raise_missed_weights(walk)
     return False, work, steps
 
 
@@ -125,6 +124,15 @@ def _random_missed(walk: Walk) -> int:
     for _ in range(skipped):
         listed &= listed - ONE
     return 64 * np.int64(part) + lowest_bit(listed)
+
+
+@step
+def _raise_missed_weights(walk: Walk) -> None:
+    for part in range(_parts(walk)):
+        listed = walk.missed[part]
+        while listed:
+            walk.weights[np.uint64(64 * part + lowest_bit(listed))] += 1
+            listed &= listed - ONE
 
 
 @step
@@ -319,18 +327,25 @@ def _sum_weights(walk: Walk, member: int) -> int:
 
 
 @step
+def _relieving_score(walk: Walk, attribute: int, rate: int) -> int:
+    """A candidate's entering score, plus its sum of weights at the rate of the member that it relieves."""
+    score = walk.scores[attribute]
+    return score + walk.sums[attribute] * rate if score > _WORST else score
+
+
+@step
 def _best_entering(walk: Walk, rate: int) -> tuple[int, int]:
-    """The best of `scores`, each with its sum of weights added at that rate, and its attribute."""
+    """The best `_relieving_score`, and its attribute."""
     best, best_begin, width = 2 * _WORST, 0, len(walk.costs)
     for begin in range(0, width, 256):
         top = best
         for offset in range(256 if begin + 256 < width else width - begin):
             attribute = np.uint64(begin + offset)
-            score = walk.scores[attribute] + walk.sums[attribute] * rate
+            score = _relieving_score(walk, attribute, rate)
             top = top if top > score else score
         if top > best:
             best, best_begin = top, begin
     winner = best_begin
-    while walk.scores[winner] + walk.sums[winner] * rate != best:
+    while _relieving_score(walk, np.uint64(winner), rate) != best:
         winner += 1
     return best, winner

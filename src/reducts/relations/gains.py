@@ -83,7 +83,7 @@ def by_entropy(table: Table, costs: Counts, rows: Indices, ends: Indices, sample
     """
     gains, freedom = np.zeros(len(costs), np.float64), np.zeros(len(costs), np.int64)
     differing, picked = np.zeros(len(costs), np.int64), np.empty(len(rows), np.uint32)
-    share = 1.0 if len(rows) <= 2 * sample else sample / len(rows)
+    share = 1.0 if len(rows) <= 3 * sample else sample / len(rows)
     begin, credit = 0, 0.0
     for end in ends:
         size = end - begin

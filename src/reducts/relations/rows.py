@@ -13,6 +13,7 @@ from reducts.relations.planes import pack
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
 
 _WORDS_A_SLICE = 1 << 22  # about as much as a kernel reads before it returns to Python
+_SIFTED = 4  # pairs for each conflict kept, since many give the same one
 _ROWS_WORTH_SAMPLING = 1000
 _ROWS_WORTH_NARROWING = 1 << 14
 
@@ -91,7 +92,7 @@ class Rows(Relation):
         else:
             return np.empty((0, (self.width + 63) // 64), np.uint64)
         return deque(
-            conflicts.collect(self.packed, rows, previous, self.width, pairs, keep, 4 * keep), maxlen=1
+            conflicts.collect(self.packed, rows, previous, self.width, pairs, keep, _SIFTED * keep), maxlen=1
         )[0]
 
     def all_conflicts(self, subset: Subset, most: int) -> Conflicts | None:
