@@ -9,10 +9,9 @@ from reducts.exact import effort as model
 from reducts.exact.portfolio import Portfolio
 from reducts.exact.simplify import Narrowed
 from reducts.exact.stage import Stage, Task
-from reducts.exact.state import Report, State
+from reducts.exact.state import Report, State, state_of_sets
 from reducts.relations.bits import ONE, renumbered, to_flags
 from reducts.relations.relation import Attributes, Conflicts
-from reducts.relations.rows import rows_with_conflicts
 from reducts.support.jit import kernel, lowest_bit, step
 
 
@@ -84,13 +83,8 @@ class _Part:
         """Work for one round. Returns the number of subsets examined."""
         if self.state is None:
             conflicts = renumbered(self._view.conflicts[self._lines], self.attributes)
-            rows = rows_with_conflicts(to_flags(conflicts, len(self.attributes)))
-            costs, nothing = self._view.costs[self.attributes], np.zeros(rows.width, np.bool_)
-            best = nothing.copy()
-            best[rows.grow(nothing, costs)] = True
-            self.state = State(
-                rows, costs, nothing, nothing, best, 0, self._whole.seed, self._whole.seconds_left
-            )
+            sets, costs = to_flags(conflicts, len(self.attributes)), self._view.costs[self.attributes]
+            self.state = state_of_sets(sets, costs, self._whole.seed, self._whole.seconds_left)
             self._portfolio = Portfolio(self.state)
         evaluations = self._portfolio.advance(quota, n_jobs=1)
         self.effort = 50 * model.CALL + self.state.effort

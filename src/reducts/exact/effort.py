@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from reducts.relations.relation import Conflicts, Relation
 
 DEFAULT_EFFORT = 60_000_000_000  # of a whole search that has no time limit
+CERTIFYING = DEFAULT_EFFORT // 2  # to find the conflicts of a certificate
+THINNING = DEFAULT_EFFORT // 50  # and then to drop those that it can spare
 
 # Charges
 CALL = 10_000  # of going from Python into a kernel and back

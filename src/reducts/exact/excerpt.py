@@ -42,7 +42,10 @@ class Excerpt(Stage):
                 self._nodes, self._limit = branch.root(len(self._small.costs)), state.next_limit(bound)
             self._limit = min(self._limit, state.cost - 1)
             explored, subset = self._small.explore(
-                self._nodes, self._limit - self._view.forced_cost, effort - report.effort, quota - report.evaluations
+                self._nodes,
+                self._limit - self._view.forced_cost,
+                effort - report.effort,
+                quota - report.evaluations,
             )
             report.effort += model.CALL + explored.effort
             report.evaluations += max(1, explored.visited)

@@ -73,7 +73,9 @@ class Simplified(Narrowed):
 
     def extend(self, conflicts: Conflicts) -> bool:
         """Take in more conflicts, unless one of them shows that an attribute was wrongly dropped."""
-        extended, is_sound = _extended(self.conflicts, conflicts, self.attributes, self.forced, self._dominators)
+        extended, is_sound = _extended(
+            self.conflicts, conflicts, self.attributes, self.forced, self._dominators
+        )
         if is_sound:
             self.conflicts = extended
         return bool(is_sound)

@@ -11,7 +11,8 @@ from reducts.exact.branch import Nodes
 from reducts.exact.simplify import Narrowed, Simplified
 from reducts.relations.bits import ONE, to_bits
 from reducts.relations.conflicts import smallest
-from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first
+from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first, subset_of
+from reducts.relations.rows import rows_with_conflicts
 from reducts.support.jit import kernel, lowest_bit
 
 PAIRS, KEEP = 1024, 64  # compared, and conflicts kept, to refute one subset
@@ -175,6 +176,15 @@ class State:
         if self.allowed is None:  # Then `fixed` is as it always was, and every subset tried has held it.
             return conflicts
         return conflicts[~(conflicts & to_bits(self.fixed)).any(axis=1)] & to_bits(self.allowed)
+
+
+def state_of_sets(
+    sets: NDArray[np.bool_], costs: NDArray[np.int64], seed: int, seconds_left: Callable[[], float]
+) -> State:
+    """The start of a search for the cheapest hitting set of given conflicts, one on each line of flags."""
+    rows, nothing = rows_with_conflicts(sets), np.zeros(len(costs), np.bool_)
+    grown = subset_of(rows.grow(nothing, costs), len(costs))
+    return State(rows, costs, nothing, nothing, grown, 0, seed, seconds_left)
 
 
 @kernel

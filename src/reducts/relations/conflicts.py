@@ -41,7 +41,9 @@ def collect(
         count, row, limit = _pair_up(planes, packed.owners, opponents, row, reach, sift, limit, tally, room)
         if row == total:
             is_first = not pending and not len(found)
-            yield smallest(room[:count] if is_first else np.concatenate((found, *pending, room[:count])), keep)
+            yield smallest(
+                room[:count] if is_first else np.concatenate((found, *pending, room[:count])), keep
+            )
             return
         pending.append(room[:count].copy())
         if (waiting := waiting + count) > len(found):  # Merging less often as the list grows keeps it linear.

@@ -139,10 +139,19 @@ def _count_part(table: Table, rows: NDArray[np.uint32], begin: int, end: int) ->
 
     Only cells that differ from the block's first row are counted, which makes sparse tables cheap.
     """
-    planes, owners, tallies, width = table.packed.planes, table.packed.owners, table.tallies, len(table.offsets)
+    planes, owners, tallies, width = (
+        table.packed.planes,
+        table.packed.owners,
+        table.tallies,
+        len(table.offsets),
+    )
     used = cells = 0
     for index in range(begin, end):
-        if index == begin + _ROWS_PROBED and cells > 2 * width and (end - index) * width > 2 * tallies.shape[1]:
+        if (
+            index == begin + _ROWS_PROBED
+            and cells > 2 * width
+            and (end - index) * width > 2 * tallies.shape[1]
+        ):
             return _count_every_cell(table, rows, index, end)
         row, plane = rows[np.uint64(index)], 0
         source = np.uint32(table.first[row])
@@ -181,7 +190,10 @@ def _cash_in(tallies: Counts, line: int, used: int, total: int, gains: Gains, di
     """Turn a part's or a block's counts into gains, and clear them."""
     sign = 1.0 if line == _PART else -1.0
     for entry in range(used):
-        attribute, slot = np.uint64(tallies[_USED + line, entry] >> _SLOT_BITS), _slot_of(tallies[_USED + line, entry])
+        attribute, slot = (
+            np.uint64(tallies[_USED + line, entry] >> _SLOT_BITS),
+            _slot_of(tallies[_USED + line, entry]),
+        )
         count, tallies[line, slot] = tallies[line, slot], 0
         rest = total - differing[attribute]  # These rows still count as having the first row's value.
         gains[attribute] += sign * (_n_log_n(count) + _n_log_n(rest - count) - _n_log_n(rest))

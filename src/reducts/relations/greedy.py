@@ -57,12 +57,23 @@ def _one_block(labels: Indices, spans: Counts) -> tuple[Indices, Indices, Counts
     for attribute in range(len(spans)):
         offsets[attribute + 1] = offsets[attribute] + spans[attribute]
     is_mixed = len(rows) > 0 and labels[rows[0]] != labels[rows[-1]]
-    return rows[: len(rows) * is_mixed], ends[: 1 * is_mixed], offsets, np.zeros((4, offsets[-1] + 1), np.int64)
+    return (
+        rows[: len(rows) * is_mixed],
+        ends[: 1 * is_mixed],
+        offsets,
+        np.zeros((4, offsets[-1] + 1), np.int64),
+    )
 
 
 @kernel
 def _grow(
-    table: gains.Table, costs: Counts, added: Attributes, count: int, rows: Indices, ends: Indices, hardest: Indices
+    table: gains.Table,
+    costs: Counts,
+    added: Attributes,
+    count: int,
+    rows: Indices,
+    ends: Indices,
+    hardest: Indices,
 ) -> tuple[Indices, Indices, Indices, int]:
     """One slice of `MixedBlocks.grow`, which has added `count` attributes so far."""
     cells = 0

@@ -1,0 +1,76 @@
+"""A few conflicts that give a bound by themselves, for a certificate.
+
+Starting from none: while some subset below the bound hits them all, add the smallest that it misses.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducts.exact import effort as model
+from reducts.exact.portfolio import Portfolio
+from reducts.exact.state import KEEP, PAIRS, state_of_sets
+from reducts.problem.statement import Problem
+from reducts.relations.bits import to_flags
+from reducts.relations.relation import Subset
+from reducts.support.threads import workers
+
+Sets = NDArray[np.bool_]  # conflicts by attributes
+
+_GROWTH = 8  # At a miss one conflict joins, and one more for each so many held.
+_MOST_ENTRIES = 400_000  # members in all, which fill a few megabytes
+_MOST_THINNED = 200  # conflicts; each is then tried without
+_PAIRS_AT_FIRST = 1 << 22
+
+
+def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
+    """Conflicts, and what they are proven to give: `bound`, unless that takes too many or too long."""
+    rows, search = problem.rows, _Undercutting(problem, bound)
+    held, proven = np.zeros((0, rows.width), np.bool_), search.given_cost
+    smallest = to_flags(rows.conflicts(search.given, _PAIRS_AT_FIRST, 16 * KEEP), rows.width)
+    while True:
+        cheaper, shown = search.run(held, until=model.CERTIFYING)
+        proven = max(proven, shown)
+        if cheaper is None or held.sum() > _MOST_ENTRIES:
+            break
+        missed = smallest[~smallest[:, cheaper].any(axis=1)]
+        if not len(missed):
+            missed = to_flags(rows.conflicts(cheaper, 64 * PAIRS, 4 * KEEP), rows.width)
+            search.effort += 4 * model.scan_effort(rows)
+        if not len(missed):
+            raise RuntimeError("internal error: a valid subset costs less than the bound")
+        held = np.concatenate((held, missed[: 1 + len(held) // _GROWTH]))
+    if proven >= bound and len(held) <= _MOST_THINNED:
+        until = search.effort + model.THINNING
+        for line in reversed(range(len(held))):
+            fewer = np.delete(held, line, axis=0)
+            if search.effort < until and search.run(fewer, until)[1] >= bound:
+                held = fewer
+    return held[held.sum(axis=1).argsort(kind="stable")], min(proven, bound)
+
+
+class _Undercutting:
+    """Searches for a hitting set that costs less than the bound, which share one count of effort."""
+
+    def __init__(self, problem: Problem, bound: int) -> None:
+        self._costs, self._bound, self.effort = problem.costs, bound, 0
+        self.given = problem.required | (problem.costs == 0)  # No conflict holds one of these.
+        self.given_cost = int(problem.costs @ self.given)
+
+    def run(self, sets: Sets, until: int) -> tuple[Subset | None, int]:
+        """Such a subset if one is found in time, and a proven bound on the cost of any hitting set."""
+        target, subset = self._bound - self.given_cost, self.given.copy()
+        if not len(sets):
+            return subset if target > 0 else None, self.given_cost
+        used = sets.any(axis=0).nonzero()[0]
+        state = state_of_sets(sets[:, used], self._costs[used], seed=0, seconds_left=lambda: np.inf)
+        self.effort += 50 * model.CALL + 10 * sets.size
+        portfolio = Portfolio(state)
+        try:
+            while state.bound < target <= state.cost and self.effort + state.effort < until:
+                portfolio.advance(quota=1 << 60, n_jobs=workers())
+        finally:
+            portfolio.close()
+        self.effort += state.effort
+        subset[used] = state.best
+        is_found = state.cost < target and self.effort < until
+        return subset if is_found else None, self.given_cost + state.bound
