@@ -95,7 +95,9 @@ def cpsat(cover, costs, seconds):
     for line in cover:
         model.add_bool_or([taken[column] for column in np.flatnonzero(line).tolist()])
     model.minimize(cp_model.LinearExpr.weighted_sum(taken, costs.tolist()))
-    solver.parameters.num_workers, solver.parameters.linearization_level = 2, 2
+    solver.parameters.num_workers = solver.parameters.num_full_subsolvers = 2
+    solver.parameters.subsolvers.extend(["max_lp", "core"])
+    solver.parameters.linearization_level = 2
     solver.parameters.max_time_in_seconds = max(0.01, seconds - (time.perf_counter() - began))
     found = solver.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE)
     return np.array([found and solver.value(flag) for flag in taken], bool), solver.best_objective_bound
