@@ -54,7 +54,9 @@ def compare(solvers, names, seconds):
     ratios = []
     for name in names:
         results = {
-            solver: ours(name, seconds) if solver == "ours" else peer("anytime.py", path_of(name), solver, seconds)
+            solver: ours(name, seconds)
+            if solver == "ours"
+            else peer("anytime.py", path_of(name), solver, seconds)
             for solver in solvers
         }
         cells = [shown(result) for result in results.values()]
@@ -66,8 +68,8 @@ def compare(solvers, names, seconds):
         line(name, KNOWN[name], *cells)
     if ratios:
         print(
-            f"\nOn the {len(ratios)} that both prove, ours is {np.median(ratios):.3g} times as fast as the faster "
-            f"peer ({min(ratios):.3g} to {max(ratios):.3g}; geometric mean {geometric_mean(ratios):.3g})."
+            f"\nOn the {len(ratios)} that both prove, the faster peer's time over ours has the median "
+            f"{np.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g}; geometric mean {geometric_mean(ratios):.3g})."
         )
 
 

@@ -82,7 +82,9 @@ def highs(cover, costs, seconds):
     solver.changeColsCost(width, columns, costs.astype(float))
     solver.changeColsIntegrality(width, columns, np.ones(width, np.uint8))
     starts = lines.searchsorted(np.arange(count))
-    solver.addRows(count, np.ones(count), np.full(count, np.inf), len(lines), starts, members, np.ones(len(lines)))
+    solver.addRows(
+        count, np.ones(count), np.full(count, np.inf), len(lines), starts, members, np.ones(len(lines))
+    )
     solver.run()
     return np.array(solver.getSolution().col_value) > 0.5, solver.getInfo().mip_dual_bound
 

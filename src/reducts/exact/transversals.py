@@ -5,12 +5,36 @@ use its earlier siblings but no later one; in that order conflicts can be added 
 losing an answer, as Birnick and others show for HPIValid.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from reducts.exact.branch import Nodes
-from reducts.relations.conflicts import to_bits, to_flags
+from reducts.exact.branch import ALLOWED, CHOSEN, Nodes
+from reducts.relations.bits import ALL, ONE, Words, bit_of, transposed
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, inlined, kernel, lowest_bit
+from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
+
+_NONE = -1
+_EFFORT_A_NODE = 10
+
+
+class _Path(NamedTuple):
+    """The sets from the empty one down to the current one. Each has a line, by its number of members.
+
+    Invariant: every member of the current set alone hits some conflict, so the set is minimal once it
+    hits them all.
+    """
+
+    conflicts: Conflicts
+    occurrences: Words  # for each attribute, its conflicts
+    unhit: Words  # the conflicts that no member hits
+    once: Words  # and those that exactly one does
+    allowed: Words
+    untried: Words  # the attributes left to branch on
+    members: Words  # in the order of their choice
+    chosen: Words  # the same as one bit set
+    packed: Words  # scratch: the attributes of some disjoint conflicts
+    common: Words  # scratch: the attributes in all unhit conflicts
 
 
 class Transversals:
@@ -21,7 +45,7 @@ class Transversals:
 
     def use(self, conflicts: Conflicts) -> None:
         self._conflicts = conflicts
-        self._holders = to_bits(to_flags(conflicts, self._width).T)  # for each attribute, its conflicts
+        self._occurrences = transposed(conflicts, self._width)
 
     def advance(self, most: int, effort: int, visits: int) -> tuple[Conflicts, int]:
         """Up to `most` more sets, and the nodes visited. The last set's own node comes next until dropped."""
@@ -29,7 +53,7 @@ class Transversals:
         found = np.empty((most, words), np.uint64)
         quotas = self._max_size, effort, visits
         self.nodes, count, visited = _advance(
-            self._conflicts, self._holders, self.nodes, found, quotas, None if words == 1 else words
+            self._conflicts, self._occurrences, self.nodes, found, quotas, None if words == 1 else words
         )
         return found[:count], visited
 
@@ -37,137 +61,191 @@ class Transversals:
 @kernel
 def _advance(
     conflicts: Conflicts,
-    holders: Conflicts,
+    occurrences: Words,
     nodes: Nodes,
     found: Conflicts,
     quotas: tuple[int, int, int],
     wide: int | None,
 ) -> tuple[Nodes, int, int]:
-    words, one = 1 if wide is None else wide, np.uint64(1)
-    (max_size, effort, visits), (width, parts) = quotas, holders.shape
-    levels = 2 + min(max_size, width, len(conflicts))
-    # By the number of members: the conflicts that no member hits, and those that exactly one does.
-    unhit, once = np.empty((levels, parts), np.uint64), np.empty((levels, parts), np.uint64)
-    allowed, untried = np.empty((levels, words), np.uint64), np.empty((levels, words), np.uint64)
-    members, chosen = np.empty(levels, np.uint64), np.zeros(words, np.uint64)
-    packed, common = np.zeros(words, np.uint64), np.zeros(words, np.uint64)
-    for part in range(parts):
-        unhit[0, part], once[0, part] = ~np.uint64(0) >> np.uint64(max(0, 64 * part + 64 - len(conflicts))), 0
-
-    waiting, size, floor, count, work, visited, fresh = len(nodes), -1, 0, 0, 0, 0, False
-    while size >= 0 or waiting:
-        if size < 0:  # Take up a waiting node, by choosing its members again one at a time.
-            waiting, size, floor = waiting - 1, 0, 0
-            for word in range(words):
-                chosen[word], untried[0, word] = 0, nodes[waiting, 0, word]
-                allowed[0, word] = nodes[waiting, 1, word]
-                floor += count_bits(untried[0, word])
-            fresh = floor == 0
-        if fresh:
-            fresh, tightest, best, disjoint, room = False, width + 1, -1, 0, max_size - size
-            for word in range(words):
-                packed[word], common[word] = 0, allowed[size, word]
-            for part in range(parts):
-                listed = unhit[size, part]
-                while listed and tightest:
-                    place, options, overlap = lowest_bit(listed), 0, np.uint64(0)
-                    index = np.uint64(64 * part + place)
-                    listed, work = listed & listed - one, work + words
-                    for word in range(words):
-                        options += count_bits(conflicts[index, word] & allowed[size, word])
-                        overlap |= conflicts[index, word] & packed[word]
-                        common[word] &= conflicts[index, word]
-                    if options < tightest:
-                        tightest, best = options, 64 * part + place
-                    if room < width and not overlap:
-                        disjoint += 1
-                        for word in range(words):
-                            packed[word] |= conflicts[index, word] & allowed[size, word]
-            if best < 0:
+    """A waiting node is taken up by choosing its members again, one at a time, up to the size `floor`."""
+    words, (max_size, effort, visits) = 1 if wide is None else wide, quotas
+    path = _empty_path(conflicts, occurrences, max_size, words)
+    waiting, size, floor, is_new = len(nodes), _NONE, 0, False
+    count = work = visited = 0
+    while size != _NONE or waiting:
+        if size == _NONE:
+            waiting, size = waiting - 1, 0
+            floor = _take_up(path, nodes, waiting, words)
+            is_new = floor == 0
+        if is_new:
+            unhit, is_new = _plan_branches(path, size, max_size - size, words), False
+            work += unhit * words
+            if not unhit:
                 for word in range(words):
-                    found[count, word] = chosen[word]
+                    found[count, word] = path.chosen[word]
                 count += 1
-                if count == len(found):
-                    break
-            for word in range(words):
-                branches = common[word] if room == 1 else conflicts[best, word] & allowed[size, word]
-                untried[size, word] = branches if best >= 0 and disjoint <= room else np.uint64(0)
-                allowed[size, word] &= ~untried[size, word]
-            if work >= effort or visited >= visits:
+            if count == len(found) or work >= effort or visited >= visits:
                 break
 
-        home = 0
-        while home < words and not untried[size, home]:
-            home += 1
-        if home == words:
-            size = size - 1 if size > floor else -1
-            if size >= 0:
-                chosen[members[size] >> np.uint64(6)] ^= one << (members[size] & np.uint64(63))
+        pick = _next_pick(path, size, words)
+        if pick == _NONE:
+            size = size - 1 if size > floor else _NONE
+            if size != _NONE:
+                path.chosen[path.members[size] >> np.uint64(6)] ^= bit_of(np.int64(path.members[size]))
             continue
-        pick = np.uint64(64 * home + lowest_bit(untried[size, home]))
-        bit, minimal = one << (pick & np.uint64(63)), size + 1 < levels
-        untried[size, home] ^= bit
-        for member in members[:size]:
-            part = 0
-            while part < parts and not once[size, part] & holders[member, part] & ~holders[pick, part]:
-                part += 1
-            if part == parts:
-                minimal = False
-                break
-        visited, work = visited + (size >= floor), work + 10 + parts
-        if minimal:
-            alone = np.uint64(0)
-            for part in range(parts):
-                unhit[size + 1, part] = unhit[size, part] & ~holders[pick, part]
-                once[size + 1, part] = (
-                    once[size, part] & ~holders[pick, part] | unhit[size, part] & holders[pick, part]
-                )
-                alone |= unhit[size, part] & holders[pick, part]
-            minimal = alone != 0
-        if minimal:
-            for word in range(words):
-                allowed[size + 1, word], untried[size + 1, word] = allowed[size, word], untried[size, word]
-            allowed[size, home] |= bit
-            members[size], size = pick, size + 1
-            chosen[home] |= bit
-            fresh = size >= floor
+        visited, work = visited + (size >= floor), work + _EFFORT_A_NODE + occurrences.shape[1]
+        is_minimal = _keeps_members_needed(path, size, pick) and _choose(path, size, pick, words)
+        path.allowed[size, pick >> 6] |= bit_of(pick)  # Later siblings may use it.
+        if is_minimal:
+            size += 1
+            is_new = size >= floor
         elif size < floor:
-            size = -1
-        else:
-            allowed[size, home] |= bit
-
-    path = members[: max(size, 0)], allowed[: size + 1], untried[: size + 1]
-    return _unexplored(nodes[:waiting], path, floor, count == len(found)), count, visited
+            size = _NONE
+    return _unexplored(path, nodes[:waiting], size, floor, count == len(found)), count, visited
 
 
 @inlined
-def _unexplored(
-    waiting: Nodes, path: tuple[Conflicts, Conflicts, Conflicts], floor: int, on_answer: bool
-) -> Nodes:
-    """The waiting nodes, then the untried children of each level from the floor down, the next one last."""
-    (members, allowed, untried), words, one = path, waiting.shape[2], np.uint64(1)
+def _empty_path(conflicts: Conflicts, occurrences: Words, max_size: int, words: int) -> _Path:
+    width, parts = occurrences.shape
+    levels = 2 + min(max_size, width, len(conflicts))
+    unhit, once = np.empty((levels, parts), np.uint64), np.empty((levels, parts), np.uint64)
+    for part in range(parts):
+        unhit[0, part], once[0, part] = ALL >> np.uint64(max(0, 64 * part + 64 - len(conflicts))), 0
+    return _Path(
+        conflicts=conflicts,
+        occurrences=occurrences,
+        unhit=unhit,
+        once=once,
+        allowed=np.empty((levels, words), np.uint64),
+        untried=np.empty((levels, words), np.uint64),
+        members=np.empty(levels, np.uint64),
+        chosen=np.zeros(words, np.uint64),
+        packed=np.zeros(words, np.uint64),
+        common=np.zeros(words, np.uint64),
+    )
+
+
+@step
+def _take_up(path: _Path, nodes: Nodes, node: int, words: int) -> int:
+    """Start from the empty set, with the node's members to try. Returns their number."""
+    size = 0
+    for word in range(words):
+        path.chosen[word], path.untried[0, word] = 0, nodes[node, CHOSEN, word]
+        path.allowed[0, word] = nodes[node, ALLOWED, word]
+        size += count_bits(nodes[node, CHOSEN, word])
+    return size
+
+
+@step
+def _plan_branches(path: _Path, size: int, room: int, words: int) -> int:
+    """Branch on the shortest unhit conflict, with `room` for so many more members.
+
+    Disjoint conflicts need a member each, and a last member must lie in all. Returns the number of
+    unhit conflicts looked at, which is 0 just when the set hits them all.
+    """
+    conflicts, allowed, width = path.conflicts, path.allowed, len(path.occurrences)
+    shortest, least, disjoint, seen = 0, width + 1, 0, 0
+    for word in range(words):
+        path.packed[word], path.common[word] = 0, allowed[size, word]
+    for part in range(path.unhit.shape[1]):
+        listed = path.unhit[size, part]
+        while listed and least:
+            place, options, overlap = 64 * part + lowest_bit(listed), 0, np.uint64(0)
+            conflict, listed, seen = np.uint64(place), listed & listed - ONE, seen + 1
+            for word in range(words):
+                options += count_bits(conflicts[conflict, word] & allowed[size, word])
+                overlap |= conflicts[conflict, word] & path.packed[word]
+                path.common[word] &= conflicts[conflict, word]
+            if options < least:
+                shortest, least = place, options
+            if room < width and not overlap:
+                disjoint += 1
+                for word in range(words):
+                    path.packed[word] |= conflicts[conflict, word] & allowed[size, word]
+    for word in range(words):
+        path.untried[size, word] = 0
+        if seen and disjoint <= room:
+            members = conflicts[shortest, word] & allowed[size, word]
+            path.untried[size, word] = path.common[word] if room == 1 else members
+            allowed[size, word] &= ~path.untried[size, word]
+    return seen
+
+
+@step
+def _next_pick(path: _Path, size: int, words: int) -> int:
+    for word in range(words):
+        untried = path.untried[np.uint64(size), word]
+        if untried:
+            path.untried[np.uint64(size), word] = untried & untried - ONE
+            return 64 * word + lowest_bit(untried)
+    return _NONE
+
+
+@step
+def _keeps_members_needed(path: _Path, size: int, pick: int) -> bool:
+    """Whether there is room for the pick, and each member alone hits a conflict that the pick does not."""
+    occurrences, level, newcomer = path.occurrences, np.uint64(size), np.uint64(pick)
+    parts = occurrences.shape[1]
+    for index in range(size):
+        member, part = path.members[index], 0
+        while part < parts and not (
+            path.once[level, part] & occurrences[member, part] & ~occurrences[newcomer, part]
+        ):
+            part += 1
+        if part == parts:
+            return False
+    return size + 1 < len(path.members)
+
+
+@step
+def _choose(path: _Path, size: int, pick: int, words: int) -> bool:
+    """Make the next level the set with the pick, unless that hits no conflict of its own."""
+    level, below, alone = np.uint64(size), np.uint64(size + 1), np.uint64(0)
+    for part in range(path.occurrences.shape[1]):
+        hit, unhit = path.occurrences[np.uint64(pick), part], path.unhit[level, part]
+        path.unhit[below, part] = unhit & ~hit
+        path.once[below, part] = path.once[level, part] & ~hit | unhit & hit
+        alone |= unhit & hit
+    if not alone:
+        return False
+    for word in range(words):
+        path.allowed[below, word], path.untried[below, word] = (
+            path.allowed[level, word],
+            path.untried[level, word],
+        )
+    path.members[level] = pick
+    path.chosen[pick >> 6] |= bit_of(pick)
+    return True
+
+
+@inlined
+def _unexplored(path: _Path, waiting: Nodes, size: int, floor: int, is_answer: bool) -> Nodes:
+    """The waiting nodes, then the untried children of each level from the floor down, the next one last.
+
+    If the current set is an answer, it comes last itself, since new conflicts may still refute it.
+    """
+    allowed, untried, words = path.allowed, path.untried, waiting.shape[2]
     total, chosen = len(waiting) + 1, np.zeros(words, np.uint64)
-    for level in range(floor, len(allowed) - on_answer):
+    for level in range(floor, size + 1):
         for word in range(words):
             total += count_bits(untried[level, word])
     left, total = np.empty((total, 2, words), np.uint64), len(waiting)
-    for index in range(len(waiting)):
+    for node in range(len(waiting)):
         for word in range(words):
-            left[index, 0, word], left[index, 1, word] = waiting[index, 0, word], waiting[index, 1, word]
-    for level in range(len(allowed)):
+            left[node, CHOSEN, word] = waiting[node, CHOSEN, word]
+            left[node, ALLOWED, word] = waiting[node, ALLOWED, word]
+    for level in range(size + 1):
         if level:
-            chosen[members[level - 1] >> np.uint64(6)] |= one << (members[level - 1] & np.uint64(63))
-        if on_answer and level == len(members):
-            for word in range(words):
-                left[total, 0, word], left[total, 1, word] = chosen[word], allowed[level, word]
-            return left[: total + 1]
+            chosen[path.members[level - 1] >> np.uint64(6)] |= bit_of(np.int64(path.members[level - 1]))
         for child in range(64 * words - 1 if level >= floor else -1, -1, -1):
-            home, bit = child >> 6, one << np.uint64(child & 63)
-            if untried[level, home] & bit:
-                untried[level, home] ^= bit
+            if untried[level, child >> 6] & bit_of(child):
+                untried[level, child >> 6] ^= bit_of(child)
                 for word in range(words):
-                    left[total, 0, word] = chosen[word]
-                    left[total, 1, word] = allowed[level, word] | untried[level, word]
-                left[total, 0, home] |= bit
+                    left[total, CHOSEN, word] = chosen[word]
+                    left[total, ALLOWED, word] = allowed[level, word] | untried[level, word]
+                left[total, CHOSEN, child >> 6] |= bit_of(child)
                 total += 1
-    return left[:total]
+    if is_answer:
+        for word in range(words):
+            left[total, CHOSEN, word], left[total, ALLOWED, word] = chosen[word], allowed[size, word]
+    return left[: total + is_answer]
