@@ -69,7 +69,8 @@ def compare(solvers, names, seconds):
     if ratios:
         print(
             f"\nOn the {len(ratios)} that both prove, the faster peer's time over ours has the median "
-            f"{np.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g}; geometric mean {geometric_mean(ratios):.3g})."
+            f"{np.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g}; "
+            f"geometric mean {geometric_mean(ratios):.3g})."
         )
 
 

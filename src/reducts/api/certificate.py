@@ -9,14 +9,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from reducts.analysis.survey import check_origin
+from reducts.api.reporting import table_behind
 from reducts.api.result import Reduct
-from reducts.engines.opening import Lazy, opened
-from reducts.engines.options import Engine
 from reducts.exact.witnesses import Sets, witnesses
 from reducts.formats.writing import check_output, write_text
 from reducts.problem.goal import Goal
-from reducts.problem.posing import table_for
 from reducts.problem.question import Question, flags_of, names_of
 from reducts.relations.relation import subset_of
 from reducts.support.errors import InputError
@@ -60,11 +57,8 @@ def write_certificate(call: CertificateCall) -> Certificate:
         raise InputError("a certificate needs a result of find_reduct, and the table that gave it")
     check_certifiable(result.goal)
     check_output(call.path, [call.X], CERTIFICATE_SUFFIXES)
-    with opened(call.X, call, Engine(), threads=1) as rows:
-        if isinstance(rows, Lazy):
-            raise InputError("a certificate needs the table in memory")
-        table = table_for(rows, call.y, call, result.goal)
-    check_origin(table, result)
+    if (table := table_behind(result, call.X, call.y, call)) is None:
+        raise InputError("a certificate needs the table in memory")
     return write_certified(result, call.path, Question(table, result.goal))
 
 

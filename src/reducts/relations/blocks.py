@@ -79,6 +79,15 @@ def _hash(packed: Packed, compared: Planes, row: int) -> np.uint64:
 
 
 @step
+def _agree(packed: Packed, compared: Planes, row: int, other: int) -> bool:
+    for line in range(len(compared)):
+        plane = compared[line, _PLANE]
+        if (packed.planes[row, plane] ^ packed.planes[other, plane]) & compared[line, _MASK]:
+            return False
+    return True
+
+
+@step
 def _swap_in(
     packed: Packed, compared: Planes, rows: Indices, position: int, key: np.uint64, slots: NDArray[np.uint32]
 ) -> int:
@@ -90,13 +99,9 @@ def _swap_in(
     low, one = np.uint64(len(slots) - 1), np.uint64(1)
     slot, tag, row = key & low, key & ~low, np.uint32(rows[position])
     while slots[slot]:
-        if slots[slot] & ~low == tag:
-            other, differing = np.uint32(rows[(slots[slot] & low) - one]), np.uint64(0)
-            for line in range(len(compared)):
-                plane = compared[line, _PLANE]
-                differing |= (packed.planes[row, plane] ^ packed.planes[other, plane]) & compared[line, _MASK]
-            if not differing:
-                break
+        other = (slots[slot] & low) - one
+        if slots[slot] & ~low == tag and _agree(packed, compared, row, np.uint32(rows[other])):
+            break
         slot = slot + one & low
     before = np.int64(slots[slot] & low) - 1
     slots[slot] = tag | position + one
