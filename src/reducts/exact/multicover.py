@@ -31,7 +31,7 @@ _LEAST_ADDED, _GROWTH = 8, 16  # So many conflicts join the excerpt, and one mor
 _FIRST_PAIRS, _MOST_PAIRS = 1 << 15, 1 << 26  # that are compared for the pool
 _POOL_WORDS, _MOST_POOL = 1 << 20, 1 << 13
 _PAIRS, _KEEP = 2048, 256  # for the conflicts that refute one subset
-_EFFORT_A_PAIR, _EFFORT_A_POOL_WORD = 60, 1000
+_EFFORT_A_POOL_WORD = 1000
 
 
 def solve(problem: Problem, meter: Meter, share: float = 1) -> Outcome:
@@ -146,7 +146,7 @@ class _Search:
 
     def harvest(self) -> None:
         """Compare more pairs for the pool, whenever the search has come to cost more than that."""
-        pairs = min(max(_FIRST_PAIRS, self.effort // _EFFORT_A_PAIR), _MOST_PAIRS)
+        pairs = min(max(_FIRST_PAIRS, self.effort // (2 * self.rows.effort_a_pair)), _MOST_PAIRS)
         if pairs > 4 * self.compared and self.compared < self.rows.size**2:
             keep = min(pairs // 8, _MOST_POOL, _KEEP + _POOL_WORDS // self.pool.shape[1])
             self.learn(self.fixed, pairs, keep)

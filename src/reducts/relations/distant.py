@@ -29,7 +29,7 @@ class DistantRows(TolerantRows):
         self.size, self.full_positive, self.grouping = rows.size, rows.full_positive, grouping
         self.width = grouping.size if grouping else rows.width
         self.distance = min(distance, self.width + 1)  # Any more asks the same.
-        self.effort_a_row = rows.effort_a_row * self.distance
+        self.effort_a_row, self.effort_a_pair = rows.effort_a_row * self.distance, rows.effort_a_pair
 
     def attributes(self, subset: Subset) -> Subset:
         return self.grouping.attributes(subset) if self.grouping else subset

@@ -19,6 +19,7 @@ Flags = NDArray[np.bool_]
 
 _TILE = 4096  # rows, at most
 _MOST_TABULATED = 1 << 23  # cells of a tile; further columns are left to the verification of each pair
+_EFFORT_A_TILE = 400  # of one asker
 _BATCH = 1 << 15  # pairs handed over at a time, about
 _FIRST_SAMPLE = 1024  # rows among which pairs are looked for first
 _SPLIT_SAMPLE = 128  # rows by which a column to split on is chosen
@@ -40,6 +41,9 @@ class Neighbours:
         self.indices = np.arange(self.size, dtype=np.int32)
         self.cells = intervals_of(codes.take(self.first, axis=0), outcomes[self.first], likeness)
         self.everyone = np.ones(self.size, np.bool_)
+        self.effort_a_row = _EFFORT_A_TILE * (
+            1 + isqrt(2 * self.size // _TILE)
+        )  # by the tiles that it visits
 
     def opposed_closely(self, close: Closeness, askers: Positions) -> Flags:
         """For each merged row, whether it is an asker that is close to an opposed row."""

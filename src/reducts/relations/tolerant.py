@@ -55,7 +55,7 @@ class TolerantRows(Relation):
             decisions = np.where(consistent, decisions, decisions.max() + 1 + self.equal.merged)
         self.neighbours = Neighbours(codes, decisions.astype(np.int32), likeness, self.equal)
         self.size, self.width = self.neighbours.size, self.neighbours.width
-        self.effort_a_row = 400 + 100 * self.size.bit_length() * (self.size > 4096)
+        self.effort_a_row, self.effort_a_pair = self.neighbours.effort_a_row, 30 + self.width
         self.decided = consistent[self.neighbours.first] | (likeness.outcome is not None)
         if likeness.reaches or likeness.wildcards or likeness.outcome is not None:
             everything, askers = (
