@@ -11,7 +11,6 @@ import narwhals as nw
 from reducts.discretize.applying import placed_on_all_rows
 from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import Lazy
-from reducts.engines.output import check_writable, write_lazily  # noqa: F401
 from reducts.engines.queries import Queries, Scanner
 from reducts.engines.remote import RemoteRows
 from reducts.engines.sample import Sample
