@@ -20,6 +20,7 @@ from reducts.rules.scorecard import Scorecard
 from reducts.support.budget import Meter
 
 _FAILURES = 2  # rules that do not pay, before a class is given up
+_AMPLE = 10  # log-likelihood above its price, from which a rule is not grown again on the shortlist
 _DAMPING = 0.1  # of the rows of a rule that did not pay, so that the next one looks elsewhere
 _ALIKE = 0.9  # the share of their rows in common from which two rules say the same
 _CLEAR = 0.5  # the margin over chance that at least one rule must have
@@ -39,7 +40,7 @@ class Weighted:
 def boost(sample: Sample, shortlist: Counts, penalty: float, meter: Meter) -> Weighted | None:
     """Rules on all attributes, or None if shuffled labels would do as well.
 
-    Each rule is also grown on the `shortlist` of attributes alone, where noise cannot distract it.
+    A weak rule is grown again on the `shortlist` of attributes, where noise cannot distract it.
     """
     card = Scorecard(sample)
     premises = _rounds(sample, card, shortlist, penalty, meter)
@@ -54,7 +55,7 @@ def boost(sample: Sample, shortlist: Counts, penalty: float, meter: Meter) -> We
 def _rounds(sample: Sample, card: Scorecard, shortlist: Counts, penalty: float, meter: Meter) -> Premises:
     """In each round every class may add a rule to the card, until none finds one that pays."""
     coded = sample.coded
-    growers = [Grower(coded, shortlist)] + [Grower(coded)] * (len(shortlist) < len(coded.lines))
+    growers = [Grower(coded)] + [Grower(coded, shortlist)] * (len(shortlist) < len(coded.lines))
     rarest_first = np.bincount(coded.labels, sample.weights).argsort(kind="stable").tolist()
     searches = [_Search(sample, label, growers, penalty) for label in rarest_first]
     premises: Premises = []
@@ -93,11 +94,13 @@ class _Search:
         errors = card.errors(self.label) + 1e-12  # A grower needs weights above zero.
         attention, rows = np.where(self._damped, _DAMPING * errors, errors), np.arange(len(errors))
         pruner = Pruner(self._sample, self._wanted, errors, self._penalty)
-        grown = {
-            tuple(islice(each.tests(self._wanted, attention, rows), MOST_TESTS)): None
-            for each in self._growers
-        }
-        worth, tests = max((pruner.pruned(list(tests)) for tests in grown), key=lambda pair: pair[0])
+        worth, tests = -np.inf, list[Test]()
+        for grower in self._growers:
+            found = pruner.pruned(list(islice(grower.tests(self._wanted, attention, rows), MOST_TESTS)))
+            if found[0] > worth:
+                worth, tests = found
+            if worth > _AMPLE:
+                break
         covered = matching(self._sample.coded, tests)
         if worth > 0 and not any(self._are_alike(covered, old) for old in self._covers):
             self._covers.append(np.flatnonzero(covered))

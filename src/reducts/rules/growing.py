@@ -11,7 +11,7 @@ import numpy as np
 
 from reducts.predict.coded import Coded, Counts, Flags, Lines
 from reducts.predict.outcome import Reals
-from reducts.rules.sample import Test, passing
+from reducts.rules.sample import Test
 from reducts.support.jit import inlined, kernel
 
 _ROUGH_LEVELS = 32  # of an ordered attribute, while the attributes are compared
@@ -34,7 +34,8 @@ class Grower:
         """One test after another, until the rows that pass are all wanted or all alike."""
         while not wanted[rows].all() and (test := self.best(wanted, weights, rows)):
             yield test
-            rows = rows[passing(self._coded, test)[rows]]
+            codes = self._coded.lines[test.attribute].take(rows)
+            rows = rows.compress(test.passes(codes, int(self._coded.known[test.attribute])))
 
     def best(self, wanted: Flags, weights: Reals, rows: Counts) -> Test | None:
         """The test with most gain, of those that keep some wanted rows and not all rows."""

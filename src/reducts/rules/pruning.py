@@ -25,6 +25,9 @@ class Pruner:
     def __init__(self, sample: Sample, wanted: Flags, errors: Reals, penalty: float) -> None:
         self._sample, self._wanted, self._errors = sample, wanted, errors
         self._prices, self._chance = sample.prices(penalty), sample.chance(penalty)
+        self._whole = np.array(
+            [each @ side for each in (errors, sample.weights) for side in (~wanted, wanted)]
+        )
 
     def pruned(self, grown: list[Test]) -> tuple[float, list[Test]]:
         """What the best rule from these tests gains above its price, and its tests."""
@@ -41,8 +44,8 @@ class Pruner:
             failed |= (~passing(self._sample.coded, test)).view(np.uint8) << place
         sets, attributes = 1 << len(tests), [test.attribute for test in tests]
         members = _MEMBERS[:sets, : len(tests)]
-        inside = self._tally(failed, sets) @ _MEETS[:sets, :sets]  # The empty set, the first, has all rows.
-        worths = _gain(inside, inside[:, 0]) - members @ self._prices[attributes]
+        inside = self._tally(failed, sets) @ _MEETS[:sets, :sets]
+        worths = _gain(inside, self._whole) - members @ self._prices[attributes]
         if beyond_chance:
             weak = ~_beyond_chance(inside[2:], members * self._chance[attributes])
             worths[weak] = worths[weak].clip(max=0)
@@ -56,22 +59,21 @@ class Pruner:
         upper, lower = test.low == 0, test.high == missing - 1
         if not coded.ordered[test.attribute] or test.negated or upper == lower:
             return test
-        by_code = self._tally(
-            np.where(matching(coded, others), coded.lines[test.attribute], missing), missing + 1
-        )
+        rows = np.flatnonzero(matching(coded, others))
+        by_code = self._tally(coded.lines[test.attribute, rows], missing + 1, rows)
         used = np.flatnonzero(by_code[2, :-1] + by_code[3, :-1])
         if len(used) < 2:
             return test
         running = by_code.take(used, axis=1).cumsum(axis=1)
         inside = running[:, :-1] if upper else running[:, -1:] - running[:, :-1]
-        last_below = _first_best(_gain(inside, by_code.sum(axis=1)))
+        last_below = _first_best(_gain(inside, self._whole))
         cut = int(used[last_below] + used[last_below + 1] + 1) // 2
         return test._replace(high=cut - 1) if upper else test._replace(low=cut)
 
-    def _tally(self, groups: Any, count: int) -> Reals:
+    def _tally(self, groups: Any, count: int, rows: Any = slice(None)) -> Reals:
         """Four lines by group: the errors of the other rows and of the wanted ones, then their weights."""
-        sides = groups + count * self._wanted
-        tallies = [np.bincount(sides, each, 2 * count) for each in (self._errors, self._sample.weights)]
+        sides = groups + count * self._wanted[rows]
+        tallies = [np.bincount(sides, each[rows], 2 * count) for each in (self._errors, self._sample.weights)]
         return np.concatenate(tallies).reshape(4, count)
 
 
@@ -79,6 +81,7 @@ def _beyond_chance(inside: Reals, chance: Reals) -> Flags:
     """Whether each set of tests enriches the class beyond chance, and each test in it does, given the rest.
 
     `inside` has the weights under each set, and `chance` is sets by tests, with zeros for absent tests.
+    The first set is empty, and has all rows.
     """
     sets, tests = chance.shape
     shut_out = inside[:, _WITHOUT[:sets, :tests]] - inside[:, :, None]
