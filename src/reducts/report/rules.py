@@ -54,7 +54,7 @@ def deciding(rules: "RuleSet") -> list[str]:
         return [f"The first rule that a row meets decides. {fallback}"]
     start = f"start with these points: {rules.starting_points}" if any(rules.start) else "start from 0 points"
     return [
-        f"To decide a row, {start}. Each rule that it meets adds its points to its class.",
+        f"For a row that meets a rule, {start}. Each rule that it meets adds its points to its class.",
         f"The class with most points wins, and each {DOUBLING} points of lead double its odds.",
         fallback,
     ]

@@ -1,5 +1,6 @@
 """The whole procedure, which `find_rules`, each of its folds and `RuleClassifier` run alike."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ def learn(
 
     Only what depends on the outcome happens here. `options` joins `Induction`, `Treatment` and `Budget`.
     """
-    budget = Budget(**vars(part(Budget, options)) | {"random_state": seed})
+    budget = replace(part(Budget, options), random_state=seed)
     attributes = choose_columns(table, outcome, split, options, budget)
     binned = bin_measurements(table, options, on_request=True)
     return draw_rules(binned, attributes, options.penalty, seed, outcome, budget.time_limit), attributes

@@ -43,6 +43,7 @@ def as_document(rules: RuleSet) -> dict[str, Any]:
     """A model in the version that it came in, since the two decide differently."""
     first = rules.start is None
     column_keys, rule_keys = (_COLUMN_1, _RULE_1) if first else (_COLUMN_2, _RULE_2)
+    own: dict[str, Any]
     if first:
         marks = rules.missing_values
         own = {"missing_values": None if marks is None else [str(mark) for mark in one_or_several(marks)]}

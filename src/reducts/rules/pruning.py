@@ -74,7 +74,7 @@ class Pruner:
         """Four lines by group: the errors of the other rows and of the wanted ones, then their weights."""
         sides = groups + count * self._wanted[rows]
         tallies = [np.bincount(sides, each[rows], 2 * count) for each in (self._errors, self._sample.weights)]
-        return np.concatenate(tallies).reshape(4, count)
+        return np.concatenate(tallies, dtype=np.float64).reshape(4, count)
 
 
 def _beyond_chance(inside: Reals, chance: Reals) -> Flags:

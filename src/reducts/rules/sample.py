@@ -86,7 +86,7 @@ def _as_rows(weights: Reals, repeats: Reals) -> Reals:
 
 def sides(weights: Reals, wanted: Flags, inside: Flags) -> Reals:
     """The weight of the other rows and of the wanted ones: first inside, and then outside."""
-    return np.bincount(2 * ~inside + wanted, weights, 4).reshape(2, 2)
+    return np.bincount(2 * ~inside + wanted, weights, 4).astype(np.float64).reshape(2, 2)
 
 
 def enrichment(inside: Reals, outside: Reals) -> Reals:
