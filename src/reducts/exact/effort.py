@@ -41,7 +41,7 @@ def scan_effort(rows: Relation) -> int:
 
 def pair_effort(rows: Relation) -> int:
     """Of comparing two rows."""
-    return rows.effort_a_row + rows.width // 32
+    return rows.effort_a_pair + rows.width // 32
 
 
 def simplifying_effort(conflicts: Conflicts) -> int:

@@ -41,6 +41,7 @@ class Relation(ABC):
     width: int  # attributes
     size: int  # distinct rows
     effort_a_row = 4  # of testing a subset, in the units of `exact.effort`
+    effort_a_pair = 4  # of comparing two rows, besides the words of their conflict
     full_positive: int  # input rows in the positive region of all attributes
 
     @abstractmethod
