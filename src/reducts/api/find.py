@@ -79,7 +79,7 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         criterion=outcome.criterion or goal.criterion,
         is_reduct=is_reduct,
         cost=problem.amount(cost),
-        full_cost=problem.amount(int(problem.costs.sum())),
+        full_cost=len(problem.costs) if goal.costs is None else problem.amount(int(problem.costs.sum())),
         dependency=kept / total,
         by_class=question.by_class(attributes, kept),
         full_dependency=rows.full_positive / total,

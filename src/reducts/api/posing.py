@@ -12,6 +12,7 @@ from reducts.problem.goal import Goal
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.relations.tall import TallRows
+from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
@@ -41,22 +42,30 @@ def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: b
     solver.check(goal := part(Goal, call))
     with opened(call.X, call, call, meter.workers) as X:
         if isinstance(X, Lazy):
-            from reducts.engines.lazy import lazy_question
-
-            ENGINE.check(goal)
-            if getattr(call, "split_by", None) is not None:
-                raise InputError(f"{keyword('split_by')} needs the table in memory")
-            if solver.needs_all_rows:
-                raise InputError(f"{solver.name} needs the table in memory")
-            with lazy_question(X, y, call, goal, meter, call.core) as question:
-                if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
-                    raise InputError(
-                        "some rows of different names are equal, which needs the table in memory"
-                    )
-                yield question
+            yield from _in_engine(X, y, call, goal, solver, meter)
             return
         table, rows = table_for(X, y, call, goal, reserved(call)), None
-        has_plain_classes = table.has_target and not (table.tells_apart or table.missing)
-        if may_sample and has_plain_classes and not solver.needs_all_rows and TALL.allows(goal):
+        if may_sample and not solver.needs_all_rows and _suits_a_working_set(table, goal):
             rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)
         yield Question(table, goal, rows=rows)
+
+
+def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
+    has_plain_classes = table.has_target and not (table.tells_apart or table.missing)
+    return has_plain_classes and TALL.allows(goal)
+
+
+def _in_engine(
+    X: Lazy, y: Any, call: Anywhere, goal: Goal, solver: Abilities, meter: Meter
+) -> Iterator[Question]:
+    from reducts.engines.lazy import lazy_question
+
+    ENGINE.check(goal)
+    if getattr(call, "split_by", None) is not None:
+        raise InputError(f"{keyword('split_by')} needs the table in memory")
+    if solver.needs_all_rows:
+        raise InputError(f"{solver.name} needs the table in memory")
+    with lazy_question(X, y, call, goal, meter, call.core) as question:
+        if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
+            raise InputError("some rows of different names are equal, which needs the table in memory")
+        yield question

@@ -12,7 +12,7 @@ from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
-from reducts.support.options import changed, part
+from reducts.support.options import changed
 from reducts.tables.measurements import bin_measurements
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _EVALUATIONS_A_FOLD = 20_000
 
 def refuse_idle_folds(call: Any) -> None:
     """The options for folds do nothing without the evidence."""
-    if not call.evidence and call.folds and (idle := changed(part(Validation, call))):
+    if not call.evidence and call.folds and (idle := changed(call, Validation)):
         raise InputError(f"{keyword(min(idle))} applies only with {keyword('evidence', True)}")
 
 

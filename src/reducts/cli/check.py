@@ -14,7 +14,7 @@ from reducts.report import trial as trial_words
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import print_json, print_table, say
 from reducts.support.errors import InputError
-from reducts.support.options import changed, comma_separated, keywords, part
+from reducts.support.options import changed, comma_separated, keywords
 from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
 
@@ -47,7 +47,7 @@ def check(
 
     if attributes is None and not approximations:
         raise InputError("name the columns to check, as in --attributes a,b,c")
-    if approximations and any(map(changed, (checking, part(Validation, trial), where))):
+    if approximations and (changed(checking) or changed(trial, Validation) or changed(where)):
         raise InputError("--approximations takes only the options for reading a table")
     names = None if attributes is None else comma_separated(attributes)
     if approximations:

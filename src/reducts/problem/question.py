@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reducts.problem.goal import Goal
 from reducts.problem.posing import decisions_of, relation_of, resolved, with_distance
@@ -14,6 +15,7 @@ from reducts.problem.tolerances import tolerances_of
 from reducts.problem.voting import allowed_errors, vote_of
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
+from reducts.relations.rows import Rows
 from reducts.relations.tolerant import TolerantRows
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
@@ -53,7 +55,8 @@ class Question:
     """`rows` is over the table's attributes; `problem` is over groups, if there are any."""
 
     def __init__(self, table: DecisionTable, goal: Goal, rows: Relation | None = None) -> None:
-        self.table, self.goal, self.tolerances = table, resolved(goal, table), tolerances_of(table, goal)
+        self.table, self.goal = table, resolved(goal, table)
+        self.tolerances = tolerances_of(table, goal) if goal.tolerance or goal.radius is not None else {}
         self.rows = rows or relation_of(table, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
         self.units = units_of(table, goal.groups or ()) if goal.groups or goal.costs is not None else {}
@@ -115,14 +118,20 @@ class Question:
             return ()
         if isinstance(self.rows, TolerantRows) and kept == self.rows.full_positive:
             attributes = np.ones_like(attributes)  # They decide the same rows, which are known.
-        counts = self._class_counts(attributes)
+        if type(self.rows) is Rows and kept == self.rows.full_positive:  # This spares a scan.
+            counts = self._counted((self.rows.weights > 0)[self.rows.merged])
+        else:
+            counts = self._class_counts(attributes)
         return tuple(ClassRows(decision, rows, decided, decided / rows) for decision, rows, decided in counts)
 
     def _class_counts(self, attributes: Subset) -> list[tuple[Any, int, int]]:
         """Each class that occurs, its rows, and those of them that the attributes decide."""
+        return self._counted(self.rows.positive_region(attributes))
+
+    def _counted(self, region: NDArray[np.bool_]) -> list[tuple[Any, int, int]]:
         decisions, classes = self.table.decisions, self.table.target.values
         rows = np.bincount(decisions).tolist()
-        decided = np.bincount(decisions[self.rows.positive_region(attributes)], minlength=len(rows)).tolist()
+        decided = np.bincount(decisions[region], minlength=len(rows)).tolist()
         return [(classes[code], count, decided[code]) for code, count in enumerate(rows) if count]
 
     def identical(self) -> int:

@@ -115,9 +115,9 @@ def part(group: type[T], whole: Any) -> T:
     return filled(group, {name: value for name, value in vars(whole).items() if name in options})
 
 
-def changed(group: Any) -> dict[str, Any]:
-    """The options of a group that are not at their defaults."""
-    options = _options(type(group))
+def changed(group: Any, among: type | None = None) -> dict[str, Any]:
+    """The options of a group, or of one of the groups that it joins, that are not at their defaults."""
+    options = _options(among or type(group))
     return {
         name: value
         for name, value in vars(group).items()
