@@ -51,7 +51,8 @@ class GroupedRows(Relation):
 
     def __init__(self, rows: Relation, grouping: Grouping) -> None:
         self.rows, self.grouping, self.width = rows, grouping, grouping.size
-        self.size, self.full_positive, self.effort_a_row = rows.size, rows.full_positive, rows.effort_a_row
+        self.size, self.full_positive = rows.size, rows.full_positive
+        self.effort_a_row, self.effort_a_pair = rows.effort_a_row, rows.effort_a_pair
 
     @property
     def opposed_pairs(self) -> int:
