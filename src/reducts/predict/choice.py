@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from reducts.predict.swaps import Panels
 from reducts.support.budget import Meter
 
 _AIM = 0.75  # of `max_loss`, since the loss is only estimated
+_INNER_EFFORT = 0.6  # The inner folds are averaged, so each needs fewer members.
 _LINEAR_ROWS = 3  # for each attribute, at least, if a linear fit is to be tried
 _LINEAR_ATTRIBUTES = 300
 _SUM = 0.98  # the held-out R² from which the outcome counts as a sum of the columns
@@ -64,7 +66,7 @@ def choose(
     elif filled:
         kept = panels.best_allowed(filled=True)
     else:
-        judge_of = (lambda part, _: Linear(part)) if linear else Ensemble
+        judge_of = (lambda part, _: Linear(part)) if linear else partial(Ensemble, effort=_INNER_EFFORT)
         tolerance = _AIM * max_loss
         slack, informative = slack_by_round(sample, rounds, menu, meter, judge_of, own_model, seed, tolerance)
         informative |= sample.height < FEW_ROWS
@@ -82,14 +84,14 @@ def choose(
     return Choice(ranking[: len(kept)], ranking, importances, path, informative, linear, capped)
 
 
-def judge_for(sample: Sample, seed: int, effort: float = 1) -> Judge:
+def judge_for(sample: Sample, seed: int) -> Judge:
     """The ensemble, unless the outcome is a sum of the columns, as a questionnaire's total is."""
     outcome = sample.outcome
     if outcome.numeric and sample.width <= min(_LINEAR_ATTRIBUTES, sample.height // _LINEAR_ROWS):
         linear = Linear(sample)
         if score(outcome, linear.fit(np.arange(sample.width)).held_out) >= _SUM:
             return linear
-    return Ensemble(sample, seed, effort)
+    return Ensemble(sample, seed)
 
 
 def _ranked(rounds: list[Round], count: int) -> tuple[Counts, Reals]:

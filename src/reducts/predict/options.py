@@ -4,7 +4,6 @@ from dataclasses import field
 from typing import Any
 
 from reducts.problem.goal import Goal
-from reducts.problem.weighting import ClassWeighting, Weighting  # noqa: F401
 from reducts.support.options import declared, option, option_group
 
 ROLES = {"split_by": "divides the folds", "sample_weight": "weights"}  # why their columns are set aside

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.problem.weights import checked_weights, class_weights, row_weights  # noqa: F401
+from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword

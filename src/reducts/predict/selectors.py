@@ -9,6 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
+from reducts.analysis.options import Trial
 from reducts.api import find_reduct
 from reducts.engines.options import Engine
 from reducts.predict.choice import Choice
@@ -47,7 +48,7 @@ class _Selector(SelectorMixin, TableEstimator, Budget):
 
 
 @estimator
-class MinimumReductSelector(_Selector, Engine, Goal, Method):
+class MinimumReductSelector(_Selector, Trial, Engine, Goal, Method):
     """Keep the fewest columns that decide the training rows as well as all of them do.
 
     The shortest reduct describes these rows; for a model, `PredictiveReductSelector` is the better choice.
