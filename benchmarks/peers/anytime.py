@@ -126,4 +126,7 @@ if __name__ == "__main__":
     table, solve = np.load(sys.argv[1]), {"highs": highs, "cpsat": cpsat}[sys.argv[2]]
     X, y = table["X"], table["y"]
     solve(np.ones((1, 2), bool), np.ones(2, int), 1.0)  # loads the solver
-    print(json.dumps(search(X, y, table.get("costs", np.ones(X.shape[1], int)), solve, float(sys.argv[3]))))
+    costs, results = table.get("costs", np.ones(X.shape[1], int)), []
+    while len(results) < 3 and sum(result["seconds"] for result in results) < 1:
+        results.append(search(X, y, costs, solve, float(sys.argv[3])))
+    print(json.dumps(min(results, key=lambda result: result["seconds"])))

@@ -1,10 +1,12 @@
 """The first answer: a greedy reduct, and the bound that its core gives."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Attributes, Subset, dearest_first
 from reducts.support.budget import Meter
+from reducts.support.jit import kernel
 
 
 def solve(problem: Problem, meter: Meter) -> Outcome:
@@ -18,11 +20,22 @@ def solve(problem: Problem, meter: Meter) -> Outcome:
     subset = prune(problem, grown, doubtful) if len(doubtful) else grown
     meter.evaluations += min(3 * len(added), meter.evaluations_left)
 
-    certain = core | required
-    cost = bound = int(costs @ subset)
-    if np.count_nonzero(subset) > np.count_nonzero(certain):
-        bound = int(costs @ certain) + int(costs[~certain].min())
+    cost, bound = _cost_and_bound(costs, subset, core | required)
     return Outcome(subset, "proven" if bound == cost else "finished", bound, core=core)
+
+
+@kernel
+def _cost_and_bound(costs: NDArray[np.int64], reduct: Subset, certain: Subset) -> tuple[int, int]:
+    """Every answer holds the certain attributes. If a reduct needs more than those, so does each."""
+    cost, certain_cost, cheapest_other, needs_more = 0, 0, 1 << 62, False
+    for attribute in range(len(costs)):
+        cost += costs[attribute] * reduct[attribute]
+        if certain[attribute]:
+            certain_cost += costs[attribute]
+        else:
+            needs_more |= reduct[attribute]
+            cheapest_other = cheapest_other if cheapest_other < costs[attribute] else costs[attribute]
+    return cost, certain_cost + cheapest_other if needs_more else cost
 
 
 def prune(problem: Problem, subset: Subset, order: Attributes) -> Subset:

@@ -93,6 +93,12 @@ def transposed(sets: Words, width: int) -> Words:
     return occurrences
 
 
+@kernel
 def renumbered(sets: Words, members: NDArray[np.int64]) -> Words:
     """The same sets over the given members only, which are numbered in the given order."""
-    return transposed(transposed(sets, 64 * sets.shape[1]).take(members, axis=0), len(sets))
+    occurrences = transposed(sets, 64 * sets.shape[1])
+    taken = np.empty((len(members), occurrences.shape[1]), np.uint64)
+    for number in range(len(members)):
+        for part in range(occurrences.shape[1]):
+            taken[number, part] = occurrences[members[number], part]
+    return transposed(taken, len(sets))

@@ -30,8 +30,9 @@ class Rows(Relation):
         self.width = codes.shape[1]
         planes, owners, self._spans = pack(self._codes)
         everything = np.arange(len(codes), dtype=np.int32)
+        self._all = ~np.zeros(self.width, np.bool_)
         whole = Packed(planes, owners, decisions, blocks.HASH_FACTOR)
-        previous, clashes = blocks.link(whole, np.ones(self.width, np.bool_), everything, -1)
+        previous, clashes = blocks.link(whole, self._all, everything, -1)
         self.merged, self.first, labels, self.weights = blocks.number_blocks(previous, decisions)
         if clashes and criterion != "positive":
             _label_by_decisions(labels, self.merged, decisions, with_shares=criterion == "distribution")
@@ -134,7 +135,7 @@ class Rows(Relation):
         return kept
 
     def core(self, valid: Subset) -> Subset:
-        core, others = np.zeros(self.width, np.bool_), np.ones(self.width, np.bool_)
+        core, others = np.zeros(self.width, np.bool_), self._all.copy()
         members = valid.nonzero()[0]
         if len(members) * self.size > _ROWS_WORTH_NARROWING:  # A few rows show most of the core.
             few = self._hardest if len(self._hardest) else self.indices
