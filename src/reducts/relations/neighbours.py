@@ -20,6 +20,7 @@ Flags = NDArray[np.bool_]
 _TILE = 4096  # rows, at most
 _MOST_TABULATED = 1 << 23  # cells of a tile; further columns are left to the verification of each pair
 _EFFORT_A_TILE = 400  # of one asker
+_MANY_WILDCARDS = 0.1  # of the cells
 _BATCH = 1 << 15  # pairs handed over at a time, about
 _FIRST_SAMPLE = 1024  # rows among which pairs are looked for first
 _SPLIT_SAMPLE = 128  # rows by which a column to split on is chosen
@@ -41,9 +42,9 @@ class Neighbours:
         self.indices = np.arange(self.size, dtype=np.int32)
         self.cells = intervals_of(codes.take(self.first, axis=0), outcomes[self.first], likeness)
         self.everyone = np.ones(self.size, np.bool_)
-        self.effort_a_row = _EFFORT_A_TILE * (
-            1 + isqrt(2 * self.size // _TILE)
-        )  # by the tiles that it visits
+        tiles = self.size // _TILE  # A row visits nearly all of them if cuts cannot part wildcards.
+        has_wildcards = tiles > 0 and (self.cells.high == self.cells.top).mean() > _MANY_WILDCARDS
+        self.effort_a_row = _EFFORT_A_TILE * (1 + (tiles if has_wildcards else isqrt(2 * tiles)))
 
     def opposed_closely(self, close: Closeness, askers: Positions) -> Flags:
         """For each merged row, whether it is an asker that is close to an opposed row."""

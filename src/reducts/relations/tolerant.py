@@ -14,7 +14,7 @@ from reducts.relations.bits import sizes_of, to_bits, to_flags
 from reducts.relations.conflicts import smallest
 from reducts.relations.intervals import Codes, Likeness, Positions, differences
 from reducts.relations.neighbours import Flags, Neighbours
-from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
+from reducts.relations.relation import Attributes, Conflicts, Relation, Subset, without
 from reducts.relations.rows import Rows
 from reducts.relations.tiles import Closeness
 from reducts.support.jit import count_bits, kernel, lowest_bit
@@ -161,7 +161,10 @@ class TolerantRows(Relation):
 
     def prune(self, subset: Subset, order: Attributes) -> Subset:
         if len(order) > 2:
-            order = order[~self._tight(subset)[0][order]]
+            needed, is_whole = self._tight(subset)
+            order = order[~needed[order]]
+            if is_whole and len(order):  # Then the first of the others can go untested.
+                subset, order = without(subset, order[0]), order[1:]
         return super().prune(subset, order)
 
     def core(self, valid: Subset) -> Subset:
