@@ -98,8 +98,9 @@ def test_value_labels_and_missing_codes(tmp_path, cells):
     ]
 
 
-def test_svmlight(file, cells):
-    table = read_table(file("# made by hand\n-1 1:0.5 3:2\n+1\n+1 2:7 # remark\n"))
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_svmlight(file, cells, end):
+    table = read_table(file("# made by hand\n-1 1:0.5 3:2\n+1\n+1 2:7 # remark\n".replace("\n", end)))
     assert cells(table) == [[0.5, 0, 2, -1], [0, 0, 0, 1], [0, 7, 0, 1]]
     with pytest.raises(InputError, match="one label in each row"):
         read_table(file("1,2 1:0.5\n3 2:1\n"))

@@ -30,16 +30,19 @@ class Dialect:
 
 def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
     """The UTF-8 text as `tidied` leaves it, and its dialect."""
-    declared = re.match(rb'"?sep=([ -~\t])"?[^\w\r\n]*(?:\r\n?|\n)', data)
-    if declared:
-        data = b"\n" + data[declared.end() :]  # The lines keep their numbers.
-    data = with_line_feeds(data)
-    separator = declared[1].decode() if declared else _find_separator(data, options.header_row or 1)
+    data, declared = without_declaration(with_line_feeds(data))
+    separator = declared or _find_separator(data, options.header_row or 1)
     data = tidied(data, separator)
     rows, ends = _sample(data, separator, above=options.header_row or 0)
     check_size(0, max(map(len, rows), default=0))
     layout = find_layout(rows, options, separator)
     return data, dialect_at(data, ends[layout.start - 1] if layout.start else 0, separator, layout)
+
+
+def without_declaration(data: bytes) -> tuple[bytes, str | None]:
+    """The text with a blank for a first line such as `sep=;`, and the separator that it named."""
+    declared = re.match(rb'"?sep=([ -~\t])"?[^\w\r\n]*(?:\r\n?|\n)', data)
+    return (b"\n" + data[declared.end() :], declared[1].decode()) if declared else (data, None)
 
 
 def dialect_at(data: bytes, start: int, separator: str, layout: Layout) -> Dialect:

@@ -88,9 +88,10 @@ def _parse(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
 
 def _parse_text(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
     data, _, notes = as_utf8(data, options.encoding)
+    data = with_line_feeds(data)
     found = text_format(data, options)
     if found in _WITH_HEADERS:
-        source = _WITH_HEADERS[found](with_line_feeds(data), marks)
+        source = _WITH_HEADERS[found](data, marks)
     elif found in _OF_RECORDS:
         source = _OF_RECORDS[found](data[:])
     else:

@@ -154,7 +154,7 @@ class _TextFiles:
         self._layout, self._marks = first.dialect.layout, marks
         # A short part may not show whether it has a header.
         alike = replace(options, header=self._layout.header is not None)
-        self._files = [first, *(TextFile(path, alike) for path in paths[1:])]
+        self._files = [first, *(TextFile(path, alike, first) for path in paths[1:])]
         self._orders = [_order_of(file, first) for file in self._files]
         self._partitions = _partitions(paths, root, self._layout.header or ())
         self._names = [f"c{j}" for j in range(self._layout.width + len(self._partitions[0]))]

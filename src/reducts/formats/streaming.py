@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from reducts.formats.delimited import text_frame
-from reducts.formats.dialect import Dialect, OpenQuote, find_dialect, tidied, with_line_feeds, without_footer
+from reducts.formats.dialect import (
+    Dialect,
+    OpenQuote,
+    find_dialect,
+    tidied,
+    with_line_feeds,
+    without_declaration,
+    without_footer,
+)
 from reducts.formats.options import FileOptions
 from reducts.formats.paths import reading
 from reducts.formats.recognition import binary_format, text_format
@@ -23,8 +31,9 @@ _LEAST_END = 1 << 16  # characters that a piece has at least: more than the dial
 class TextFile:
     """Its dialect is known from the start, and its notes are complete once its frames have been read."""
 
-    def __init__(self, path: Path, options: FileOptions) -> None:
-        self.path, self._options = path, options
+    def __init__(self, path: Path, options: FileOptions, like: "TextFile | None" = None) -> None:
+        """It takes the dialect of a file that it is `like`, if the two begin with the same header."""
+        self.path = path
         with reading(path), path.open("rb") as file, unpacking(file) as stream:
             head = stream.read(MAX_LINE)
             if len(head) == MAX_LINE:
@@ -34,18 +43,27 @@ class TextFile:
                 found = text_format(head, options)
             if found != "delimited text":
                 raise InputError(f"{found} can only be read as a single file, in memory")
-            self.dialect: Dialect = find_dialect(head, options)[1]
+            if like and like._lends_dialect_to(head):
+                self.dialect: Dialect = like.dialect
+            else:
+                head, self.dialect = find_dialect(head, options)
+        self._top: bytes = head[: self.dialect.start]
         self.notes: set[Note] = set(notes)
+
+    def _lends_dialect_to(self, head: bytes) -> bool:
+        layout = self.dialect.layout
+        knows_decimal = layout.decimal or self.dialect.separator == ","
+        return (
+            bool(layout.header and knows_decimal) and self._top.endswith(b"\n") and head.startswith(self._top)
+        )
 
     def frames(self) -> Iterator[Any]:
         """The rows of data in order, with columns that are named by their numbers."""
         with reading(self.path):
             dialect, held = self.dialect, b""
             for number, (piece, is_last) in enumerate(self._pieces()):
-                if number:
-                    data = tidied(with_line_feeds(held + piece), dialect.separator)
-                else:
-                    data = find_dialect(piece, self._options)[0]
+                data = with_line_feeds(held + piece)
+                data = tidied(data if number else without_declaration(data)[0], dialect.separator)
                 if is_last:
                     data, footer = without_footer(data, dialect)
                     self.notes.update(footer)
