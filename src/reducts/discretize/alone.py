@@ -10,7 +10,7 @@ from reducts.discretize.splitting import Groups, Measurement, Split, chance
 
 FEWEST_ROWS = 30  # for a test
 
-_ODDS = 6.0
+_ODDS = 6.0  # A cut must be rarer by chance than one in exp(_ODDS) times the number of rows.
 
 
 @dataclass(frozen=True, eq=False)

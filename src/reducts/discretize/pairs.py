@@ -18,10 +18,10 @@ LEAST_SHARE = 0.03
 LENIENCY = 0.5  # the part of the bar that a pair must meet before its cuts are moved
 
 _ODDS = 14.0  # 1,000 columns make about exp(14) ordered pairs
-_STRONG_SHARE = 0.15
+_STRONG_SHARE = 0.15  # Below this, no search is made for exact places or for further cuts.
 _FURTHER_SHARE = 0.25  # of the entropy in an interval, for another cut with the same partner
 _MOST_CUTS = 15  # with one partner
-_CLEARLY_MORE = 0.15  # of the rows that are undecided
+_CLEARLY_MORE = 0.15  # of the rows that a usual place leaves undecided, those that a better one must decide
 _TURNS = 3
 
 
