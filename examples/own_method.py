@@ -23,5 +23,6 @@ if __name__ == "__main__":
     for row in study.tables["lengths"].rows:
         print(
             f"{row['table']:6} {row['method']:14} mean length {row['mean_length']:5.2f},"
+            f" from {row['raw_mean_length']:5.2f} before repair and pruning;"
             f" at the proven minimum in {row['minimum_share']:.0%} of the runs"
         )

@@ -113,7 +113,7 @@ def test_frfs_is_quickreduct_on_the_fuzzy_dependency(seed, missing):
     X, y = measurements(seed)
     measure = partial(fuzzy_dependency, X, y, wildcard=missing == "wildcard")
     assert find_reduct(X, y, method="frfs", missing=missing).indices == forward_selection(9, measure)
-    for options in ({"method": Frfs(prune=True)}, {"method": "frfs", "max_evaluations": 25}):
+    for options in ({"method": Frfs(prune=True)}, {"method": Frfs(prune=True), "max_evaluations": 25}):
         assert_reduct(set(find_reduct(X, y, missing=missing, **options).indices), 9, measure)
 
 
@@ -143,6 +143,19 @@ def test_compare_sets_nrs_beside_the_minimum_under_its_radius():
     assert min(run["length"] for run in study.runs) > 2  # Bins, or equality, would need fewer in a fold.
 
 
+@pytest.mark.parametrize("method", ["frfs", "nrs"])
+def test_without_pruning_a_stopped_search_gives_what_it_has(method):
+    X, y = measurements(0)
+    stopped = find_reduct(X, y, method=method, max_evaluations=17)
+    assert (stopped.stop_reason, stopped.evaluations, len(stopped.indices)) == ("max_evaluations", 17, 2)
+    assert set(stopped.indices) < set(find_reduct(X, y, method=method).indices)
+    assert not find_reduct(X, y, method=method, time_limit=0).optimal
+
+
+def pruning(method):
+    return {"frfs": Frfs(prune=True), "nrs": Nrs(prune=True)}.get(method, method)
+
+
 @pytest.mark.parametrize("method", OWN_CRITERION)
 class TestAll:
     X = np.random.default_rng(0).integers(0, 2, (200, 12))
@@ -160,7 +173,7 @@ class TestAll:
 
     def test_pruning_counts_towards_the_limit(self, method):
         meter = Meter(Budget(max_evaluations=30))
-        assert solve(method, problem_of(self.X, self.y), meter).stop_reason == "max_evaluations"
+        assert solve(pruning(method), problem_of(self.X, self.y), meter).stop_reason == "max_evaluations"
         assert 0 < meter.evaluations <= 30
 
     def test_ctrl_c_leaves_a_valid_subset(self, method, monkeypatch):
@@ -169,6 +182,6 @@ class TestAll:
 
         monkeypatch.setattr(forward, "_limit_met", interrupt)
         problem = problem_of(self.X, self.y)
-        outcome = solve(method, problem, Meter(Budget()))
+        outcome = solve(pruning(method), problem, Meter(Budget()))
         assert outcome.stop_reason == "interrupted"
         assert problem.rows.is_valid(outcome.subset)

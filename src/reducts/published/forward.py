@@ -24,20 +24,24 @@ def select_forward(
 
     The search stops early enough to leave part of each limit to pruning, and then takes all remaining
     attributes. Pruning always finishes, so that the answer is a reduct under the criterion. Without
-    `prune`, only a search that was stopped is pruned.
+    `prune`, the answer is what the search has chosen, also if it was stopped.
     """
     chosen = np.flatnonzero(problem.required).tolist()
     required, reason = len(chosen), None
     try:
         for subsets in add_attributes(chosen):
-            if reason := _limit_met(meter, subsets + 2 * problem.rows.width):
+            if reason := _limit_met(
+                meter, subsets + 2 * problem.rows.width * prune, _SEARCH_SHARE if prune else 1
+            ):
                 break
             meter.evaluations += subsets
     except KeyboardInterrupt:
         reason = "interrupted"
 
     kept = subset_of(chosen, problem.rows.width)
-    pending = [[attribute] for attribute in chosen[required:] if prune or reason]
+    if not prune:
+        return Outcome(kept, reason or "finished", optimal=False, criterion=criterion)
+    pending = [[attribute] for attribute in chosen[required:]]
     if reason and not kept.all():
         pending.append(np.flatnonzero(~kept).tolist())
         kept[:] = True
@@ -49,11 +53,11 @@ def select_forward(
     return Outcome(kept, reason or "finished", criterion=criterion)
 
 
-def _limit_met(meter: Meter, evaluations: int) -> str | None:
+def _limit_met(meter: Meter, evaluations: int, time_share: float) -> str | None:
     if evaluations > meter.evaluations_left:
         return "max_evaluations"
     limit = meter.budget.time_limit
-    return "time_limit" if limit is not None and meter.seconds >= _SEARCH_SHARE * limit else None
+    return "time_limit" if limit is not None and meter.seconds >= time_share * limit else None
 
 
 def _prune(kept: Subset, pending: list[list[int]], is_valid: Callable[[Subset], bool], meter: Meter) -> None:

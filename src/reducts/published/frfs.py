@@ -9,8 +9,10 @@ where a distance is the sum of |difference| / σ over the attributes. The attrib
 those degrees most is added, until the sum is that of all attributes.
 """
 
+from collections import abc
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -44,28 +46,37 @@ class Frfs(Settings):
         problem = evaluator.problem
         points = _standardised(evaluator.values, evaluator.numeric, isinstance(problem.rows, WildcardRows))
         rows, attributes = FuzzyRows(points, evaluator.decisions), np.arange(evaluator.width)
-        full = rows.degrees(attributes)
 
         def add_attributes(chosen: list[int]) -> Iterator[int]:
+            full = yield from _gathered(rows.degrees(attributes))
+            start = yield from _gathered(rows.degrees(chosen))
             # Degrees only rise, so a row that has reached its full degree is done with.
-            askers = np.flatnonzero(rows.degrees(chosen) < full - _ROUNDING)
+            askers = np.flatnonzero(start < full - _ROUNDING)
             while len(askers):
                 candidates = np.setdiff1d(attributes, chosen)
                 yield len(candidates)
-                parts = []
-                for part in rows.degrees_with_each(chosen, candidates, askers):
-                    parts.append(part)
-                    yield 0
-                degrees = np.concatenate(parts, axis=1)
+                degrees = yield from _gathered(rows.degrees_with_each(chosen, candidates, askers))
                 sums = degrees.sum(axis=1)
                 best = int((sums > sums.max() - _ROUNDING).argmax())
                 chosen.append(candidates[best])
                 askers = askers[degrees[best] < full[askers] - _ROUNDING]
 
+        full_slices = cache(lambda: list(rows.degrees(attributes)))
+
         def is_valid(subset: Subset) -> bool:
-            return rows.reaches(np.flatnonzero(subset), full)
+            slices = zip(rows.degrees(np.flatnonzero(subset)), full_slices(), strict=True)
+            return all((degrees >= full - _ROUNDING).all() for degrees, full in slices)
 
         return select_forward(problem, evaluator.meter, add_attributes, is_valid, CRITERION, prune=self.prune)
+
+
+def _gathered(slices: Iterator[Reals]) -> abc.Generator[int, None, Reals]:
+    """Join the degrees of some slices of rows. Between two, the search may look at the clock."""
+    parts = []
+    for part in slices:
+        parts.append(part)
+        yield 0
+    return np.concatenate(parts, axis=-1)
 
 
 def _standardised(values: Reals, numeric: Subset, wildcard: bool) -> Reals:
@@ -85,16 +96,8 @@ class FuzzyRows:
         order = decisions.argsort(kind="stable")  # Most slices of askers then hold one decision.
         self._points, self._decisions = points[order], decisions[order].astype(np.int64)
 
-    def degrees(self, attributes: Any) -> Reals:
-        """Of each row, under some attributes."""
-        return np.concatenate(list(self._all_degrees(attributes)))
-
-    def reaches(self, attributes: Any, wanted: Reals) -> bool:
-        """Whether every row has its wanted degree. The first slice with one that has not ends the work."""
-        slices = zip(self._all_degrees(attributes), _in_slices(wanted), strict=True)
-        return all((degrees >= least - _ROUNDING).all() for degrees, least in slices)
-
-    def _all_degrees(self, attributes: Any) -> Iterator[Reals]:
+    def degrees(self, attributes: Any) -> Iterator[Reals]:
+        """For one slice of all rows after another, their degrees under some attributes."""
         everyone, nothing = np.arange(len(self._points)), np.zeros((len(self._points), 1))
         return (degrees[0] for degrees in self._slices(attributes, nothing, everyone))
 
@@ -104,15 +107,12 @@ class FuzzyRows:
 
     def _slices(self, chosen: Any, candidates: Reals, askers: NDArray[np.intp]) -> Iterator[Reals]:
         everyone = self._points.take(np.asarray(chosen, np.intp), axis=1), candidates, self._decisions
-        for some in _in_slices(askers):
+        for begin in range(0, len(askers), _ASKERS_A_SLICE):
+            some = askers[begin : begin + _ASKERS_A_SLICE]
             own = tuple(part[some].T.copy() for part in everyone)
             degrees = np.ones((candidates.shape[1], len(some)))
             _lower_to_nearest(everyone, own, np.empty(len(some)), degrees)
             yield degrees
-
-
-def _in_slices(by_row: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    return (by_row[begin : begin + _ASKERS_A_SLICE] for begin in range(0, len(by_row), _ASKERS_A_SLICE))
 
 
 @kernel
