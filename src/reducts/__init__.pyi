@@ -1,3 +1,5 @@
+from .api.certificate import Certificate as Certificate
+from .api.certificate import write_certificate as write_certificate
 from .api.explain import approximations as approximations
 from .api.explain import check_reduct as check_reduct
 from .api.explain import discernibility_matrix as discernibility_matrix

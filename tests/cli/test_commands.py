@@ -197,3 +197,11 @@ def test_a_listing_ends_quietly_when_its_reader_has_had_enough():
         assert process.stdout.readline().startswith("pixel")
         process.stdout.close()
         assert "Error" not in process.stderr.read() and process.wait() == 141
+
+
+def test_the_certificate_is_that_of_the_function(run, tmp_path):
+    assert "Wrote" in run("find", "led", "--certificate", tmp_path / "command.lp").err
+    reducts.write_certificate(reducts.find_reduct("led"), tmp_path / "function.lp", "led")
+    assert (tmp_path / "command.lp").read_text() == (tmp_path / "function.lp").read_text()
+    refused = run("find", "led", "--epsilon", 0.1, "--certificate", tmp_path / "none.lp")
+    assert refused.status == 2 and "--epsilon" in refused.err and not refused.out

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -24,17 +24,21 @@ from reducts.problem.goal import Goal, Method
 from reducts.published.methods import configure
 from reducts.report import margins, sentences
 from reducts.report import trial as trial_words
-from reducts.report.terminal import note, print_json, say, search_progress
+from reducts.report.terminal import note, print_json, say, search_progress, status
 from reducts.support.budget import Budget
-from reducts.support.errors import Interrupted
+from reducts.support.errors import InputError, Interrupted
 from reducts.support.options import keywords
 from reducts.support.threads import workers_of
+from reducts.support.words import counted
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
     from reducts.api.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
+Certificate = Annotated[
+    Path | None, typer.Option(metavar="FILE.lp", help="Write the proof, for any integer solver to check.")
+]
 
 
 def find(
@@ -43,6 +47,7 @@ def find(
     target: Target = None,
     output: Output = None,
     report: Report = None,
+    certificate: Certificate = None,
     json: Json = False,
     settings: Settings = None,
     *,
@@ -64,6 +69,8 @@ def find(
     if output:
         check_output(output, [source, typed.params["costs"], trial.test])
     check_report(report, [source])
+    if certificate:
+        _check_certificate(certificate, source, goal)
     with ExitStack() as stack:
         with search_progress() as progress:
             options = keywords(how, goal, trial, reading, replace(budget, progress=progress))
@@ -72,6 +79,8 @@ def find(
                 from reducts.engines.output import check_writable, write_lazily
 
                 check_writable(X, output)
+                if certificate:
+                    raise InputError("a certificate needs the table in memory")
                 table, find_it = None, partial(find_reduct, X, target, **options, **keywords(where))
             else:
                 table = table_for(X, target, reading, goal, reserved(trial))
@@ -90,9 +99,31 @@ def find(
             write_columns(X, [*result.attributes, *table.targets], output, reading)
         elif output:
             write_lazily(X, result.attributes, result.target, output)
+    if certificate:
+        _write_certificate(certificate, result, table)
     write_report(report, result, source, table)
     if interrupted:
         raise typer.Exit(130)
+
+
+def _check_certificate(path: Path, source: str, goal: Goal) -> None:
+    """Refuse a certificate that could not be written, before the work starts."""
+    from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable
+    from reducts.formats.writing import check_output
+
+    check_certifiable(goal)
+    check_output(path, [source], CERTIFICATE_SUFFIXES)
+
+
+def _write_certificate(path: Path, result: "Reduct", table: Any) -> None:
+    from reducts.api.certificate import write_certified
+    from reducts.problem.question import Question
+
+    with status("Writing the certificate"):
+        written = write_certified(result, path, Question(table, result.goal))
+    note(f"Wrote {path}, with {counted(written.conflicts, 'conflict')}.")
+    if not written.is_complete:
+        note(written.note)
 
 
 def _show(result: "Reduct") -> None:
