@@ -105,7 +105,7 @@ def tall():
     X = rng.normal(size=(200_000, 30))
     y = (X[:, :5].sum(axis=1) + rng.normal(scale=0.5, size=len(X)) > 0).astype(int)
     reducts.find_reduct(X[:70_000, :12], y[:70_000], radius=0.25, time_limit=1)
-    for options in ({"method": "greedy"}, {}):
+    for options in ({"method": "greedy"}, {"time_limit": 8}, {}):
         seconds, best = timed(partial(reducts.find_reduct, X, y, radius=0.25, **options))
         megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
         line(options, seconds, len(best.attributes), best.lower_bound, megabytes)
