@@ -98,13 +98,20 @@ def test_mistakes_get_one_line(run, line, message):
         run(line)
 
 
-def test_the_commands_do_without_scikit_learn(run):
-    script = """
+@pytest.mark.parametrize(
+    ("line", "unwanted"),
+    [
+        ("rules trips.csv --target trip", {"scipy.stats", "scipy.optimize"}),  # Numba looks for SciPy's BLAS.
+        ("predict model.json trips.csv", {"scipy", "numba"}),
+    ],
+)
+def test_the_commands_do_without_slow_imports(run, line, unwanted):
+    run("rules trips.csv --target trip --folds 0 --save model.json")
+    script = f"""
 import sys
 from reducts.cli.main import build
-build()("rules trips.csv --target trip --save model.json".split(), standalone_mode=False)
-build()("predict model.json trips.csv".split(), standalone_mode=False)
-assert not {"sklearn", "pandas", "scipy.stats", "scipy.optimize", "scipy.sparse"} & set(sys.modules)
+build()({line.split()}, standalone_mode=False)
+assert not {unwanted | {"sklearn", "pandas"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
