@@ -36,6 +36,10 @@ def classes(rows):
         ("{}%", "<1%", 0.999, "%"),
         ("{}", "refused", None, ""),
         ("{} kg", "500 g", None, "kg"),
+        ("{} kg", "7 KG", 7, "kg"),
+        ("{} mW", "7 MW", None, "mW"),
+        ("{} m²", "7 m²", 7, "m2"),
+        ("{}", "10³", None, ""),
     ],
 )
 def test_quantities(table, values, form, odd, meant, unit):
@@ -236,3 +240,38 @@ def test_arrays_of_many_codes(table, values, dtype, last):
     X = np.array([[i, i % 3] for i in [*range(399), last]]).astype(dtype)
     loaded = table(X, X[:, 1], as_is=True)
     assert [values(loaded, "x0"), values(loaded, "x1")] == X.T.tolist()
+
+
+def test_powers_are_not_read_as_further_digits(table, values):
+    assert values(table({"cfu": ["10²", "102", "10⁵"]}, classes(3), as_is=True), "cfu") == [
+        "10²",
+        "102",
+        "10⁵",
+    ]
+
+
+@pytest.mark.parametrize("unit", ["", " kg"])
+def test_two_points_in_one_number_show_that_points_group_thousands(table, values, unit):
+    texts = [f"{n + 1}.250{unit}" for n in PLAIN] + [f"1.000.000{unit}"]
+    assert values(table({"a": texts}, classes(41)), "a") == [n * 1000 + 1250 for n in PLAIN] + [10**6]
+
+
+def test_times_that_merge_are_reported(table):
+    loaded = table({"t": [f"2020-01-01 10:00:00.{n:09}" for n in PLAIN]}, classes(40))
+    assert loaded.notes == ("In 't', times that differ only in nanoseconds count as equal.",)
+
+
+def test_na_beside_regions_is_ambiguous_and_beside_truths_is_missing(csv):
+    with pytest.raises(InputError, match="could be a class"):
+        read_table(csv(a=[1, 2, 3], y=["EMEA", "LATAM", "NA"]))
+    assert read_table(csv(a=[1, 2, 3, 4], y=["TRUE", "FALSE", "NA", "N/a"])).unlabelled == 2
+
+
+def test_a_list_in_place_of_a_name_is_refused():
+    with pytest.raises(InputError, match="no column"):
+        find_reduct({"a": [1, 2]}, [0, 1], nominal=[["a"]])
+
+
+def test_marks_may_come_as_an_array():
+    result = find_reduct({"a": [-1, -9, 3]}, [0, 1, 1], missing_values=np.array([-1, -9]))
+    assert result.contradicted == 2

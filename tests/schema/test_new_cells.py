@@ -127,3 +127,25 @@ def test_appended_arrays(values):
     assert (values(joined, "x0")[-2:], values(joined, "y")[-2:]) == ([0, 7], [1, -0.5])
     with pytest.raises(InputError, match="3 columns without names"):
         with_rows(short, np.array([[7, 1, 1]]), [0], Reading())
+
+
+@pytest.mark.parametrize(
+    ("others", "is_data"),
+    [
+        ({"k": ["a", "b", "b"]}, True),
+        ({"k": ["", "a", "b"], "unused": ["7", "8", "9"]}, True),
+        ({"k": ["", "a", "b"], "unused": [7, 8, 9]}, True),
+        ({"k": ["new", "new", "b"]}, True),
+        ({"k": ["kind", "a", "b"], "unused": ["-", "-", "9"]}, False),
+    ],
+)
+def test_a_stray_word_in_the_first_row_does_not_make_it_a_row_of_units(weights, others, is_data):
+    new = read_rows({"w": ["refused", "70", "90"], **others}, weights.columns)
+    assert new.is_data.tolist() == [is_data, True, True]
+
+
+@pytest.mark.parametrize("others", [["2021-01-01", "2021-01-02"], ["25/01/21", "26/01/21"]])
+def test_a_date_of_the_learnt_shape_is_read_among_those_of_another(table, others):
+    days = [f"{day}/{month:02}/2021" for month in (2, 8) for day in range(5, 25)]
+    new = read_rows({"d": [*others, "01/09/2021"]}, table({"d": days}, HALVES).columns)
+    assert (new.codes[:, 0].tolist(), new.notes) == ([0, 0, 1], ())

@@ -38,6 +38,11 @@ def looks_like_date(text: str) -> bool:
     return _ANY_DATE.fullmatch(text) is not None
 
 
+def is_swappable(day: str) -> bool:
+    """Whether texts in this format could also be read with day and month swapped."""
+    return day in _SHAPE_OF and len(_FORMATS[_SHAPE_OF[day]]) > 1
+
+
 def likely_formats(texts: Sequence[str]) -> list[str]:
     """The formats of the commonest shape of date among the texts, if any is a date."""
     matches = map(_ANY_DATE.fullmatch, texts[:: 1 + len(texts) // _VOTERS])
@@ -62,13 +67,16 @@ def find_format(texts: Sequence[str]) -> tuple[str, str | None] | None:
 
 
 def parse_dates(texts: Sequence[str], day: str | None, *, lenient: bool = False) -> Moments:
-    """The moment of each text in the format `day`, or NaT. `lenient` adds the formats that leave no doubt."""
+    """The moment of each text in the format `day`, or NaT. `lenient` adds the shapes that leave no doubt."""
     moments = np.full(len(texts), "NaT", "datetime64[us]")
-    others = [formats[0] for formats in _FORMATS.values() if len(formats) == 1 and formats != [day]]
-    for each in [day] * (day in _SHAPE_OF) + others * lenient:
-        shape = re.compile(_SHAPE_OF[str(each)] + _TIME)
+    formats = [day] if day and day in _SHAPE_OF else []
+    if lenient:
+        order = day[:2] if day and is_swappable(day) else None  # 1/2/20 is in the order of 1/2/2020.
+        formats += [each for each in _SHAPE_OF if not is_swappable(each) or each[:2] == order]
+    for each in dict.fromkeys(formats):
+        shape = re.compile(_SHAPE_OF[each] + _TIME)
         if chosen := [i for i in np.flatnonzero(np.isnat(moments)).tolist() if shape.fullmatch(texts[i])]:
-            moments[chosen] = _in_format([texts[i] for i in chosen], str(each))
+            moments[chosen] = _in_format([texts[i] for i in chosen], each)
     return moments
 
 

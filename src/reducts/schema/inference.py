@@ -71,6 +71,8 @@ def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) 
         return None
     if dates > quantities:
         candidate, doubt = next(_date_candidates(texts, given), (given, None))
+        if _merge_as_moments(texts):
+            doubt = "times that differ only in nanoseconds count as equal"
     else:
         parts = [part for part in map(numbers.split_quantity, texts) if _is_number(part.digits)]
         if not demanded and numbers.is_zero_padded(texts):
@@ -116,7 +118,7 @@ def _merge_as_floats(values: list[Any]) -> bool:
     return len(set(map(float, fractions))) < len(fractions)
 
 
-def _merge_as_moments(texts: list[str]) -> bool:
+def _merge_as_moments(texts: Sequence[str]) -> bool:
     """Whether some times differ only in nanoseconds, which Python's dates cannot hold."""
     fine = {text for text in texts if _NANOSECONDS.search(text)}
     return len({_NANOSECONDS.sub(r"\1", text) for text in fine}) < len(fine)
@@ -131,14 +133,16 @@ def _best_notation(texts: list[str], given: ColumnType, unit: str) -> Candidate:
     """Numbers with the decimal mark that reads most texts: on a tie the file's, or else the point."""
     point, doubt = given.notation or ".", None
     other, joined = numbers.other_mark(point), "".join(texts)
-    marked = [t for t in texts if ("," in t or "." in t) and _is_number(t)] if other in joined else []
+    has_other = other in joined
+    may_be_other = has_other or joined.count(point) > sum(point in text for text in texts)  # as in 1.000.000
+    marked = [t for t in texts if ("," in t or "." in t) and _is_number(t)] if may_be_other else []
     if marked:
         usual, unusual = (
             sum(numbers.parse_number(t, mark) is not None for t in marked) for mark in point + other
         )
         if unusual > usual:
             point, other = other, point
-        elif unusual == usual and not given.notation:
+        elif unusual == usual and has_other and not given.notation:
             doubt = f"commas were read as marking thousands ({keyword('decimal', ',')} overrides)"
     return replace(given, kind="number", notation=point, grouped=other in "".join(marked), unit=unit), doubt
 

@@ -15,6 +15,7 @@ UNITS = "$€£¥%"  # the signs that a number may carry even when it is read st
 LONGEST_EXACT = 2**53  # a float holds every integer up to this
 
 _MOST_DIGITS = 4000  # Python refuses to convert a few more
+_POWER = re.compile(r"\d[¹²³⁰-₉]")  # a raised or lowered sign after a digit
 _ZERO_PADDED = re.compile(r"^0\d+$", re.MULTILINE)
 _NUMBER = {
     point: re.compile(
@@ -33,7 +34,7 @@ _CURRENCY = (
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>≤≥]=?)? ?(?P<sign>[-+]?)(?P<currency>{_CURRENCY})? ?"
     r"(?P<digits>[-+]?[.,]?\d(?:[\d.,]|[ ']\d{3})*+(?:[eE][-+]?\d+)?) ?"
-    rf"(?P<unit>(?:[^\W\d]|[°/{UNITS}\"])[^\d\s]{{0,9}}?(?:(?<=m)[23])?)?(?P<last>[-+]?)"
+    rf"(?P<unit>(?:[^\W\d¹²³⁰-₉]|[°/{UNITS}\"])[^\d\s]{{0,9}}?(?:(?<=m)[23])?)?(?P<last>[-+]?)"
 )
 _BEYOND_BOUND = 3  # `>100` is 100.001: so many digits past the last one written
 
@@ -52,7 +53,9 @@ def is_zero_padded(texts: Iterable[str]) -> bool:
 
 
 def _plain(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")
+    if text.isascii() or _POWER.search(text):  # In its plain form, 10³ would be 103.
+        return text
+    return unicodedata.normalize("NFKC", text).replace("−", "-")
 
 
 def parse_number(text: str, point: str = ".") -> Number | None:
@@ -79,6 +82,11 @@ def other_mark(point: str) -> str:
 def sign_in(text: str) -> str:
     """The first currency or percent sign in a text, if any."""
     return match[0] if (match := _SIGN.search(text)) else ""
+
+
+def unit_key(unit: str) -> str:
+    """What units are compared by. `Kg` is `kg` and `mL` is `ml`, but milli is not mega."""
+    return unit[0] + unit[1:].lower() if unit.startswith("M") else unit.lower()
 
 
 def split_quantity(text: str) -> Quantity:

@@ -168,4 +168,4 @@ def _lenient_number(text: str, column: ColumnType) -> Number | None:
 
 
 def _fits(unit: str, column: ColumnType) -> bool:
-    return column.unit is None or unit in ("", column.unit)
+    return column.unit is None or not unit or numbers.unit_key(unit) == numbers.unit_key(column.unit)

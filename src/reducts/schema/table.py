@@ -258,7 +258,10 @@ def locate(wanted: Any, names: Sequence[str]) -> list[int]:
     A Python integer is a 0-based position, and a string of digits that is no name is a 1-based number.
     """
     exact = {name: position for position, name in enumerate(names)}
-    return [exact[name] if name in exact else _locate_loosely(name, names) for name in one_or_several(wanted)]
+    return [
+        exact[name] if isinstance(name, str) and name in exact else _locate_loosely(name, names)
+        for name in one_or_several(wanted)
+    ]
 
 
 def _locate_loosely(wanted: Any, names: Sequence[str]) -> int:

@@ -113,7 +113,8 @@ def _check_settled(table: DecisionTable, y: Any, options: Any) -> None:
         raise InputError(f"this table has its decision, {table.target.name!r}; pass another to read_table")
     if getattr(options, "no_target", False) and table.has_target:
         raise InputError("pass no_target to read_table")
-    if options.missing_values is not None and options.missing_values != table.missing_values:
+    marks = options.missing_values
+    if not (marks is None or marks is table.missing_values or np.array_equal(marks, table.missing_values)):
         raise InputError("pass missing_values to read_table")
     if not table.treated:
         for name, item in declared(FileOptions).items():

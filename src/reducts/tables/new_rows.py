@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
 from reducts.schema import numbers
-from reducts.schema.dates import find_format, likely_formats
+from reducts.schema.dates import find_format, is_swappable, likely_formats
 from reducts.schema.declarations import marks_by_position
 from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.options import CellOptions
 from reducts.schema.reading import Flags
-from reducts.schema.source import Source
-from reducts.schema.spelling import general_marks, tidied
+from reducts.schema.source import Cells, Labels, Source
+from reducts.schema.spelling import Marks, general_marks, tidied
 from reducts.schema.table import Column, listed, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
@@ -61,7 +61,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
         if found.unreadable.any():
             unreadable[:, j] = found.unreadable[ids]
             faults[j] = list(dict.fromkeys(tidied([cells[i] for i in np.flatnonzero(found.unreadable)])))
-    is_data = ~_rows_of_units(columns, missing, unreadable)
+    is_data = np.arange(source.height) >= _rows_of_units(source, columns, codes, missing, unreadable)
     absent = missing if is_data.all() else missing[is_data]
     for j in np.flatnonzero(absent.all(axis=0) & is_data.any()).tolist():
         notes.append(Note("empty_column", f"Column {columns[j].name!r} is empty."))
@@ -110,19 +110,37 @@ def in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]
     if column.kind != "date" or isinstance(cells, np.ndarray):
         return column, []
     texts = tidied(cells)
-    if column.notation in likely_formats(texts) or not (found := find_format(texts)):
+    found = None if column.notation in likely_formats(texts) else find_format(texts)
+    if not found or not is_swappable(found[0]):  # Those that leave no doubt are read anyway.
         return column, []
     doubts = [Note("notation", f"In {column.name!r}, {found[1]}.")] if found[1] else []
     return replace(column, notation=found[0]), doubts
 
 
-def _rows_of_units(columns: Sequence[Column], missing: Flags, unreadable: Flags) -> Flags:
-    """The first rows, as long as they have words and no value where quantities belong."""
-    quantities = [j for j, column in enumerate(columns) if column.kind != "text"]
-    words, gaps = unreadable[:_MOST_HEADER_ROWS, quantities], missing[:_MOST_HEADER_ROWS, quantities]
-    found = np.zeros(len(missing), bool)
-    found[: len(words)] = np.logical_and.accumulate(words.any(axis=1) & (words | gaps).all(axis=1))
-    return found & ~found.all()
+def _rows_of_units(
+    source: Source, columns: Sequence[Column], codes: NDArray[np.uint32], missing: Flags, unreadable: Flags
+) -> int:
+    """How many of the first rows have words where quantities belong, and nothing that data would have."""
+    for row in range(min(_MOST_HEADER_ROWS, source.height)):
+        if not unreadable[row].any():
+            return row
+        filled = np.flatnonzero(~(missing[row] | unreadable[row]))
+        has_value = any(columns[j].kind != "text" or codes[row, j] < len(columns[j].values) for j in filled)
+        if has_value or any(_holds_data(cells, row) for _, cells in source.blocks):
+            return row
+    return _MOST_HEADER_ROWS if source.height > _MOST_HEADER_ROWS else 0
+
+
+def _holds_data(cells: Cells, row: int) -> bool:
+    """Whether a row has a number, or a word that comes again among the data in its column."""
+    if not isinstance(cells, Labels):
+        return bool((cells[row] == cells[row]).any())
+    texts = tidied([cells.distinct[i] for i in cells.ids[row]])
+    recurs, marks = (cells.ids[row + 1 :] == cells.ids[row]).any(axis=0), Marks()
+    return any(
+        numbers.any_number(text) is not None or (again and not marks.covers(text))
+        for text, again in zip(texts, recurs, strict=True)
+    )
 
 
 def report_unreadable(column: Column, texts: list[str], count: int, filled: int) -> Note:

@@ -14,9 +14,9 @@ from reducts.schema.table import Column, Part, Values, listed, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
-_NO_OUTCOME = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
+_NO_OUTCOME = {"NA", "N/A", "N/a", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
 _NAMES_OF_ZERO = {"none", "-"}  # as in the stages None, 1, 2, 3
-_LONGEST_CODE = 4  # letters of a class such as EU or APAC
+_LONGEST_CODE = 5  # letters of a class such as EU or LATAM
 
 
 def find_targets(source: Source, y: Any, from_file: bool) -> list[int]:
@@ -70,6 +70,7 @@ def read_outcome(
         return (codes, column), []
     classes = [text for text in column.known if text not in _NO_OUTCOME]
     are_codes = classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes)
+    are_codes = are_codes and not {"TRUE", "FALSE"}.issuperset(classes)  # R writes NA beside these.
     if are_codes and "NA" in column.known:
         raise InputError(
             f"'NA' in the decision {column.name!r} could be a class like {listed(classes, 2)}, or missing; "
