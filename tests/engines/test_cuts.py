@@ -17,6 +17,9 @@ FORMS = {
     "integers": (V * 1e6).astype(np.int64),
     "texts": [f"{value:.7f}" for value in V],
     "moments": MOMENTS,
+    "zoned nanoseconds": pl.Series(MOMENTS).cast(pl.Datetime("ns", "Asia/Tokyo")),
+    "moments a nanosecond apart": np.datetime64("2024-01-01", "ns") + (V * 1e6).astype("timedelta64[ns]"),
+    "durations": MOMENTS - MOMENTS.min(),
     "moments as text": np.datetime_as_string(MOMENTS, "s"),
 }
 

@@ -15,6 +15,7 @@ from reducts.support.errors import InputError, import_extra
 from reducts.support.threads import in_background
 
 Frame = nw.LazyFrame[Any]
+Times = Mapping[str, tuple[Any, Any]]  # for some columns, the Polars type and the unit to count: "us" or "ns"
 HASHES = 1 << 62  # A hash is a whole number below this.
 _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
 _PATH = "reducts_file_path"  # a name that no column of a table has
@@ -60,7 +61,7 @@ class Adapter(ABC):
         """Each `text` of each `column`, once."""
 
     @abstractmethod
-    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+    def as_counts(self, frame: Frame, times: Times) -> Frame:
         """Durations, moments or ISO texts as whole numbers, whatever the session's time zone."""
 
     @abstractmethod
@@ -109,16 +110,16 @@ class Polars(Adapter):
     def distinct(self, frame: Frame) -> Frame:
         return frame.unpivot(variable_name="column", value_name="text").drop_nulls().unique()
 
-    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
-        def counted(cells: pl.Expr, dtype: Any) -> pl.Expr:
+    def as_counts(self, frame: Frame, times: Times) -> Frame:
+        def counted(cells: pl.Expr, dtype: Any, unit: Any) -> pl.Expr:
             if dtype == pl.Duration:
                 return cells.dt.total_microseconds()
             if not dtype.is_temporal():
                 forms = "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d"
                 cells = pl.coalesce(cells.str.to_datetime(f, time_unit="us", strict=False) for f in forms)
-            return cells.dt.epoch("us")
+            return cells.dt.epoch(unit)
 
-        counts = {name: counted(pl.col(name), dtype) for name, dtype in dtypes.items()}
+        counts = {name: counted(pl.col(name), *time) for name, time in times.items()}
         return nw.from_native(frame.to_native().with_columns(**counts))
 
     def collect(self, frame: Frame) -> pl.DataFrame:
@@ -178,11 +179,13 @@ class DuckDB(Adapter):
         batches = [names[i : i + _MOST_GROUPINGS] for i in range(0, len(names), _MOST_GROUPINGS)]
         return nw.concat([of(batch) for batch in batches]).drop_nulls()
 
-    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
-        counts = [
-            f"epoch_us({name if dtype.is_temporal() else f'TRY_CAST({name} AS TIMESTAMP)'}) AS {name}"
-            for name, dtype in dtypes.items()
-        ]
+    def as_counts(self, frame: Frame, times: Times) -> Frame:
+        def counted(name: str, dtype: Any, unit: str) -> str:
+            if getattr(dtype, "time_unit", None) == "ns":
+                return f"epoch_ns({name}) // {1 if unit == 'ns' else 1000}"
+            return f"epoch_us({name})" if dtype.is_temporal() else f"epoch_us(TRY_CAST({name} AS TIMESTAMP))"
+
+        counts = [f"{counted(name, *time)} AS {name}" for name, time in times.items()]
         return nw.from_native(frame.to_native().project(f"* REPLACE ({', '.join(counts)})"))
 
     def collect(self, frame: Frame) -> pl.DataFrame:
@@ -226,7 +229,7 @@ class Spark(Adapter):
         cells = frame.to_native().unpivot([], frame.to_native().columns, "column", "text")
         return nw.from_native(cells.dropna().distinct())
 
-    def in_microseconds(self, frame: Frame, dtypes: Mapping[str, Any]) -> Frame:
+    def as_counts(self, frame: Frame, times: Times) -> Frame:
         def counted(name: str, dtype: Any) -> str:
             if getattr(dtype, "time_zone", None):
                 return f"unix_micros({name})"
@@ -234,7 +237,10 @@ class Spark(Adapter):
             moment = f"{epoch} + {name}" if dtype == pl.Duration else f"try_cast({name} AS TIMESTAMP_NTZ)"
             return f"timestampdiff(MICROSECOND, {epoch}, {moment})"
 
-        counts = {name: self.functions.expr(counted(name, dtype)) for name, dtype in dtypes.items()}
+        counts = {
+            name: self.functions.expr(counted(name, dtype)) * (1000 if unit == "ns" else 1)
+            for name, (dtype, unit) in times.items()
+        }
         return nw.from_native(frame.to_native().withColumns(counts))
 
     def collect(self, frame: Frame) -> pl.DataFrame:

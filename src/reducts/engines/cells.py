@@ -97,9 +97,13 @@ class Reader:
         return pairs.filter((pl.col("text") != pl.col("spelling")) | (pl.col("text") == ""))
 
     @property
-    def is_time(self) -> bool:
-        """Whether the values are counted in microseconds."""
-        return self._is_measured and (self.column.kind == "date" or self.dtype == pl.Duration)
+    def time_unit(self) -> str | None:
+        """The unit in which the engine counts the values, if they are times in order."""
+        if not self._is_measured:
+            return None
+        if self.column.kind == "date" or self.dtype == pl.Duration:
+            return "us"
+        return "ns" if self.dtype == pl.Datetime else None  # `schema` reads the finest moments as numbers.
 
     def steps(self) -> Iterator[nw.Expr]:
         """Each replaces the column: an engine would compute a nested expression once for each mention."""
@@ -132,7 +136,7 @@ class Reader:
         """One of the column's values, as the engine holds it."""
         if isinstance(value, date | np.datetime64):
             return int(np.datetime64(value, "us").astype(np.int64))
-        if self.is_time:
+        if self.dtype == pl.Duration:
             return round(value * 1e6)
         # A float32 0.7 lies below 0.7, and should still count as on that cut.
         return float(np.float32(value)) if self.dtype == pl.Float32 else value
@@ -141,8 +145,10 @@ class Reader:
         """The other way, for values in order."""
         if self.column.kind == "date":
             return values.cast(pl.Int64).cast(pl.Datetime("us")).to_numpy()
-        if self.is_time or values.dtype.is_decimal():
-            return values.cast(pl.Float64).to_numpy() / (1e6 if self.is_time else 1)
+        if self.dtype == pl.Duration:
+            return values.to_numpy() / 1e6
+        if values.dtype.is_decimal():
+            return values.cast(pl.Float64).to_numpy()
         return (values.cast(pl.Float32) if self.dtype == pl.Float32 else values).to_numpy()
 
     def bin(self, cuts: Sequence[Any]) -> nw.Expr:
@@ -164,5 +170,5 @@ def read(adapter: Adapter, frame: Frame, readers: Sequence[Reader]) -> Frame:
             )
     for steps in zip_longest(*([step.alias(one.name) for step in one.steps()] for one in readers)):
         frame = frame.with_columns(step for step in steps if step is not None)
-    times = {reader.name: reader.dtype for reader in readers if reader.is_time}
-    return adapter.in_microseconds(frame, times) if times else frame
+    times = {reader.name: (reader.dtype, reader.time_unit) for reader in readers if reader.time_unit}
+    return adapter.as_counts(frame, times) if times else frame

@@ -65,7 +65,7 @@ class RemoteRows(WorkingSet):
 
     def cells(self, row: int) -> tuple[Any, ...]:
         """The attributes of a held row."""
-        return self._frame.select(self._queries.attributes).row(row)
+        return self._parts[0].select(self._queries.attributes).row(self._order[row])
 
     def _columns(self, subset: Subset) -> list[str]:
         return list(compress(self._queries.attributes, subset))
@@ -99,13 +99,14 @@ class RemoteRows(WorkingSet):
 
     def _encode(self) -> None:
         frame, attributes = pl.concat(self._parts, how="vertical_relaxed"), self._queries.attributes
+        self._parts = [frame]
+        codes = pl.DataFrame([_numbered(frame[name]) for name in attributes])
+        labels = frame.drop(attributes) if self._queries.decision else codes
+        numbers = labels.select(label=pl.struct(pl.all()).rank("dense")).to_series()
         # Engines return rows in any order. This one depends on the seed alone.
-        self._frame = frame[frame.hash_rows(self._queries.seed).arg_sort()]
-        self._parts = [self._frame]
-        codes = pl.DataFrame([_numbered(self._frame[name]) for name in attributes]).to_numpy(order="c")
-        labels = self._frame.drop(attributes) if self._queries.decision else self._frame
-        numbers = labels.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
-        self._hold(Rows(codes, numbers.astype(np.int32)))
+        self._order = codes.with_columns(numbers).hash_rows(self._queries.seed).arg_sort()
+        ordered = codes[self._order].to_numpy(order="c")
+        self._hold(Rows(ordered, numbers[self._order].to_numpy().astype(np.int32)))
 
 
 def _numbered(cells: pl.Series) -> pl.Series:

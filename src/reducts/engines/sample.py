@@ -42,6 +42,7 @@ class Sample:
         while True:
             self.table = load(self.rows)
             self._inputs = dict(zip(self.table.header, self.rows.columns, strict=True))
+            self._seen = {cells.name: _distinct(cells) for cells in self.rows if holds_text(cells.dtype)}
             self._make_readers()
             if self.share == 1:
                 break
@@ -81,7 +82,7 @@ class Sample:
     def _reader(self, column: Column, may_cast: bool = True) -> Reader:
         cells, texts, is_various = self.rows[self._inputs[column.name]], pl.Series(dtype=pl.String), False
         if holds_text(cells.dtype):
-            texts = _distinct(cells)
+            texts = self._seen[cells.name]
             is_various = may_cast and len(texts) > VARIOUS
             texts = pl.concat([texts, self._texts.get(cells.name, texts.clear())])
         is_cut = may_cast and column.name in self.table.bins
@@ -133,7 +134,8 @@ class Sample:
         found = {}
         for reader in (reader for reader in readers if reader.name in self._texts):
             listed = reader.listed.filter(reader.listed.is_in(self._texts[reader.name].implode()))
-            new = listed.filter(~listed.is_in(_distinct(rows[reader.name]).implode()))
+            seen = self._seen[reader.name] if rows is self.rows else _distinct(rows[reader.name])
+            new = listed.filter(~listed.is_in(seen.implode()))
             if len(new) > MOST_ADDED:
                 new = new.filter(new.is_in(reader.listed.filter(reader.cells.unreadable).implode()))
             if len(new) > MOST_ADDED:
