@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= $(filter-out common,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: run test test-oldest lint bench
+.PHONY: run test test-oldest test-bounds lint bench
 
 run: .venv/installed-plot
 	$(BIN)/reducts find led
@@ -13,7 +13,11 @@ test: .venv/installed-test
 test-oldest: .venv/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable ".[test]"
-	NUMBA_CACHE_DIR=.venv/oldest/kernels .venv/oldest/bin/python -m pytest -q -p no:cacheprovider
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/kernels .venv/oldest/bin/python -m pytest -q -p no:cacheprovider
+
+test-bounds: .venv/installed-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/checked-kernels $(BIN)/python -m pytest -q -p no:cacheprovider \
+		tests/exact tests/relations
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -31,7 +31,8 @@ def test_page(page, run):
         assert (page.parent / link).exists(), link
     for session in blocks(page, "console"):
         for command, shown in re.findall(r"^\$ reducts (.*)\n((?:[^$].*\n|\n)*)", session, re.MULTILINE):
-            assert run(*shlex.split(command)).out.strip() == shown.strip()
+            printed, abridged = run(*shlex.split(command)).out.strip(), shown.strip().removesuffix("...")
+            assert (printed if abridged == shown.strip() else printed[: len(abridged)]) == abridged
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {"__name__": "page"})
 
 

@@ -36,6 +36,7 @@ Report = Annotated[
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method.")
 ]
+_EVERYDAY = {"ignore", "costs", "require", "max_size", "time_limit"}  # shown first, among a command's own
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -81,7 +82,10 @@ def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> in
         flag += f"/--no-{flag[2:]}"
     choices = f" One of: {' | '.join(declaration.choices)}" if declaration.choices else ""
     details = typer.Option(
-        flag, help=declaration.help + choices, metavar=declaration.metavar, rich_help_panel=heading
+        flag,
+        help=declaration.help + choices,
+        metavar=declaration.metavar,
+        rich_help_panel=None if name in _EVERYDAY else heading,
     )
     annotation = Annotated[declaration.typed_as | None, details]  # type: ignore[name-defined]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

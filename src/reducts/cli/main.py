@@ -1,5 +1,6 @@
 """The list of commands, and errors as one line."""
 
+import inspect
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -12,26 +13,27 @@ from reducts.support.errors import InputError
 from reducts.support.notes import on_command_line
 
 _BAD_INPUT, _PIPE_CLOSED = 2, 141
-COMMANDS = {  # name: module:function
-    "find": "find:find",
-    "select": "select:select",
-    "list": "listing:list_reducts",
-    "check": "check:check",
-    "tradeoff": "tradeoff:tradeoff",
-    "columns": "columns:columns",
-    "rules": "rules:rules",
-    "predict": "predict:predict",
-    "compare": "compare:compare",
-    "reproduce": "reproduce:reproduce",
+COMMANDS = {  # name: its module and function, and the arguments of an example
+    "find": ("find:find", "patients.csv --target diagnosis --output reduced.csv"),
+    "select": ("select:select", "patients.csv --target diagnosis --costs prices.csv"),
+    "columns": ("columns:columns", "patients.csv"),
+    "list": ("listing:list_reducts", "led --shortest-only"),
+    "check": ("check:check", "flu --attributes Headache,Snivel"),
+    "tradeoff": ("tradeoff:tradeoff", "tic-tac-toe --plot curve.png"),
+    "rules": ("rules:rules", "loans.csv --target repaid --save model.json"),
+    "predict": ("predict:predict", "model.json applicants.csv"),
+    "compare": ("compare:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
+    "reproduce": ("reproduce:reproduce", "qssoar --data tables/"),
 }
 
 
 def build() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_reducts)
-    for name, place in COMMANDS.items():
+    for name, (place, example) in COMMANDS.items():
         module, function = place.split(":")
-        app.command(name)(as_command(getattr(import_module(f"reducts.cli.{module}"), function)))
+        command = as_command(getattr(import_module(f"reducts.cli.{module}"), function))
+        app.command(name, help=f"{inspect.getdoc(command)}\n\nExample: reducts {name} {example}")(command)
     return app
 
 
@@ -46,7 +48,10 @@ def _show_version(wanted: bool) -> None:
 def _reducts(
     version: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version."),
 ) -> None:
-    """Find the fewest columns of a table that decide its outcome, and prove that no fewer will do."""
+    """Find the fewest columns of a table that decide its outcome.
+
+    Use find for a proof about the rows that you have, and select for columns that predict new rows.
+    """
 
 
 def invoke() -> None:

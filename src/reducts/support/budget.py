@@ -21,7 +21,10 @@ class Progress:
 
 @option_group
 class Budget:
-    """How long a search may run. Each run starts its own `Meter`, so a budget can be reused."""
+    """How long a search may run.
+
+    Each run starts its own `Meter`, so a budget can be reused.
+    """
 
     time_limit: float | None = option(
         None, "Stop after this many seconds. Runs that it stops may differ.", float, minimum=0
