@@ -86,8 +86,7 @@ def described(table: DecisionTable, kept: Collection[str]) -> list[tuple[str, ..
 
 
 def _decision(table: DecisionTable) -> list[ColumnReading]:
-    parts: Any = table.parts or [(table.decisions, table.target)] * table.has_target
-    return [_reading(codes, column, "decision") for codes, column in parts]
+    return [_reading(codes, column, "decision") for codes, column in table.outcomes]
 
 
 def _attribute(table: DecisionTable, j: int) -> ColumnReading:

@@ -56,7 +56,7 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
     meanings: dict[Any, Meaning] = {}  # The columns of a wide table mostly share their values.
 
     def labelled(places: NDArray[np.intp], cells: Labels, j: int, position: int) -> Iterator[Encoded]:
-        used, ids = used_labels(cells, j)
+        used, ids = _used_labels(cells, j)
         key = id(cells.distinct), used.tobytes(), declared[position]
         if key not in meanings:
             distinct = select(cells.distinct, used.tolist())
@@ -78,7 +78,7 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
             )
 
 
-def used_labels(cells: Labels, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
+def _used_labels(cells: Labels, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Which of the distinct cells column `j` holds, and for each row the index among those."""
     ids = cells.ids[:, j]
     if len(cells.distinct) > 4 * len(ids):
@@ -112,7 +112,7 @@ def distinct_cells(source: Source, positions: Sequence[int]) -> Iterator[tuple[A
     places = {position: (cells, j) for held, cells in source.blocks for j, position in enumerate(held)}
     for cells, j in map(places.__getitem__, positions):
         if isinstance(cells, Labels):
-            used, ids = used_labels(cells, j)
+            used, ids = _used_labels(cells, j)
             yield select(cells.distinct, used.tolist()), ids
         else:
             yield cells[:, j], np.arange(len(cells))

@@ -7,7 +7,7 @@ import numpy as np
 
 from reducts.schema.inference import STRAY_SHARE, infer_leniently
 from reducts.schema.spelling import folded
-from reducts.schema.table import Codes, Column, Values, listed
+from reducts.schema.table import Codes, Column, listed, recoded
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 
@@ -34,8 +34,7 @@ def merge_cases(codes: Codes, column: Column, any_case: bool) -> tuple[Codes, Co
     for text in known:
         alike.setdefault(_likeness(text), []).append(text)
     apart = max(alike.values(), key=len)
-    merged = column.holding(Values(known, column.missing is not None))
-    return np.append(lookup, len(known))[codes].astype(codes.dtype), merged, apart if len(apart) > 1 else []
+    return *recoded((codes, column), known, lookup), apart if len(apart) > 1 else []
 
 
 def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, Column, list[Note]] | None:
@@ -56,9 +55,7 @@ def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, 
             Note("strays", f"In {name!r}, which {otherwise}, text counts as missing: {listed(strays)}.")
         )
     read_as = replace(meaning.type, also_missing=(*column.also_missing, *strays[:_MOST_REMEMBERED]))
-    values = Values(meaning.known, meaning.has_missing or column.missing is not None)
-    lookup = np.append(meaning.lookup, len(meaning.known)).astype(codes.dtype)
-    return lookup[codes], replace(column.holding(values), **vars(read_as)), notes
+    return *recoded((codes, column.but(**vars(read_as))), meaning.known, meaning.lookup), notes
 
 
 def _are_few(strays: list[str], values: int, share_of_rows: float) -> bool:

@@ -75,6 +75,13 @@ class Column(ColumnType):
 Part = tuple[Codes, Column]  # one column, and its code in each row
 
 
+def recoded(part: Part, known: NDArray[Any], lookup: NDArray[Any]) -> Part:
+    """A column with fewer values. `lookup` has the new code of each old one, or `len(known)` for missing."""
+    codes, column = part
+    values = Values(known, column.missing is not None or bool((lookup == len(known)).any()))
+    return np.append(lookup, len(known)).astype(codes.dtype)[codes], column.holding(values)
+
+
 class Columns(Sequence[Column]):
     """Columns that are made when first asked for, since a table may have thousands."""
 
@@ -165,9 +172,14 @@ class DecisionTable:
         return columns.positions if isinstance(columns, Columns) else [c.position for c in columns]
 
     @property
+    def outcomes(self) -> list[Any]:
+        """Each `Part` that makes up the decision: none, one or several."""
+        return list(self.parts) or [(self.decisions, self.target)] * self.has_target
+
+    @property
     def targets(self) -> tuple[str, ...]:
-        """The names of the columns that make up the decision."""
-        return tuple(column.name for _, column in self.parts) or (self.target.name,) * self.has_target
+        """The names of those columns."""
+        return tuple(column.name for _, column in self.outcomes)
 
     def locate(self, wanted: Any) -> list[int]:
         """The columns of `codes` that a user means by one name or several."""

@@ -30,8 +30,7 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
     """
     source = _named_like(table, as_source(X, options))
     outcome = _outcome_source(table, source, y)
-    parts: list[Any] = list(table.parts) or [(table.decisions, table.target)]
-    labels = read_rows(outcome, [column for _, column in parts], options)
+    labels = read_rows(outcome, [column for _, column in table.outcomes], options)
     cells = read_rows(source, table.columns, options)
     rows = np.flatnonzero(cells.is_data & ~(labels.missing | labels.unreadable).any(axis=1))
     if not len(rows):
@@ -40,11 +39,14 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
     if skipped := source.height - len(rows):
         notes.append(Note("unlabelled_test", f"Left out {counted(skipped, 'test row')} without a decision."))
 
-    parts = _extended(parts, outcome, rows, options)
+    parts = _extended(table.outcomes, outcome, rows, options)
     decisions, target = combine(parts, len(table.codes) + len(rows))
     present = {name: part for name, part in table.aside_cells.items() if name in source.names}
-    aside = {name: _with_empty_rows(part, len(rows)) for name, part in table.aside_cells.items()}
-    aside |= zip(present, _extended(list(present.values()), source, rows, options), strict=True)
+    found = dict(zip(present, _extended(list(present.values()), source, rows, options), strict=True))
+    aside = {
+        name: found.get(name) or _joined(part, part[1], [None], np.zeros_like(rows))
+        for name, part in table.aside_cells.items()
+    }
 
     def longer(short: DecisionTable) -> DecisionTable:
         attributes = _extended(list(zip(short.codes.T, short.columns, strict=True)), source, rows, options)
@@ -119,10 +121,3 @@ def _joined(part: Part, reader: Column, cells: Any, ids: Any) -> Part:
     old = np.append(moved[: len(column.known)], len(known))[codes]
     values = Values(simplest(known), column.missing is not None or bool(is_gap.any()))
     return np.append(old, new[ids]).astype(np.min_scalar_type(len(values))), column.holding(values)
-
-
-def _with_empty_rows(part: Part, count: int) -> Part:
-    codes, column = part
-    values = Values(column.known, missing=True)
-    codes = np.append(codes, np.full(count, len(column.known)))
-    return codes.astype(np.min_scalar_type(len(values))), column.holding(values)

@@ -65,25 +65,22 @@ def load(X: Any, y: Any, options: Treatment) -> DecisionTable:
 
 
 def load_typed(
-    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Any = ()
+    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
 ) -> DecisionTable:
     """Any input with the kind of each column decided, and no attribute binned.
 
-    `numeric_target` leaves a continuous decision as numbers. `take_out` names columns that are no
-    attributes, such as weights, or maps them to the reason; `DecisionTable.cells` still has them.
+    `numeric_target` leaves a continuous decision as numbers. `take_out` gives the reason why some columns,
+    such as weights, are no attributes; `DecisionTable.cells` still has them.
     """
     table = load_literal(X, y, options)
-    reasons = take_out.values() if isinstance(take_out, Mapping) else ["not an attribute"] * len(take_out)
-    taken = dict(zip(table.spell_labels(list(take_out)), reasons, strict=True))
-    for name in taken:
-        table.cells(name)  # refuses the decision
+    taken = {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     if table.treated:
         return (table.unbinned or table).without(taken)
     return with_kinds(table, options, numeric_target=numeric_target, take_out=taken)
 
 
 def load_training(
-    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Any = ()
+    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
 ) -> DecisionTable:
     """`load_typed` for learning to predict, which needs a decision that new rows can share."""
     if getattr(options, "no_target", False) or (isinstance(X, DecisionTable) and not X.has_target):

@@ -67,7 +67,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
         notes.append(Note("empty_column", f"Column {columns[j].name!r} is empty."))
     for j, texts in faults.items():
         if count := int(unreadable[is_data, j].sum()):
-            notes.append(report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
+            notes.append(_report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
     return NewRows(codes, missing, unreadable, is_data, tuple(dict.fromkeys(notes)))
 
 
@@ -143,7 +143,7 @@ def _holds_data(cells: Cells, row: int) -> bool:
     )
 
 
-def report_unreadable(column: Column, texts: list[str], count: int, filled: int) -> Note:
+def _report_unreadable(column: Column, texts: list[str], count: int, filled: int) -> Note:
     """A note on `count` unreadable cells among `filled`, or an error if they are no accident."""
     parts = map(numbers.split_quantity, texts if column.kind == "number" else ())
     units = Counter(part.unit for part in parts if part.unit and numbers.any_number(part.digits) is not None)

@@ -10,7 +10,7 @@ from reducts.schema.encode_cells import distinct_cells, encode_columns
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.source import Source
 from reducts.schema.spelling import Marks, tidied
-from reducts.schema.table import Column, Part, Values, listed, locate
+from reducts.schema.table import Column, Part, Values, listed, locate, recoded
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
@@ -69,8 +69,8 @@ def read_outcome(
     if column.kind != "text":
         return (codes, column), []
     classes = [text for text in column.known if text not in _NO_OUTCOME]
-    are_codes = classes and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes)
-    are_codes = are_codes and not {"TRUE", "FALSE"}.issuperset(classes)  # R writes NA beside these.
+    are_truths = {"TRUE", "FALSE"}.issuperset(classes)  # R writes NA beside these.
+    are_codes = not are_truths and all(text.isupper() and len(text) <= _LONGEST_CODE for text in classes)
     if are_codes and "NA" in column.known:
         raise InputError(
             f"'NA' in the decision {column.name!r} could be a class like {listed(classes, 2)}, or missing; "
@@ -104,9 +104,5 @@ def _with_missing(codes: Any, column: Column, words: set[str]) -> tuple[Part, li
     """The column of text with these words as missing cells, in new rows too; and those that it holds."""
     column = replace(column, also_missing=tuple(sorted(words - {""})))
     is_class = np.array([text not in words for text in column.known], bool)
-    if is_class.all():
-        return (codes, column), []
-    lookup = np.full(len(column.values), is_class.sum(), codes.dtype)
-    lookup[np.flatnonzero(is_class)] = np.arange(is_class.sum())
-    classes = column.holding(Values(column.known[is_class], missing=True))
-    return (lookup[codes], classes), column.known[~is_class].tolist()
+    lookup = np.where(is_class, np.cumsum(is_class) - 1, is_class.sum())
+    return recoded((codes, column), column.known[is_class], lookup), column.known[~is_class].tolist()

@@ -29,7 +29,7 @@ def read_costs(path: str) -> dict[str, Any]:
         raise InputError(
             f"{path}: the costs in {priced!r} must be numbers of one currency: {listed(columns[priced])}"
         )
-    others = sorted(columns.keys() - {priced}, key=list(columns).index)
+    others = [name for name in columns if name != priced]
     named = min(others, key=lambda name: (_rank_as_names(name), bool(amounts[name])))
     costs: dict[str, Any] = {}
     for name, price in zip(columns[named], prices, strict=True):
@@ -39,12 +39,9 @@ def read_costs(path: str) -> dict[str, Any]:
 
 
 def _texts(source: Source) -> dict[str, list[str]]:
-    columns = {}
-    for name, (cells, ids) in zip(
-        source.names, distinct_cells(source, range(len(source.names))), strict=True
-    ):
-        columns[name] = tidied([cells[i] for i in ids])
-    return columns
+    found = distinct_cells(source, range(len(source.names)))
+    texts = (tidied([cells[i] for i in ids]) for cells, ids in found)
+    return dict(zip(source.names, texts, strict=True))
 
 
 def _amounts(texts: list[str], decimal: str | None) -> list[Any] | None:

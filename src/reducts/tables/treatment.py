@@ -37,7 +37,7 @@ def with_kinds(
     options: Treatment,
     *,
     numeric_target: bool = False,
-    take_out: Mapping[str, str] | None = None,
+    take_out: Mapping[str, str] = {},
 ) -> DecisionTable:
     """A literal table with spellings merged, identifiers set aside and measurements marked.
 
@@ -45,7 +45,7 @@ def with_kinds(
     """
     wishes = Wishes.of(table, options)
     table = _with_typed_decision(table, wishes, numeric_target)
-    reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored") | dict(take_out or {})
+    reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored") | dict(take_out)
     codes, original, changed = table.codes, table.columns, {}
     for j in _worth_a_look(table, wishes):
         name, literal = original[j].name, table.codes[:, j]
@@ -104,7 +104,7 @@ def _worth_a_look(table: DecisionTable, wishes: Wishes) -> list[int]:
 def _with_typed_decision(table: DecisionTable, wishes: Wishes, numeric_target: bool) -> DecisionTable:
     if not table.has_target:
         return table
-    before: Any = table.parts or [(table.decisions, table.target)]
+    before = table.outcomes
     parts = [wishes.respell(*part) for part in before]
     names = [part for part in parts if _names_rows(part, table, wishes, numeric_target)]
     if names and not table.target_chosen and wishes.automatic:
