@@ -105,10 +105,12 @@ def survey(table: DecisionTable, result: Reduct) -> Survey:
     has_curve = wanted and goal.criterion == "positive" and goal.min_distance == 1
     has_curve &= by_vote or goal.costs is None
     start = _start(question, answer, valid, result.seed) if wanted and not by_vote else answer
+    roles, unexamined = _roles(question, answer, valid, kept, result.core)
     return Survey(
         valid,
         names_of(table, flags_of(table, goal.require)),
-        *_roles(question, answer, valid, kept, result.core),
+        roles,
+        unexamined,
         _curve(question, start, answer, goal.max_size) if has_curve else None,
         _alternatives(question, start, answer, goal.max_size) if wanted and valid else None,
         *_contradictions(table.unbinned or table, goal, answer),
@@ -153,7 +155,7 @@ def _roles(
             roles[name] = Role(name, loss / question.total, in_core, None, ())
         if meter.stop_reason():
             break
-    return roles, np.count_nonzero(answer) - len(roles)
+    return roles, int(answer.sum()) - len(roles)
 
 
 def _curve(question: Question, start: Subset, answer: Subset, max_size: int | None) -> Tradeoff:

@@ -65,12 +65,7 @@ class _Search:
     def run(self) -> str:
         while not (reason := self.stop_reason()):
             self.harvest()
-            is_deep = np.count_nonzero(self.best & ~self.fixed) >= _DEEP
-            if (
-                is_deep
-                and self.trusts_programme
-                and (self.effort >= self.bold_until or self.pool.size > _LARGE_POOL)
-            ):
+            if self.suits_a_programme():
                 self.solve_excerpt()
             elif not len((reduced := self.reduce(self.pool)).cover.needs):
                 self.meter.evaluations += 1
@@ -95,37 +90,43 @@ class _Search:
         self.bound = max(self.bound, reduced.forced_cost)
         return reduced
 
+    def suits_a_programme(self) -> bool:
+        is_deep = np.count_nonzero(self.best & ~self.fixed) >= _DEEP
+        tree_gave_up = self.effort >= self.bold_until or self.pool.size > _LARGE_POOL
+        return bool(is_deep and tree_gave_up and self.trusts_programme)
+
     def solve_excerpt(self) -> None:
         """Solve a few conflicts with HiGHS, and add some that the solution misses.
 
         Among few conflicts most attributes are dominated, so the programme is small.
         """
+        reduced = self.reduce(self.excerpt)
+        self.meter.evaluations += 1
+        subset = self.solve_programme(reduced) if len(reduced.cover.needs) else reduced.forced
+        if self.bound >= self.cost:
+            return
+        if not len(self.missed_by(subset)):
+            # A valid solution that leaves a gap means that the prices are too fine for HiGHS.
+            self.trusts_programme = not self.judge(subset)
+        added = self.missed_by(subset)[: _LEAST_ADDED + len(self.excerpt) // _GROWTH]
+        self.excerpt = np.concatenate((self.excerpt, added))
+
+    def solve_programme(self, reduced: Reduced) -> Subset:
+        """Raise the bound. Returns the best solution found, or failing that the forced attributes."""
         from reducts.exact.integer_programme import IntegerProgramme
 
-        reduced = self.reduce(self.excerpt)
-        cover, subset = reduced.cover, reduced.forced
-        self.meter.evaluations += 1
-        if len(cover.needs):
-            programme = IntegerProgramme(
-                cover.conflicts, cover.costs, self.cost, demands=cover.needs, seconds=self.seconds_left()
-            )
-            with closing(programme):
-                while not (programme.is_finished or self.stop_reason()):
-                    bound, chosen, effort = programme.advance(_PROGRAMME_SLICE)
-                    self.effort, self.bound = (
-                        self.effort + effort,
-                        max(self.bound, reduced.forced_cost + bound),
-                    )
-                    subset = subset if chosen is None else reduced.subset(chosen.nonzero()[0])
-                    self.report()
-        if self.bound < self.cost and not len(missed := self.missed_by(subset)):
-            # A valid solution above the bound means that the prices were too fine for HiGHS.
-            self.trusts_programme = not self.judge(subset)
-            missed = self.missed_by(subset)
-        if self.bound < self.cost:
-            self.excerpt = np.concatenate(
-                (self.excerpt, missed[: _LEAST_ADDED + len(self.excerpt) // _GROWTH])
-            )
+        conflicts, needs, costs, _ = reduced.cover
+        subset, seconds = reduced.forced, self.seconds_left()
+        with closing(
+            IntegerProgramme(conflicts, costs, self.cost, demands=needs, seconds=seconds)
+        ) as programme:
+            while not (programme.is_finished or self.stop_reason()):
+                bound, chosen, effort = programme.advance(_PROGRAMME_SLICE)
+                self.effort += effort
+                self.bound = max(self.bound, reduced.forced_cost + bound)
+                subset = subset if chosen is None else reduced.subset(chosen.nonzero()[0])
+                self.report()
+        return subset
 
     def missed_by(self, subset: Subset) -> Conflicts:
         return self.pool[sizes_of(self.pool & to_bits(subset)) < self.rows.distance]
@@ -173,12 +174,9 @@ class _Search:
     def search_boldly(self, reduced: Reduced) -> None:
         """Look for anything cheaper than the best, which is the quickest way to an easy proof."""
         tree = Tree(reduced.cover, self.cost - 1 - reduced.forced_cost)
-        while (
-            self.effort < self.bold_until
-            and not self.stop_reason()
-            and self.explore(tree, reduced, self.cost - 1)
-        ):
-            pass
+        while self.effort < self.bold_until and not self.stop_reason():
+            if not self.explore(tree, reduced, self.cost - 1):
+                return
 
     def raise_bound(self, reduced: Reduced) -> None:
         """Rule out rising costs, until the pool changes."""

@@ -58,6 +58,6 @@ def _whole_weights(table: DecisionTable, goal: Goal) -> NDArray[np.int64] | None
         if not table.has_target:
             raise InputError(f"{keyword('class_weight')} needs a decision")
         classes = tuple(table.target.values)
-        totals = np.bincount(table.decisions, weights, len(classes))
+        totals = np.bincount(table.decisions, weights, len(classes)).astype(np.float64)
         weights *= class_weights(classes, totals, goal.class_weight)[table.decisions]
     return np.rint(np.ldexp(weights, _TOTAL_BITS - frexp(weights.sum())[1])).astype(np.int64)

@@ -16,9 +16,7 @@ from reducts.relations.grouped import Grouping
 from reducts.relations.intervals import Positions
 from reducts.relations.relation import Conflicts, Subset
 from reducts.relations.tiles import Closeness
-from reducts.relations.tolerant import TolerantRows
-
-_MOST_PAIRS = 1 << 28  # that are compared for a list of all conflicts
+from reducts.relations.tolerant import MOST_LISTED_PAIRS, TolerantRows
 
 
 class DistantRows(TolerantRows):
@@ -69,7 +67,7 @@ class DistantRows(TolerantRows):
         return smallest(self._parts(subset, *self.shortfalls(subset, pairs, keep), 4 * keep)[0], keep)
 
     def all_conflicts(self, subset: Subset, most: int) -> Conflicts | None:
-        if self.size**2 > _MOST_PAIRS:
+        if self.size**2 > MOST_LISTED_PAIRS:
             return None
         forced, conflicts = self.shortfalls(subset, self.size**2, most)
         parts, is_whole = self._parts(subset, forced, conflicts, most)
@@ -89,7 +87,7 @@ class DistantRows(TolerantRows):
             parts, needs, dropped = parts[needs > 1], needs[needs > 1], dropped[needs > 1]
             # Members go in rising order, so that each part arises once. The first part always has a next.
             room = 1 + np.searchsorted(sizes_of(parts).cumsum(), most)
-            is_whole &= room >= len(parts)
+            is_whole &= bool(room >= len(parts))
             lines, members = to_flags(parts[:room], self.width).nonzero()
             lines, members = lines[members > dropped[lines]], members[members > dropped[lines]]
             parts, needs, dropped = parts[lines] ^ _singletons(members, self.width), needs[lines] - 1, members

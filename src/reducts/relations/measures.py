@@ -91,7 +91,7 @@ class DecidedRows(Measure):
     def refiner(self) -> Refiner | None:
         rows, grouping = self._rows, None
         if isinstance(rows, GroupedRows):
-            rows, grouping = rows.rows, rows.grouping
+            grouping, rows = rows.grouping, rows.rows
         if not isinstance(rows, Rows) or self._decisions is None:
             return None
         return WeighedRows(self._codes, self._decisions, rows, None, grouping).refiner(by_majority=False)

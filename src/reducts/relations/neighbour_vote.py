@@ -60,8 +60,12 @@ def _win(low: Codes, high: Codes, attributes: Attributes, starts: Positions, wei
             alike[other] = True
         for attribute in attributes:
             column, lowest, highest = np.uint64(attribute), low[attribute, row], high[attribute, row]
+            voters = 0
             for other in range(size):
                 alike[other] &= (low[column, other] <= highest) & (high[column, other] >= lowest)
+                voters += alike[other]
+            if voters == 1:  # Only the row itself is left.
+                break
         heaviest = -1
         for label in range(len(starts) - 1):
             weight = 0

@@ -5,7 +5,7 @@ hold it. A block is a list of its non-empty words. One pass over it counts the r
 scores all candidates together. Pure blocks lose nothing however they are split, so they are dropped.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ Words = NDArray[np.uint64]
 MOST_DEPTH = 6  # attributes that one call may add
 _MOST_VALUES = 24  # of an average attribute; with more, hashing each subset is quicker
 _MOST_WORDS = 1 << 23
+_SPARE_COPIES = 1 << 20  # of rows, for weights with many binary digits
 _PASSES_A_CHECK = 24  # over the slots, between looks at whether every candidate has lost too much
 _NO_LIMIT = 1 << 62
 
@@ -62,7 +63,7 @@ class Refiner:
     def if_faster(
         cls, codes: Codes, classes: Positions, weights: Numbers, by_majority: bool
     ) -> "Refiner | None":
-        """For rows in order of class. None where the attributes have too many values."""
+        """For rows in order of class. None where attributes have too many values, or weights digits."""
         starts = np.append(0, (codes.max(axis=0).astype(np.int64) + 1).cumsum())
         if starts[-1] > _MOST_VALUES * codes.shape[1]:
             return None
@@ -70,6 +71,8 @@ class Refiner:
         firsts = np.flatnonzero(np.diff(classes, prepend=-1))
         factors[classes[firsts]] = np.gcd.reduceat(weights, firsts)
         multiples = weights // factors.clip(1)[classes]
+        if np.bitwise_count(multiples).sum() > _SPARE_COPIES + 2 * len(weights):
+            return None
         digits = int(multiples.max()).bit_length()
         copies = [np.flatnonzero(multiples >> digit & 1) for digit in range(digits)]
         runs = np.concatenate([classes[rows] * np.int64(digits) + digit for digit, rows in enumerate(copies)])
@@ -246,7 +249,8 @@ def _best_extension(
     for attribute in range(width - 2, -1, -1):
         cheapest_after[attribute] = min(cheapest_after[attribute + 1], costs[attribute + 1])
 
-    effort, level = _start(rows, slots, blocks, base), np.int64(0)
+    level: Any = np.int64(0)
+    effort = _start(rows, slots, blocks, base)
     nodes = scored = length = 0
     while level >= 0:
         effort += _score(rows, slots, blocks, level, first, most_lost, sums, losses)

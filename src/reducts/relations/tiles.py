@@ -5,7 +5,7 @@ look-ups give the rows that may be alike to a cell. Near codes share a bucket, w
 rows through. So the tables never miss a close pair, and each pair that they suggest is then verified.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,8 +56,9 @@ def _scales(cells: Intervals, columns: Numbers, rows: Positions) -> Numbers:
     for place in range(len(columns)):
         column, lowest, highest, shift = np.uint64(columns[place]), top, 0, 0
         for row in rows:
-            end = np.int64(high[np.uint32(row), column])
-            lowest = min(lowest, top if end == top else np.int64(low[np.uint32(row), column]))
+            end: Any = np.int64(high[np.uint32(row), column])
+            begin: Any = np.int64(low[np.uint32(row), column])
+            lowest = min(lowest, top if end == top else begin)
             highest = max(highest, 0 if end == top else end)
         lowest, highest = min(lowest, highest) - 1, highest + 1
         while highest - lowest >> shift >= _BUCKETS:
@@ -76,12 +77,12 @@ def tabulate(
     scales, anchors = _scales(cells, columns, rows), np.zeros(words, np.uint64)
     begun, unended = np.zeros((scales[-1, 3], words), np.uint64), np.zeros((scales[-1, 3], words), np.uint64)
     for position in range(len(rows)):
-        row, word = np.uint32(rows[position]), np.uint64(position >> 6)
+        row, home = np.uint32(rows[position]), np.uint64(position >> 6)
         bit = np.uint64(1) << np.uint64(position & 63)
-        anchors[word] |= bit * np.uint64(is_anchor[row])
+        anchors[home] |= bit * np.uint64(is_anchor[row])
         for place in range(len(columns)):
-            begun[_line(scales, place, low[row, np.uint64(columns[place])]), word] |= bit
-            unended[_line(scales, place, high[row, np.uint64(columns[place])]), word] |= bit
+            begun[_line(scales, place, low[row, np.uint64(columns[place])]), home] |= bit
+            unended[_line(scales, place, high[row, np.uint64(columns[place])]), home] |= bit
     for place in range(len(columns)):
         first, last = scales[place, 3], scales[place + 1, 3] - 1
         for offset in range(last - first):

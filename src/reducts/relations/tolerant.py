@@ -25,7 +25,7 @@ _THIN_SAMPLE = 32  # pairs; a sample that has shrunk to so few is drawn again
 _TIGHT_PAIRS = 1 << 14  # looked at for members that cannot be spared
 _LEAST_PILE = 1 << 14  # conflicts that are gathered before they are sifted
 _WORDS_A_SLICE = 1 << 17
-_MOST_PAIRS = 1 << 28  # that are compared for a list of all conflicts
+MOST_LISTED_PAIRS = 1 << 28  # that are compared for a list of all conflicts
 
 
 def alike_on(subset: Subset) -> Closeness:
@@ -128,7 +128,7 @@ class TolerantRows(Relation):
         return smallest(np.concatenate(pile), keep)
 
     def all_conflicts(self, subset: Subset, most: int) -> Conflicts | None:
-        if self.size**2 > _MOST_PAIRS:
+        if self.size**2 > MOST_LISTED_PAIRS:
             return None
         found = self._sift(self._missed(subset, self.size**2), most)
         return found if len(found) < most else None
