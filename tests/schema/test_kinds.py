@@ -245,3 +245,10 @@ def test_rising_numbers_stay_with_a_note(table):
 def test_a_short_identification_key(table):
     key = table({"species": ["ant", "bee", "fly", "wasp"], "length": [0.5, 1.2, 0.7, 1.3]}, "species")
     assert (key.tells_apart, key.bins) == (True, {})
+
+
+def test_a_setting_that_was_swept_is_no_row_number(table):
+    steps = np.arange(60) * 5 + 900
+    loaded = table({"pressure": steps, "x1": steps}, steps > 1000)
+    assert (loaded.bins, loaded.set_aside) == ({"pressure": (1002,)}, {"x1": "row number"})
+    assert [note.kind for note in loaded.notes] == ["possible_identifier"]

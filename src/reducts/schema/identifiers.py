@@ -173,7 +173,14 @@ class Profile:
         if self.distinct < self.rows:  # one number for several rows of the same subject
             many = self.distinct > FEW_VALUES and not _PERIODS.intersection(self.words)
             return many and bool(((steps == 0) | (steps == 1)).all())
-        return bool((steps == steps[0]).all()) and (steps[0] == 1 or self.distinct >= 20)
+        step = abs(steps[0])
+        # Rows may be counted in tens, but 900, 905, 910 under a name of its own is a setting that was swept.
+        is_count = step == 1 or 0 <= self.values[0] <= step or self._is_nameless()
+        return bool((steps == steps[0]).all() and (steps[0] == 1 or (self.distinct >= 20 and is_count)))
+
+    def _is_nameless(self) -> bool:
+        """A name that is no identifier's leaves a doubt, and the column then stays."""
+        return self.words in ([], ["x"])
 
     def _are_serial_numbers(self) -> bool:
         if self.distinct < max(10, 0.8 * self.rows):
@@ -183,8 +190,7 @@ class Profile:
         margin = min(14, self.rows - 1) if self.leads else min(28, max(14, self.rows - 1))
         if neighbours >= 6 * (self.rows - self.distinct) + margin:
             return True
-        nameless = self.words in ([], ["x"])  # A name that is no identifier's leaves a doubt.
-        return nameless and self.may_identify()
+        return self._is_nameless() and self.may_identify()
 
     def _are_numbered_labels(self) -> bool:
         """Like p1, p2, p3."""

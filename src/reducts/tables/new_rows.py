@@ -124,7 +124,7 @@ def _rows_of_units(
     for row in range(min(_MOST_HEADER_ROWS, source.height)):
         if not unreadable[row].any():
             return row
-        filled = np.flatnonzero(~(missing[row] | unreadable[row]))
+        filled = np.flatnonzero(~(missing[row] | unreadable[row])).tolist()
         has_value = any(columns[j].kind != "text" or codes[row, j] < len(columns[j].values) for j in filled)
         if has_value or any(_holds_data(cells, row) for _, cells in source.blocks):
             return row
