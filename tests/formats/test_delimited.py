@@ -70,11 +70,17 @@ def test_the_end_of_a_cell_of_several_lines_is_no_footnote(file, cells):
         ("a;b;y\n1,250;3;p\n2,125;4;q\n", [1.25, 3]),
         ("a\tb\ty\n1,250\t0,125\tp\n2,125\t0,500\tq\n", [1.25, 0.125]),
         ("a;b;y\n1.200;1.234,50 €;p\n950;2.000,00 €;q\n", [1200, 1234.5]),
+        ("a;b;y\n1,250;1.5;p\n2,002;3;q\n3,004;4;q\n", [1.25, 1.5]),
+        ('a,b,y\n1.250,"1,5",p\n2.002,3,q\n3.004,4,q\n', [1.25, 1.5]),
         ("a;b;y\n1,250;0.5;p\n900;1.5;q\n", [1250, 0.5]),
     ],
 )
 def test_the_rest_of_the_file_shows_the_decimal_mark(file, cells, text, first):
     assert cells(read_table(file(text)))[0][:2] == first
+
+
+def test_a_decimal_comma_may_come_after_the_sample(file, cells):
+    assert cells(read_table(file("a;y\n" + "1;p\n" * 400 + "1,250;q\n")))[-1] == [1.25, "q"]
 
 
 def test_header_option_overrides(file):

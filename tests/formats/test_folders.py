@@ -94,7 +94,7 @@ def test_a_column_of_later_parts_is_kept_and_written(folder, cells, tmp_path):
     table = read_table(root)
     assert (cells(table), [note.kind for note in table.notes]) == ([[1, None, "p"], [2.5, 3, "q"]], ["parts"])
     write_columns(root, ["a", "y", "new"], tmp_path / "out.parquet", FileOptions())
-    assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(1, "p", None), (2.5, "q", 3)]
+    assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(1, None, "p"), (2.5, 3, "q")]
     with pytest.raises(InputError, match="it is the input"):
         check_output(root / "2.parquet", [root])
 

@@ -282,6 +282,11 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path, cells):
     assert cells(table) == [["north", 1, "p"], ["north", 2, "q"], [None, 3, "p"]]
 
 
+def test_true_is_not_one(tmp_path):
+    table = read_table(sheet_of(tmp_path, [["a", "y"], [True, "p"], [1, "q"]]))
+    assert table.codes[0, 0] != table.codes[1, 0]
+
+
 def test_a_sheet_may_repeat_its_header(tmp_path, cells):
     rows = [["a", "y"], [1, "p"], [2, "q"], ["a", "y"], [3, "p"]]
     assert cells(read_table(sheet_of(tmp_path, rows))) == [[1, "p"], [2, "q"], [3, "p"]]

@@ -70,7 +70,7 @@ def test_json_keeps_late_keys_long_integers_and_truth(file, cells):
         {"id": 2**64, "on": True, "y": "p", "tags": [1]},
         {"id": 2**64 + 1, "on": 1, "y": "q", "new": 2},
     ]
-    table = read_table(file(json.dumps(records)), "y")
+    table = read_table(file(json.dumps(records)))
     assert (table.names, list(table.set_aside)) == (["id", "on", "new"], ["tags"])
     assert (table.codes[0] != table.codes[1]).all()
 

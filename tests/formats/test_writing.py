@@ -149,6 +149,12 @@ def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffi
         assert cells(table(tmp_path / f"out{suffix}")) == [["1.10", "p"], ["1.1", "q"]]
 
 
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_the_class_none_reads_back(file, tmp_path, cells, suffix):
+    write_columns(file("v,y\na,None\nb,1\nc,2\nd,NA\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading())
+    assert [str(row[-1]) for row in cells(read_table(tmp_path / f"out{suffix}"))] == ["None", "1", "2"]
+
+
 def test_a_value_that_would_read_as_missing_is_refused(file, tmp_path, cells):
     source = file("@relation r\n@attribute a {'?'}\n@attribute y {p,q}\n@data\n'?',p\n?,q\n")
     write_columns(source, ["a", "y"], tmp_path / "out.arff", Reading())

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
-from reducts.formats.layout import Layout, Rows, find_layout, usual_length
+from reducts.formats.layout import Layout, Rows, decimal_mark, find_layout, usual_length
 from reducts.formats.options import FileOptions
 from reducts.schema.numbers import parse_number
 from reducts.schema.source import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
@@ -36,7 +36,11 @@ def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
     rows, ends = _sample(data, separator, above=options.header_row or 0)
     check_size(0, max(map(len, rows), default=0))
     layout = find_layout(rows, options, separator)
-    return data, dialect_at(data, ends[layout.start - 1] if layout.start else 0, separator, layout)
+    start = ends[layout.start - 1] if layout.start else 0
+    if separator == ";" and not layout.decimal and (comma := data.find(b",", ends[-1])) >= 0:
+        later = _sample(data, separator, data.rfind(b"\n", 0, comma) + 1)[0]  # The first rows may be whole.
+        layout = replace(layout, decimal=decimal_mark(later, separator))
+    return data, dialect_at(data, start, separator, layout)
 
 
 def without_declaration(data: bytes) -> tuple[bytes, str | None]:

@@ -53,7 +53,7 @@ def find_layout(rows: Rows, options: FileOptions, separator: str | None = None) 
     layout = _find_header(rows, options)
     body = rows[layout.start :]
     repeatable = None if options.transpose or _could_be_data(layout.header, body) else layout.header
-    return replace(layout, decimal=options.decimal or _decimal_mark(body, separator), repeatable=repeatable)
+    return replace(layout, decimal=options.decimal or decimal_mark(body, separator), repeatable=repeatable)
 
 
 def _could_be_data(header: Sequence[str] | None, body: Rows) -> bool:
@@ -68,16 +68,22 @@ def is_like(row: Iterable[str], header: Sequence[str]) -> bool:
     return all(cell.strip(PADDING) == name for cell, name in zip(row, header, strict=False))
 
 
-def _decimal_mark(rows: Rows, separator: str | None) -> str | None:
+def decimal_mark(rows: Rows, separator: str | None) -> str | None:
     """The mark that the numbers show, if they show one."""
     marked = [cell.strip() for row in rows for cell in row if "," in cell or "." in cell]
     spread = marked[:: 1 + len(marked) // 500]
     with_point, with_comma = ({c for c in spread if parse_number(c, mark) is not None} for mark in ".,")
-    # 1,250 can be read either way, but a file has semicolons because its numbers have commas.
-    usual_here = separator == ";" and any("," in cell for cell in with_comma)
-    if with_point == with_comma:
-        return "," if usual_here else None
-    return "," if with_point < with_comma else "." if with_comma < with_point else None
+    either = with_point & with_comma
+    only_point, only_comma = len(with_point - either), len(with_comma - either)
+    # 1,250 and 1.250 can be read either way. But a file has semicolons because its numbers have commas,
+    # and any other mostly has points. They outvote one cell, which may be a slip, and not several.
+    usual = "," if separator == ";" else "."
+    leaning = sum(usual in cell for cell in either)
+    if leaning > 1 and only_point + only_comma == 1:
+        return usual
+    if only_point != only_comma:
+        return "." if only_point > only_comma else ","
+    return "," if usual == "," and leaning else None
 
 
 def _find_header(rows: Rows, options: FileOptions) -> Layout:

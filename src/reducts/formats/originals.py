@@ -13,11 +13,13 @@ from reducts.schema.source import Labels, Source
 from reducts.schema.spelling import Marks, as_text
 from reducts.support.errors import InputError
 
+_MOST_GRADES = 30
+
 
 def original_columns(
     source: Source, options: Any, names: Sequence[str], typed: bool, quotes_marks: bool
 ) -> list[pl.Series]:
-    """The named columns, in the source's order."""
+    """The named columns, in the source's order, but with a declared decision last, where a reader looks."""
     wanted = set(names)
     nominal = positions_among(getattr(options, "nominal", None), source.names, source.targets)
     declared = Declared(source, options.missing_values, nominal)
@@ -37,7 +39,7 @@ def original_columns(
                 _refuse_marks(series, Marks(options.missing_values))
             is_nominal = typed and series.dtype == pl.String and declared[position].declared == "nominal"
             columns[position] = series.cast(pl.Categorical) if is_nominal else series
-    return [columns[position] for position in sorted(columns)]
+    return [columns[position] for position in sorted(columns, key=lambda p: (p in source.targets, p))]
 
 
 def _series(cells: Labels, j: int, given: ColumnType, typed: bool) -> pl.Series:
@@ -51,7 +53,9 @@ def _series(cells: Labels, j: int, given: ColumnType, typed: bool) -> pl.Series:
         meaning = infer(distinct, given, keep_text=is_text)
         found = meaning.type
         is_plain = found.kind != "text" and not found.unit and meaning.known.dtype != object
-        if is_plain and (found.kind == "number" or (typed and not found.notation)):
+        if typed and found.kind == "number" and _may_be_grades(texts, given):
+            texts = ["" if Marks().covers(text.strip()) and not _names_zero(text) else text for text in texts]
+        elif is_plain and (found.kind == "number" or (typed and not found.notation)):
             return pl.Series(meaning.known).extend_constant(None, 1).gather(meaning.lookup[ids])
         if found.kind == "number" and found.notation == ",":
             texts = [text.translate(str.maketrans(",.", ".,")) for text in texts]
@@ -59,6 +63,17 @@ def _series(cells: Labels, j: int, given: ColumnType, typed: bool) -> pl.Series:
     return pl.Series([None if text.strip() in absent else text for text in texts], dtype=pl.String).gather(
         ids
     )
+
+
+def _may_be_grades(texts: list[str], given: ColumnType) -> bool:
+    """Whether these could be the classes None, 1, 2, 3 of a decision, where `None` is not missing."""
+    if given.marks is not None or len(texts) > _MOST_GRADES or not any(map(_names_zero, texts)):
+        return False
+    return all(text.lstrip("-").isdecimal() or Marks().covers(text) for text in map(str.strip, texts))
+
+
+def _names_zero(text: str) -> bool:
+    return text.strip().lower() in ("none", "-")
 
 
 def _refuse_marks(cells: pl.Series, marks: Marks) -> None:

@@ -42,7 +42,9 @@ def read_json(data: bytes) -> Source:
         source.blocks.append(([position], Labels.of(cells)))
     if len(source.declared) == len(names):
         raise InputError('the JSON has no column of single values; export with orient="records"')
-    return replace(source, decimal=".")
+    first = [position for position in range(len(records[0])) if position not in source.declared]
+    # A key that only later records have is not the default decision.
+    return replace(source, decimal=".", targets=first[-1:] if len(records[0]) < len(names) else ())
 
 
 def _records_in(text: str) -> Any:

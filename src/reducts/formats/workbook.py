@@ -51,13 +51,20 @@ def read_workbook(data: bytes, options: FileOptions) -> Source:
     if (header := layout.repeatable) and any(is_like(map(as_text, row), header) for row in kept):
         kept = [row for row in kept if not is_like(map(as_text, row), header)]
         notes.append(REPEATED_HEADER)
-    columns = [Labels.of(column) for column in zip(*kept, strict=True)]
+    columns = [_labels(column) for column in zip(*kept, strict=True)]
     if not kept or any("" in cells.distinct for cells in columns):
         notes += _check_formulas(data, book.sheet_names.index(sheet.name), body, columns, left)
     if not kept:
         raise InputError("the table has no rows")
     source = Source((), [([j], cells) for j, cells in enumerate(columns)], notes=footer_notes)
     return with_names(source, replace(layout, notes=(*notes, *layout.notes)), options.transpose)
+
+
+def _labels(column: tuple[Any, ...]) -> Labels:
+    kinds = set(map(type, column))
+    if bool in kinds and kinds & {int, float}:  # To Python, TRUE is 1.
+        return Labels.of(str(cell) if isinstance(cell, bool) else cell for cell in column)
+    return Labels.of(column)
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:
