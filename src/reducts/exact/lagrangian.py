@@ -16,7 +16,7 @@ _BATCH = 400  # conflicts taken in at a look
 _FEW_ENTRIES, _MOST_ENTRIES = 60_000, 600_000  # members in all: always worth holding, and never
 _MISSED, _NEARLY_MISSED = 0.99, 1.3  # A conflict covered less than the second may matter below the root.
 _SETTLED = 0.002  # the relative gap at which the relaxation counts as solved
-_MOST_LOOKS = 100
+_LEAST_LOOKS, _MOST_LOOKS = 5, 100
 
 
 class Lagrangian(Tree):
@@ -25,10 +25,15 @@ class Lagrangian(Tree):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._edition, self.is_settled = -1, False
+        self._looks, self._goal = 0, 0.0  # and the bound that the relaxation tends to
         self._fractions = np.zeros(len(state.costs))  # over the table's attributes, to outlast an edition
 
     def root(self) -> branch.Nodes:
         return branch.root(len(self.view.costs))
+
+    def is_on_trial(self) -> bool:
+        """While the relaxation is being solved, unless it tends to less than is already known."""
+        return not self.is_settled and (self._looks < _LEAST_LOOKS or self._goal > self.state.bound)
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         if self._edition != self.state.edition or not self.is_settled:
@@ -60,7 +65,7 @@ class Lagrangian(Tree):
             bound, goal = self._ascend(report)
             covers = self._covers(self.view.conflicts)
             report.effort += 10 * model.CALL + 3 * self.view.conflicts.size
-            self._looks += 1
+            self._looks, self._goal = self._looks + 1, self.view.forced_cost + goal
             is_solved = abs(goal - bound) < _SETTLED * goal and np.ceil(bound) >= goal - _SETTLED
             taken = self._take_least_covered(covers, _MISSED, _BATCH)
             if (is_solved and not taken) or self._looks == _MOST_LOOKS:

@@ -91,7 +91,7 @@ class Walker:
             self._attributes, self._was_complete = attributes, state.is_complete
             self._fixed_cost = int(state.costs @ state.fixed)
             self._most = max(2 * _FIRST_CONFLICTS, _MOST_WORDS // (1 + len(attributes) // 64))
-            self._knows_all = state.is_complete and len(state.pool) <= self._most // 2
+            self._knows_all = state.is_complete
             conflicts = renumbered(state.pool[: None if self._knows_all else _FIRST_CONFLICTS], attributes)
             members = int(sizes_of(conflicts).sum())
             self._is_dense = members > _DENSE * len(conflicts) * len(attributes)

@@ -6,7 +6,7 @@ rests on counted effort, so a seed gives one answer on any number of threads.
 
 from collections import Counter
 from dataclasses import dataclass
-from operator import call
+from itertools import islice
 
 from reducts.exact import effort as model
 from reducts.exact.branching import Branching
@@ -27,6 +27,10 @@ class Account:
     spent: int = 0
     spent_at_loss: int = 0
     credit: float = 0  # its share of all effort so far, less what it has spent
+
+    @property
+    def weight(self) -> float:
+        return 1 if self.stage.is_on_trial() else 1 / _PENALTY**self.losses
 
 
 class Portfolio:
@@ -60,10 +64,11 @@ class Portfolio:
         effort = model.slot_effort(self._state.effort)
         shares = self._shares()
         tasks = {a: a.stage.tasks(slots, effort, quota) for a, slots in self._deal(shares, effort).items()}
-        reports = _perform(tasks, workers)
+        reports = _perform(tasks, workers, self._state)
         total = 0
         for account, own in reports.items():
-            account.stage.conclude(own)
+            if len(own) == len(tasks[account]):  # A tree that lacks a lane's nodes would seem exhausted.
+                account.stage.conclude(own)
             spent = sum(report.effort for report in own)
             account.spent, account.credit, total = (
                 account.spent + spent,
@@ -95,7 +100,7 @@ class Portfolio:
     def _shares(self) -> dict[Account, float]:
         """The part of the effort that is due to each stage that has something to do."""
         busy = [account for account in self._accounts if account.stage.entry_effort() is not None]
-        weights = {a: float(_PENALTY) ** -a.losses for a in busy if a.stage is not self._local}
+        weights = {a: a.weight for a in busy if a.stage is not self._local}
         for_bounds = (1 - self._local.share()) / sum(weights.values())
         shares = {a: weights[a] * for_bounds if a in weights else self._local.share() for a in busy}
         if self._tree.effort_to_the_proof() < model.horizon(self._state.effort):
@@ -115,7 +120,7 @@ class Portfolio:
 
     def _rank(self, reports: dict[Account, list[Report]]) -> None:
         """The stages that have raised the bound furthest lead. Each other loses, once for a fair trial."""
-        bounds = {account: max(report.bound for report in own) for account, own in reports.items()}
+        bounds = {account: max([0, *(report.bound for report in own)]) for account, own in reports.items()}
         if (highest := max(bounds.values())) <= self._state.bound:
             return
         for account in self._accounts:
@@ -125,6 +130,8 @@ class Portfolio:
                 account.losses, account.spent_at_loss = min(account.losses + 1, _MOST_LOSSES), account.spent
 
 
-def _perform(tasks: dict[Account, list[Task]], workers: int) -> dict[Account, list[Report]]:
-    done = iter(in_threads(call, [task for own in tasks.values() for task in own], workers))
-    return {account: [next(done) for _ in own] for account, own in tasks.items()}
+def _perform(tasks: dict[Account, list[Task]], workers: int, state: State) -> dict[Account, list[Report]]:
+    """Tasks that have not begun when the time is up give no report."""
+    everything = [task for own in tasks.values() for task in own]
+    done = iter(in_threads(lambda task: task() if state.seconds_left() else None, everything, workers))
+    return {account: list(filter(None, islice(done, len(own)))) for account, own in tasks.items()}

@@ -18,6 +18,7 @@ from reducts.relations.bits import ONE, Words, bit_of
 from reducts.support.jit import inlined, kernel, lowest_bit, step
 
 _SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS = 3, 9, 45  # between two looks at the bound, and at one node
+_DIVE = 256  # nodes by which one call may deepen the stack
 _NO_PICK = -1
 
 
@@ -25,13 +26,13 @@ _NO_PICK = -1
 def explore(
     relaxed: Relaxation, nodes: Nodes, limit: int, effort: int, visits: int
 ) -> tuple[Nodes, bool, int, int]:
-    """Search until a hitting set is found or either quota is spent. Returns the fields of `Explored`."""
+    """Search as `branch.explore` does, and return the fields of its `Explored`."""
     words = nodes.shape[2]
-    stack = np.empty((len(nodes) + len(relaxed.costs) + 1, 2, words), np.uint64)
+    stack = np.empty((len(nodes) + _DIVE, 2, words), np.uint64)
     for node in range(len(nodes)):
         _copy(nodes, node, stack, node)
     top, work, visited = len(nodes) - 1, 0, 0
-    while top >= 0 and work < effort and visited < visits:
+    while 0 <= top < len(stack) - 1 and work < effort and visited < visits:
         chosen, allowed = stack[top, CHOSEN], stack[top, ALLOWED]
         budget = _afford(relaxed, chosen, allowed, limit)
         least_size = restrict(relaxed, chosen, allowed) if budget >= 0 else 0

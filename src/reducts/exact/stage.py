@@ -22,6 +22,10 @@ class Stage(ABC):
         """What the stage must be owed before its first round; None while it has nothing to do."""
         return 0
 
+    def is_on_trial(self) -> bool:
+        """Whether the stage is too new to its work to lose its share to others."""
+        return False
+
     @abstractmethod
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         """One to `slots` tasks that may run together. A slot is worth `effort`, and `quota` evaluations."""

@@ -18,6 +18,7 @@ from reducts.support.jit import kernel, lowest_bit
 PAIRS, KEEP = 1024, 64  # compared, and conflicts kept, to refute one subset
 _FIRST_PAIRS, _FIRST_KEEP = 1 << 15, 256  # for the first pool
 _MOST_PAIRS, _MOST_CONFLICTS, _MOST_WORDS = 1 << 27, 1 << 15, 1 << 21  # for any pool
+_FEW_PAIRS_A_ROW = 2
 _WORTH_NARROWING = 0.75  # Stages start afresh once no more than this share of the attributes is of use.
 _NEVER = 1 << 62
 
@@ -130,6 +131,8 @@ class State:
         rows, words = self.rows, self.pool.shape[1]
         pairs = min(2 * self.effort // effort.pair_effort(rows), _MOST_PAIRS)
         most = min(_MOST_CONFLICTS, _MOST_WORDS // words + KEEP)
+        if rows.opposed_pairs <= _FEW_PAIRS_A_ROW * rows.size:  # All conflicts are no larger than the table.
+            most = max(most, rows.opposed_pairs)
         keep = min(max(_FIRST_KEEP, self.effort // effort.EFFORT_A_CONFLICT), most)
         affords_all = pairs >= rows.opposed_pairs
         is_hard = self.effort > effort.BOLD
