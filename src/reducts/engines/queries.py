@@ -102,8 +102,9 @@ class Queries:
         rows, block = self._with_hash(rows, "block", columns), ["block", *columns]
         same_label = [*block, *self._labels] if self.decision else ["block", *self.attributes]
         rows = rows.with_columns(turn=nw.col("row").cum_count().over(*same_label, order_by="row"))
-        rows = rows.filter((nw.col("turn") == 1).cast(nw.Int32).sum().over(*block) > 1)
-        return self._run(rows.sort("turn", "block", "row").head(most).drop("turn", "block", "row"))
+        rows = rows.with_columns(labels=(nw.col("turn") == 1).cast(nw.Int32).sum().over(*block))
+        rows = rows.filter(nw.col("labels") > 1).sort("turn", "block", "row").head(most)
+        return self._run(rows.drop("turn", "block", "row", "labels"))
 
     def classes_found(self, most: int) -> pl.DataFrame:
         """Each decision with the `size` of its class."""
@@ -114,7 +115,8 @@ class Queries:
         """Each decision with its rows that are `undecided` by the columns, where there are any."""
         parts = self._grouped(self.frame, [*columns, *self.decision], size=nw.len())
         # The hash gives the window a key even where there are no columns.
-        mixed = self._with_hash(parts, "block", columns).filter(nw.len().over("block", *columns) > 1)
+        parts = self._with_hash(parts, "block", columns)
+        mixed = parts.with_columns(classes=nw.len().over("block", *columns)).filter(nw.col("classes") > 1)
         return self._run(self._grouped(mixed, self.decision, undecided=nw.col("size").sum()))
 
     def distinct_rows(self) -> int:
