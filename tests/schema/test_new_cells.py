@@ -149,3 +149,9 @@ def test_a_date_of_the_learnt_shape_is_read_among_those_of_another(table, others
     days = [f"{day}/{month:02}/2021" for month in (2, 8) for day in range(5, 25)]
     new = read_rows({"d": [*others, "01/09/2021"]}, table({"d": days}, HALVES).columns)
     assert (new.codes[:, 0].tolist(), new.notes) == ([0, 0, 1], ())
+
+
+@pytest.mark.parametrize("unit", ["kg", "(lb)", "g/l"])
+def test_a_unit_makes_a_row_of_units_whatever_stands_beside_it(weights, unit):
+    new = read_rows({"w": [unit, "70", "90"], "k": ["a", "a", "b"]}, weights.columns)
+    assert new.is_data.tolist() == [False, True, True]

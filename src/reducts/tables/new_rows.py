@@ -1,5 +1,6 @@
 """New rows in the codes of columns that were learnt from other rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from reducts.support.words import counted
 from reducts.tables.lookup import look_up
 
 _MOST_HEADER_ROWS = 2  # of units or remarks, below the names
+_UNIT = re.compile(r"[^\W\d]/[^\W\d]|[°%]|^[(\[]")  # km/h, °C, (kg)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +63,16 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
         if found.unreadable.any():
             unreadable[:, j] = found.unreadable[ids]
             faults[j] = list(dict.fromkeys(tidied([cells[i] for i in np.flatnonzero(found.unreadable)])))
-    is_data = np.arange(source.height) >= _rows_of_units(source, columns, codes, missing, unreadable)
+    is_data = np.ones(source.height, bool)
+    rows = NewRows(codes, missing, unreadable, is_data, ())
+    is_data[: _rows_of_units(source, positions, columns, rows)] = False
     absent = missing if is_data.all() else missing[is_data]
     for j in np.flatnonzero(absent.all(axis=0) & is_data.any()).tolist():
         notes.append(Note("empty_column", f"Column {columns[j].name!r} is empty."))
     for j, texts in faults.items():
         if count := int(unreadable[is_data, j].sum()):
             notes.append(_report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
-    return NewRows(codes, missing, unreadable, is_data, tuple(dict.fromkeys(notes)))
+    return replace(rows, notes=tuple(dict.fromkeys(notes)))
 
 
 def translation(new: Column, learnt: Column) -> NDArray[np.uint32]:
@@ -117,16 +121,23 @@ def in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]
     return replace(column, notation=found[0]), doubts
 
 
-def _rows_of_units(
-    source: Source, columns: Sequence[Column], codes: NDArray[np.uint32], missing: Flags, unreadable: Flags
-) -> int:
-    """How many of the first rows have words where quantities belong, and nothing that data would have."""
+def _rows_of_units(source: Source, positions: list[int], columns: Sequence[Column], rows: NewRows) -> int:
+    """How many of the first rows have words and no value where quantities belong.
+
+    A word such as "refused" may stand in a row of data. So unless the words are written as units are, the
+    row must hold nothing else that data would.
+    """
     for row in range(min(_MOST_HEADER_ROWS, source.height)):
-        if not unreadable[row].any():
+        worded = np.flatnonzero(rows.unreadable[row]).tolist()
+        filled = np.flatnonzero(~(rows.missing[row] | rows.unreadable[row])).tolist()
+        if not worded or any(columns[j].kind != "text" for j in filled):
             return row
-        filled = np.flatnonzero(~(missing[row] | unreadable[row])).tolist()
-        has_value = any(columns[j].kind != "text" or codes[row, j] < len(columns[j].values) for j in filled)
-        if has_value or any(_holds_data(cells, row) for _, cells in source.blocks):
+        found = distinct_cells(source, [positions[j] for j in worded])
+        words = tidied([cells[ids[row]] for cells, ids in found])
+        if all(word == columns[j].unit or _UNIT.search(word) for j, word in zip(worded, words, strict=True)):
+            continue
+        has_known_value = any(rows.codes[row, j] < len(columns[j].values) for j in filled)
+        if has_known_value or any(_holds_data(cells, row) for _, cells in source.blocks):
             return row
     return _MOST_HEADER_ROWS if source.height > _MOST_HEADER_ROWS else 0
 
