@@ -4,7 +4,7 @@ import pytest
 from brute_tolerance import MISSING, differing, incomplete_table, matches, positive_region
 
 from reducts.relations import matching
-from reducts.relations.conflicts import to_flags
+from reducts.relations.bits import to_flags
 from reducts.relations.wildcards import WildcardRows
 
 

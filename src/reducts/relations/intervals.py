@@ -46,7 +46,7 @@ class Intervals(NamedTuple):
 def intervals_of(codes: Codes, outcomes: Positions, likeness: Likeness) -> Intervals:
     """The intervals of rows whose outcomes ascend."""
     highest = max([int(codes.max()), *(len(reach) for reach in likeness.reaches.values())])
-    low = codes.astype(np.uint16 if highest < np.iinfo(np.uint16).max else np.uint32)
+    low: Codes = codes.astype(np.uint16 if highest < np.iinfo(np.uint16).max else np.uint32)
     top, high = int(np.iinfo(low.dtype).max), low
     if likeness.reaches or likeness.wildcards:
         high = low.copy()
