@@ -71,14 +71,16 @@ def simulated(kind, rows, rng):
     return X, rng.logistic(size=rows) < log_odds
 
 
-def intervals():
-    def trial(kind, rows, seed):
-        rng = np.random.default_rng([seed, rows])
-        training, fresh = simulated(kind, rows, rng), simulated(kind, FRESH_ROWS, rng)
-        low, high = reducts.select_columns(*training).evidence.loss_interval
-        truth = reducts.select_columns(*training, test=fresh).evidence
-        return low <= truth.full_score - truth.score <= high, high - low
+def trial(kind, rows, seed):
+    """Whether the interval covers the loss on fresh rows, and its width."""
+    rng = np.random.default_rng([seed, rows])
+    training, fresh = simulated(kind, rows, rng), simulated(kind, FRESH_ROWS, rng)
+    low, high = reducts.select_columns(*training).evidence.loss_interval
+    truth = reducts.select_columns(*training, test=fresh).evidence
+    return low <= truth.full_score - truth.score <= high, high - low
 
+
+def intervals():
     heading("The 90% interval against the loss on fresh rows", "kind", "rows", "covers", "mean width")
     covered = []
     for rows, kind in product((150, 600), ("additive", "interacting", "imbalanced")):

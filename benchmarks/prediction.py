@@ -28,19 +28,15 @@ def ours(case, size=None):
     return fitted(reducts.PredictiveReductSelector(n_features_to_select=size, n_jobs=1), *case.training())
 
 
-def figures(selector, seeds):
-    """For each table: the columns kept, the AUC lost against all columns, and the seconds of one fit."""
-
-    def of(case):
-        kept, seconds = selector(case)
-        return len(kept), case.score() - case.score(kept), seconds
-
-    return np.array([np.mean([of(case) for case in cases(name, seeds)], axis=0) for name in names("c")])
+def figures(selector, case):
+    """The columns kept, the AUC lost against all columns, and the seconds of the fit."""
+    kept, seconds = selector(case)
+    return len(kept), case.score() - case.score(kept), seconds
 
 
 def classes():
     ours(cases("c-scat")[0])  # loads the kernel
-    by_table = figures(ours, seeds=(0, 1))
+    by_table = [np.mean([figures(ours, case) for case in cases(name, (0, 1))], axis=0) for name in names("c")]
     heading("Classes, two seeds", "table", "columns", "AUC lost", "seconds")
     for name, row in zip(names("c"), by_table, strict=True):
         line(name, *row)
@@ -50,24 +46,14 @@ def classes():
 
 def peers():
     ours(cases("c-scat")[0])
-    own = figures(ours, seeds=(0,))
-    heading(
-        "Classes, one seed",
-        "selector",
-        "median columns",
-        "AUC lost",
-        "at worst",
-        "median seconds",
-        "times ours",
-    )
-    for name, (columns, lost, seconds) in {
-        "ours": own.T,
-        "RFECV": figures(rfecv, seeds=(0,)).T,
-        "Boruta": figures(boruta, seeds=(0,)).T,
-    }.items():
-        ratios = seconds / own[:, 2]
-        slower = f"{np.median(ratios):.1f} ({ratios.min():.1f} to {ratios.max():.1f})"
-        line(name, np.median(columns), lost.mean(), lost.max(), np.median(seconds), slower)
+    first_folds = [cases(name)[0] for name in names("c")]
+    own = np.array([ours(case)[1] for case in first_folds])
+    heading("One fit on the first fold of each table", "selector", "median seconds", "times ours", "range")
+    line("ours", np.median(own), 1, "")
+    for name, selector in {"RFECV": rfecv, "Boruta": boruta}.items():
+        seconds = np.array([selector(case)[1] for case in first_folds])
+        ratios = seconds / own
+        line(name, np.median(seconds), np.median(ratios), f"{ratios.min():.1f} to {ratios.max():.1f}")
 
 
 def numbers():
@@ -75,10 +61,10 @@ def numbers():
         both = ((ours(case, size)[0], forward(case, 5)[:size]) for size in (3, 5))
         return [case.score(kept) for pair in both for kept in pair]
 
-    heading("R² at a fixed size, two seeds", "table", "ours, 3", "forward, 3", "ours, 5", "forward, 5")
+    heading("R² at a fixed size", "table", "ours, 3", "forward, 3", "ours, 5", "forward, 5")
     rows = []
     for name in names("r"):
-        rows.append(np.mean([of(case) for case in cases(name, seeds=(0, 1))], axis=0))
+        rows.append(np.mean([of(case) for case in cases(name)], axis=0))
         line(name, *rows[-1])
     line("mean", *np.mean(rows, axis=0))
 
