@@ -171,3 +171,12 @@ def test_grid_search_then_load_in_a_new_process(mixed):
     stored = pickle.dumps((search.best_estimator_, X))
     done = subprocess.run([sys.executable, "-c", script], input=stored, capture_output=True, check=True)
     assert done.stdout.decode().split() == y.tolist()
+
+
+def test_near_copies_do_not_crowd_out_a_weak_column():
+    rng = np.random.default_rng(0)
+    strong, weak = rng.normal(size=(2, 600))
+    X = np.column_stack([weak, strong[:, None] + rng.normal(size=(600, 8)) / 20])
+    selector = PredictiveReductSelector().fit(X, strong + weak / 3 > 0)
+    assert selector.support_[0]
+    assert selector.support_.sum() <= 3

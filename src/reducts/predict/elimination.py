@@ -34,6 +34,10 @@ def eliminate(judge: Judge, menu: Menu, meter: Meter) -> Iterator[Round]:
         meter.evaluations += 1
         credit = (2 * menu.credit(units, fit.credit) + credit) / 3  # Earlier rounds steady the ranking.
         best = _best_first(menu, units, credit)
+        if len(units) < _MANY and not menu.has_groups:
+            # Else a cluster of strong columns would outlast the weak ones that add something to it.
+            novelty = judge.novelty(menu.members[units[best]])[best.argsort()]
+            best = _best_first(menu, units, np.minimum(credit, credit * novelty))
         yield Round(units[best], credit[best], fit)
         if len(units) <= fewest or meter.stop_reason():
             return

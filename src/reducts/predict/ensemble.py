@@ -27,6 +27,7 @@ _SEEN_SHARE = 0.6
 _FEWEST_TRIES, _MOST_TRIES = 3, 100
 _FITS = 300  # that a search may make of a small table
 _CLOSER_EFFORT = 4
+_LEAST_NOVELTY = 0.1  # Two near copies may still matter for their difference.
 _BATCHES = 4  # fixed, so that the result does not depend on the number of threads
 _FEW_CELLS = 20_000  # Threads do not pay below this.
 _RARE = 5  # A class of fewer rows is scaled as if it had this many.
@@ -64,6 +65,12 @@ class Ensemble:
         seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
         seen[:, : self._sample.height] = True
         return self._grow(attributes, seen)[1][self._sample.height :]
+
+    def novelty(self, attributes: Counts) -> Reals:
+        """Near copies share the credit for what they have in common, which one of them could earn alone."""
+        ranks = self._sample.ranks(attributes)
+        likeness = np.square(np.tril(ranks @ ranks.T, -1)).max(axis=1)
+        return np.sqrt((1 - likeness).clip(_LEAST_NOVELTY**2))
 
     def affordable(self, size: int) -> int:
         rows = max(_ROWS_IN_ALL, self._members * self._sample.height)

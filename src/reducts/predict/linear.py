@@ -44,6 +44,9 @@ class Linear:
     def predict(self, attributes: Counts) -> Reals:
         return self.fit(attributes).asked
 
+    def novelty(self, attributes: Counts) -> Reals:
+        return np.ones(len(attributes))  # The credit already is what the others cannot make up for.
+
     def affordable(self, size: int) -> int:
         return min(_FITS, _CELLS_IN_ALL // (self._height * max(size, 1)))
 

@@ -84,6 +84,11 @@ class Menu:
                 f"costs {self.cost([cheapest]):g}"
             )
 
+    @property
+    def has_groups(self) -> bool:
+        """If not, `members` has the one attribute of each unit."""
+        return len(self.members) > len(self.names)
+
     def __len__(self) -> int:
         return len(self.names)
 

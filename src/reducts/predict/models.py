@@ -29,6 +29,10 @@ class Judge(Predictor, Protocol):
 
     def fit(self, attributes: Counts) -> Fit: ...
 
+    def novelty(self, attributes: Counts) -> Reals:
+        """For each attribute, the share of its credit that those before it could not earn in its place."""
+        ...
+
     def affordable(self, size: int) -> int:
         """How many subsets of this size a search may fit."""
         ...

@@ -13,6 +13,7 @@ from reducts.schema.table import Column, DecisionTable
 
 MOST_ROWS = 20_000  # to learn from; more would hardly change which columns matter
 _MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000  # A wide table gives fewer rows, but at least these.
+_RANKED_ROWS = 1000
 _LIGHTEST = 1e-6  # of the mean weight; a lighter row would be lost in the rounding of sums
 _MOST_CATEGORIES = 30  # of one column that get an indicator each
 
@@ -62,6 +63,18 @@ class Sample:
         """A fold of the rows to learn from."""
         coded = self.coded.rows(np.append(fold.training, fold.held_out))
         return Sample(self.columns, coded, self.outcome.rows(fold.training), self.split.rows(fold.training))
+
+    def ranks(self, attributes: Counts) -> Reals:
+        """A line for each attribute, such that the product of two lines is their rank correlation.
+
+        Codes serve as ranks. Categories have no order, and are ranked by how common they are.
+        """
+        lines = self.coded.lines[attributes, : self.height : 1 + self.height // _RANKED_ROWS]
+        ranks = lines.astype(np.float64)
+        for place in np.flatnonzero(~self.coded.ordered[attributes]):
+            ranks[place] = np.bincount(lines[place]).argsort(kind="stable").argsort()[lines[place]]
+        ranks -= ranks.mean(axis=1, keepdims=True)
+        return ranks / np.linalg.norm(ranks, axis=1, keepdims=True).clip(1e-12)
 
     def numbers(self, attribute: int) -> Reals:
         """An attribute as a matrix with a line for each row: its values, or indicators of its categories.

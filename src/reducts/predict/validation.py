@@ -87,20 +87,10 @@ def stand_ins(sample: Sample, kept: Counts, chosen: Sequence[Counts]) -> dict[in
     """For each kept attribute, those most like it that were chosen by the folds that left it out."""
     found = {}
     others = np.setdiff1d(np.concatenate(chosen), kept)
-    likeness = np.abs(_standardised(sample, kept) @ _standardised(sample, others).T)
+    likeness = np.abs(sample.ranks(kept) @ sample.ranks(others).T)
     for attribute, alike in zip(kept.tolist(), likeness, strict=True):
         offers = (alike * np.isin(others, fold) for fold in chosen if attribute not in fold)
         counts = Counter(int(others[offer.argmax()]) for offer in offers if offer.max(initial=0) >= _ALIKE)
         if counts:
             found[attribute] = [other for other, _ in counts.most_common(_STAND_INS)]
     return found
-
-
-def _standardised(sample: Sample, attributes: Counts) -> Reals:
-    """Codes serve as ranks. Categories have no order, and are ranked by how common they are."""
-    lines = sample.coded.lines[attributes, :: 1 + sample.height // _REPEATED_ROWS]
-    ranks = lines.astype(np.float64)
-    for place in np.flatnonzero(~sample.coded.ordered[attributes]):
-        ranks[place] = np.bincount(lines[place]).argsort(kind="stable").argsort()[lines[place]]
-    ranks -= ranks.mean(axis=1, keepdims=True)
-    return ranks / np.linalg.norm(ranks, axis=1, keepdims=True).clip(1e-12)
