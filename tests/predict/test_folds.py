@@ -106,12 +106,21 @@ def test_cv_is_followed():
         ({"split_by": [1] * 300}, "same value in every row"),
         ({"cv": [([0, 1], [1, 2])]}, "rows that it learns from"),
         ({"cv": [([0, 1], [300])]}, "pairs of row positions"),
+        ({"cv": GroupKFold(3)}, "groups as split_by"),
+        ({"folds": 1}, "2 or more"),
+        ({"test": (noise()[0], noise()[1] + 2)}, "none of the classes"),
         ({"cv": 3, "test": noise()}, "exclude each other"),
     ],
 )
 def test_bad_folds_are_named(options, message):
     with pytest.raises(InputError, match=message):
         folds_of(*noise(), **options)
+
+
+def test_an_infinite_outcome_is_refused():
+    X, _ = noise()
+    with pytest.raises(InputError, match="infinite in 1 row"):
+        folds_of(X, [np.inf, *X.a[1:]])
 
 
 def test_a_clock_is_set_aside_unless_it_predicts():

@@ -77,6 +77,8 @@ def make_folds(
     split = split or split_of(table, outcome, options)
     rows, height = np.flatnonzero(outcome.weights), len(table.codes)
     count = int(options.cv) if isinstance(options.cv, Integral) else options.folds
+    if count == 1:
+        raise InputError(f"one fold leaves no rows to learn from; {keyword('folds')} takes 2 or more, or 0")
     if options.test is not None:
         if options.cv is not None:
             raise InputError(f"{keyword('test')} and {keyword('cv')} exclude each other")
@@ -135,7 +137,11 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
     height = len(table.codes)
     if hasattr(cv, "split") and not isinstance(cv, str):
         groups = {"groups": split.blocks} if split.kind == "by" else {}
-        pairs, row_at = list(cv.split(table.codes, outcome.values, **groups)), np.arange(height)
+        try:
+            pairs, row_at = list(cv.split(table.codes, outcome.values, **groups)), np.arange(height)
+        except ValueError as error:
+            advice = " Give a splitter its groups as split_by." * ("groups" in str(error) and not groups)
+            raise InputError(f"cv cannot split this table: {error}{advice}") from error
     else:
         pairs, row_at = cv, np.full(height + table.unlabelled, -1)
         row_at[np.asarray(table.row_numbers)] = np.arange(height)
@@ -157,6 +163,12 @@ def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tup
     X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
     longer = with_rows(table, X, y, options)
     joined = Outcome.of(longer)
+    learnt, tested = np.split(joined.values, [len(outcome.values)])
+    if not joined.numeric and not np.isin(tested, learnt).any():
+        raise InputError(
+            f"the test table has none of the classes to predict: it has {joined.classes[tested[0]]!r}, "
+            f"where the other table has {joined.classes[learnt[0]]!r}"
+        )
     joined.weights[: len(outcome.weights)] = outcome.weights
     # A class that only the test rows have may have moved the codes of the others.
     weight_of = dict(zip(outcome.classes, outcome.class_weights, strict=True))

@@ -10,6 +10,7 @@ from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
+from reducts.support.words import counted
 
 Reals = NDArray[np.float64]
 
@@ -34,6 +35,10 @@ class Outcome:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
             values = target.numbers[table.decisions]
+            if infinite := np.count_nonzero(~np.isfinite(values)):
+                raise InputError(
+                    f"{target.name!r} is infinite in {counted(infinite, 'row')}, which no model can predict"
+                )
             return cls(values / max(1, np.abs(values).max() / _LARGEST), (), weights, np.ones(0))
         classes = tuple(target.values)
         totals = np.bincount(table.decisions, weights, len(classes))

@@ -35,7 +35,7 @@ def class_aucs(outcome: Outcome, probabilities: Reals) -> Reals:
     aucs, present = np.full(len(totals), np.nan), np.flatnonzero(totals)
     for label in present if len(present) > 1 else ():
         order = probabilities[:, label].argsort()
-        ranked, weights = probabilities[order, label], outcome.weights[order]
+        ranked, weights = probabilities[order, label], outcome.weights[order] / totals.sum()
         inside = weights * (outcome.values[order] == label)
         ties = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
         own, others = np.add.reduceat(inside, ties), np.add.reduceat(weights - inside, ties)
@@ -80,8 +80,9 @@ def as_correlation(outcome: Outcome, scores: Any) -> Any:
 def chance_deviation(outcome: Outcome) -> float:
     """The standard deviation by chance of a correlation with the outcome."""
     labels = np.zeros(len(outcome.values), np.intp) if outcome.numeric else outcome.values
-    totals, squares = np.bincount(labels, outcome.weights), np.bincount(labels, np.square(outcome.weights))
-    rows = np.square(totals[totals > 0]) / squares[totals > 0]  # as many unweighted rows are worth
+    weights = outcome.weights / outcome.weights.max()
+    totals, squares = np.bincount(labels, weights), np.bincount(labels, np.square(weights))
+    rows = np.square(totals[squares > 0]) / squares[squares > 0]  # as many unweighted rows are worth
     if len(rows) == 1:
         return float(1 / np.sqrt(rows[0]))
     variances = (1 / rows + 1 / (rows.sum() - rows)) / 3  # Mann and Whitney's
