@@ -1,6 +1,7 @@
 """Every engine gives the answer of the definitions, however few rows the working set starts with."""
 
 import csv
+from itertools import combinations
 
 import brute
 import narwhals as nw
@@ -156,7 +157,9 @@ def test_an_interrupt_keeps_a_verified_answer(engine, lazy, hold, request):
     hold(120)
     with pytest.raises(Interrupted) as caught:
         find_reduct(lazy(frame_of(X, y)), "y", progress=interrupt)
-    assert brute.is_reduct(X, y, caught.value.result.indices) and not caught.value.result.optimal
+    found = caught.value.result
+    assert brute.is_reduct(X, y, found.indices) and found.stop_reason == "interrupted"
+    assert not any(brute.is_valid(X, y, few) for few in combinations(range(12), found.lower_bound - 1))
     if engine == "spark":
         spark = request.getfixturevalue("spark")
         assert not spark.catalog.listTables() and spark.sparkContext._jsc.getPersistentRDDs().isEmpty()

@@ -11,6 +11,7 @@ from reducts.relations.working import WorkingSet, capacity
 from reducts.schema.table import Codes
 
 _TALL = 3  # times the capacity
+_ROWS_A_COLUMN = 50  # With fewer, reducts may be so long that verifying them costs more than it saves.
 
 
 class TallRows(WorkingSet):
@@ -24,9 +25,9 @@ class TallRows(WorkingSet):
 
     @classmethod
     def if_faster(cls, codes: Codes, decisions: NDArray[np.int32], seed: int) -> "TallRows | None":
-        """None for a table that is short, or would be once its equal rows were merged."""
+        """None for a table that is short or wide, or would be short once its equal rows were merged."""
         most = capacity(codes.shape[1])
-        if len(codes) < _TALL * most:
+        if len(codes) < max(_TALL * most, _ROWS_A_COLUMN * codes.shape[1]):
             return None
         starts = np.linspace(0, len(codes), most + 1).astype(np.int32)
         drawn = np.random.default_rng(seed).integers(starts[:-1], starts[1:], dtype=np.int32)
