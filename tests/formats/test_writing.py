@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reducts import InputError, read_table
+from reducts import InputError, find_reduct, read_table
 from reducts.formats.writing import TABLE_SUFFIXES, check_output, replacing, write_columns, write_frame
 from reducts.tables.options import Reading
 
@@ -153,6 +153,20 @@ def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffi
 def test_the_class_none_reads_back(file, tmp_path, cells, suffix):
     write_columns(file("v,y\na,None\nb,1\nc,2\nd,NA\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading())
     assert [str(row[-1]) for row in cells(read_table(tmp_path / f"out{suffix}"))] == ["None", "1", "2"]
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_a_missing_outcome_does_not_become_a_class(file, tmp_path, cells, suffix):
+    source, output = file("v,y\nNA,ill\nEU,well\nUS,NA\nEU,N/A\n"), tmp_path / f"out{suffix}"
+    write_columns(source, ["v", "y"], output, Reading(), [read_table(source).target])
+    assert cells(read_table(output)) == [["NA", "ill"], ["EU", "well"]]
+
+
+@pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
+def test_quantities_with_a_decimal_comma_read_back(file, tmp_path, suffix):
+    source = file("w;x;y\n" + "".join(f"{n},250 kg;0,5;{n > 20}\n" for n in range(1, 41)))
+    write_columns(source, ["w", "y"], tmp_path / f"out{suffix}", Reading())
+    assert find_reduct(tmp_path / f"out{suffix}").bins == find_reduct(source).bins == {"w": (21,)}
 
 
 def test_a_value_that_would_read_as_missing_is_refused(file, tmp_path, cells):

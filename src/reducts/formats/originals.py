@@ -1,6 +1,8 @@
 """The columns of a source as Polars series, such that a file of them is read as the source was."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,14 @@ import polars as pl
 
 from reducts.schema.column_type import ColumnType
 from reducts.schema.declarations import Declared, positions_among
-from reducts.schema.inference import infer
+from reducts.schema.inference import infer, infer_leniently
+from reducts.schema.numbers import other_mark
 from reducts.schema.source import Labels, Source
-from reducts.schema.spelling import Marks, as_text
+from reducts.schema.spelling import Marks, as_text, tidied
 from reducts.support.errors import InputError
 
 _MOST_GRADES = 30
+_MARK_IN_NUMBER = re.compile(r"(?<![^\W\d])[.,](?=\d)")  # not those of n.a. or Rs.450
 
 
 def original_columns(
@@ -57,12 +61,19 @@ def _series(cells: Labels, j: int, given: ColumnType, typed: bool) -> pl.Series:
             texts = ["" if Marks().covers(text.strip()) and not _names_zero(text) else text for text in texts]
         elif is_plain and (found.kind == "number" or (typed and not found.notation)):
             return pl.Series(meaning.known).extend_constant(None, 1).gather(meaning.lookup[ids])
-        if found.kind == "number" and found.notation == ",":
-            texts = [text.translate(str.maketrans(",.", ".,")) for text in texts]
+        is_misread = needs_point and found.kind == "text" and _would_turn_to_thousands(texts, given)
+        if is_misread or (found.kind == "number" and found.notation == ","):
+            texts = [_MARK_IN_NUMBER.sub(lambda mark: other_mark(mark[0]), text) for text in texts]
     absent = Marks(given.marks).anywhere if typed else {""}
     return pl.Series([None if text.strip() in absent else text for text in texts], dtype=pl.String).gather(
         ids
     )
+
+
+def _would_turn_to_thousands(texts: list[str], given: ColumnType) -> bool:
+    """Whether these are quantities such as 1,250 kg, whose decimal comma only their file shows."""
+    elsewhere = infer_leniently(tidied(texts), replace(given, notation=None), demanded=False)
+    return elsewhere is not None and elsewhere.type.kind == "number" and elsewhere.doubt is not None
 
 
 def _may_be_grades(texts: list[str], given: ColumnType) -> bool:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from reducts.formats.options import FileOptions
+    from reducts.schema.table import Column
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")
 PAGE_SUFFIXES = (".html", ".htm")
@@ -84,12 +85,30 @@ def write_frame(frame: "pl.DataFrame", path: Any) -> None:
             raise OSError(str(error).strip().partition("\n")[0]) from error
 
 
-def write_columns(X: Any, names: Sequence[str], path: Any, options: "FileOptions") -> None:
-    """Write some columns of an input, in its order, with all its rows and their original values."""
+def write_columns(
+    X: Any, names: Sequence[str], path: Any, options: "FileOptions", decisions: Sequence["Column"] = ()
+) -> None:
+    """Write some columns of an input, in its order, with all its rows and their original values.
+
+    `decisions` are those of the table, which take other words for missing than attributes do.
+    """
     check_output(path, [X])
     suffix = Path(path).suffix.lower()
     typed = suffix not in (".csv", ".tsv")
-    write_frame(original_frame(X, options, names, typed, quotes_marks=suffix == ".arff"), path)
+    frame = original_frame(X, options, names, typed, quotes_marks=suffix == ".arff")
+    write_frame(_without_missing_words(frame, decisions) if typed else frame, path)
+
+
+def _without_missing_words(frame: "pl.DataFrame", decisions: Sequence["Column"]) -> "pl.DataFrame":
+    """A format that has types would declare `NA` a class, so it gets its own empty value."""
+    import polars as pl
+
+    for column in decisions:
+        if column.also_missing and column.name in frame.columns:
+            cells = frame[column.name]
+            is_missing = cells.cast(pl.String).str.strip_chars().is_in(column.also_missing)
+            frame = frame.with_columns(pl.when(~is_missing).then(cells).alias(column.name))
+    return frame
 
 
 def original_frame(
