@@ -199,3 +199,11 @@ def test_a_folder_serves_both_commands(run):
         )
     run("rules parts --target trip --folds 0 --save model.json")
     assert json.loads(run("predict model.json parts --json").out)["predictions"] == [row[0] for row in ROWS]
+
+
+def test_an_outcome_with_a_bin_that_was_never_seen_is_not_passed_over_in_silence(run):
+    Path("t.csv").write_text("x,y\n" + "".join(f"{i * 7 % 90}.5,{i * 7 % 90}.25\n" for i in range(90)))
+    run("rules t.csv --folds 0 --cuts y=45,200 --save model.json")
+    answer, err = predicted(run, "x,y\n1,3.3\n88,300\n")
+    assert answer["evidence"] is None
+    assert "Not scored: some bins of 'y' had no training rows." in err

@@ -65,3 +65,15 @@ def test_a_timestamp_gets_no_rules():
         list(report.rules.columns) == list(reducts.RuleClassifier().fit(X, faulty).rules_.columns) == ["heat"]
     )
     assert report.accuracy < 0.75
+
+
+def test_a_dead_column_of_the_test_table_is_named():
+    X, y = runs(30, 0)
+    report = reducts.find_rules(X, y, test=(X.assign(level=np.nan), y))
+    assert "Test table: Column 'level' is empty." in report.notes
+
+
+def test_rules_that_were_cut_short_say_so():
+    X, y = runs(30, 0)
+    assert "time_limit was reached" in reducts.find_rules(X, y, folds=0, time_limit=0).notes[-1]
+    assert not reducts.find_rules(X, y, folds=0, time_limit=600).notes

@@ -109,3 +109,27 @@ def test_a_dead_column_is_warned_of():
     X, y = loans(2000, 0)
     with pytest.warns(UserWarning, match="'rate' is empty"):
         RuleClassifier().fit(X, y).predict(X.assign(rate=np.nan))
+    with pytest.warns(UserWarning, match="'rate' is empty"):
+        RuleClassifier().fit(X, y).fired_rules(X.assign(rate=np.nan))
+
+
+def test_a_nearly_dead_column_is_warned_of():
+    X, y = loans(2000, 0)
+    with pytest.warns(UserWarning, match="'rate' has a value in only 10 of 2,000 rows"):
+        RuleClassifier().fit(X, y).predict(X.assign(rate=X.rate[:10]))
+
+
+def test_a_column_in_other_codes_is_warned_of_unless_its_rows_are_few():
+    X = pd.DataFrame({"smoker": ["never", "daily", "daily", "never"] * 25})
+    model = RuleClassifier().fit(X, X.smoker == "daily")
+    with pytest.warns(UserWarning, match="'smoker' holds none of the values that rules ask for"):
+        model.predict(pd.DataFrame({"smoker": ["N", "D"] * 50}))
+    assert not model.rules_.apply(pd.DataFrame({"smoker": ["N", "D"]})).notes
+    assert not model.rules_.apply(pd.DataFrame({"smoker": ["never"] * 100})).notes
+
+
+@pytest.mark.parametrize("light", [0.01, 0.5])
+def test_one_light_row_does_not_multiply_the_others(light):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, 4)), rng.random(400) < 0.3
+    assert len(RuleClassifier().fit(X, y, sample_weight=[light] + [1] * 399).rules_) == 0

@@ -72,7 +72,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Draw the rules. Weights that are whole multiples of the least one count as repeated rows."""
+        """Draw the rules. Whole weights that are multiples of the least one count as repeated rows."""
         name = str(getattr(y, "name", None) or "y")
         X, _ = self._training(X, y)
         self.classes_, labels = _classes(y)

@@ -21,6 +21,7 @@ from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
+from reducts.support.notes import Note, keyword
 from reducts.support.options import OnTable, option_group, takes
 from reducts.support.threads import in_threads
 from reducts.tables.loading import load_training
@@ -69,7 +70,11 @@ def find_rules(call: RulesCall) -> RuleReport:
     split = split_of(table, outcome, call)
     table = without_clocks(table, outcome, split, call, meter.seed)
     folds = make_folds(table, call, meter.seed, most_rows=MOST_ROWS, split=split)
+    drawing = Meter(call)
     rules, attributes = learn(table, outcome, split, call, meter.seed)
+    notes = folds.table.notes  # They include those on a test table.
+    if call.penalty and drawing.stop_reason() == "time_limit":
+        notes += (Note("time_limit", f"{keyword('time_limit')} was reached, so rules may be missing."),)
 
     def predict(fold: Fold) -> Reals:
         model = rules
@@ -95,7 +100,7 @@ def find_rules(call: RulesCall) -> RuleReport:
         baseline=float(rules.base_rates.max()),
         set_aside=table.set_aside,
         bins=bin_measurements(table, call, on_request=True).bins,
-        notes=table.notes,
+        notes=notes,
         seed=meter.seed,
         seconds=meter.seconds,
     )

@@ -95,6 +95,16 @@ class Matcher:
             flags &= probe.line == probe.missing
         return flags
 
+    def filled(self, name: str) -> int:
+        """The number of rows with a value in a tested column."""
+        probe = self.probes.get((name, True)) or self.probes[name, False]
+        return int(np.count_nonzero(probe.line != probe.missing))
+
+    def has_mentioned_value(self, name: str) -> bool:
+        """Whether a row holds any of the values that conditions list for a column."""
+        probe = self.probes[name, False]
+        return bool((probe.line < probe.missing).any())
+
 
 def _key(condition: Condition, columns: Mapping[str, Column]) -> _Key:
     # Bounds are the quicker way to find the gaps among many numbers.

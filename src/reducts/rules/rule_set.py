@@ -13,6 +13,7 @@ from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions
 from reducts.formats.writing import write_text
 from reducts.rules.matching import Flags, Matcher, Rows
+from reducts.rules.mismatch import mismatches
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
@@ -47,12 +48,13 @@ class Prediction:
     rules: NDArray[np.intp]  # of each row, the position of the first rule for its class that it meets, or -1
     meeting: tuple[Rows, ...]  # of each rule, the rows that meet it
     decided: Flags  # false for a row without a value in any tested column, and for a row of units
-    notes: tuple[Note, ...]  # on such rows, and on tested columns that are empty or unreadable
+    notes: tuple[Note, ...]  # on such rows, and on tested columns that are empty, unreadable or strange
 
     def warn(self) -> "Prediction":
         """Pass the notes on to a caller who gets only classes. A few rows may well have an empty column."""
+        kinds = ["unreadable", "mismatch"] + ["empty_column"] * (len(self.labels) >= _MANY_ROWS)
         for note in self.notes:
-            if note.kind == "unreadable" or (note.kind == "empty_column" and len(self.labels) >= _MANY_ROWS):
+            if note.kind in kinds:
                 warnings.warn(str(note), stacklevel=3)
         return self
 
@@ -118,7 +120,8 @@ class RuleSet(Sequence[Rule], Displayed):
         probabilities, deciding = decide(meeting, len(decided))
         probabilities[unmatched(meeting, len(decided))] = self.fallback_probabilities
         probabilities[~decided] = self.base_rates
-        notes = (*matcher.notes, *_notes_on_rows(blank, matcher.is_data))
+        doubts = mismatches(self.rules, sum(self.class_counts), matcher)
+        notes = (*matcher.notes, *doubts, *_notes_on_rows(blank, matcher.is_data))
         return Prediction(
             probabilities.argmax(axis=1), probabilities, deciding, tuple(meeting), decided, notes
         )
@@ -132,7 +135,7 @@ class RuleSet(Sequence[Rule], Displayed):
     @method_takes(ApplyCall)
     def fired(self, call: ApplyCall) -> list[list[Rule]]:
         """For each row, all the rules that it meets, the strongest first."""
-        prediction = self.apply(call.X, **keywords(call))
+        prediction = self.apply(call.X, **keywords(call)).warn()
         found: list[list[Rule]] = [[] for _ in prediction.labels]
         for rule, rows in zip(self, prediction.meeting, strict=True):
             for row in rows.tolist():

@@ -56,8 +56,9 @@ class Sample:
     def of(cls, coded: Coded, outcome: Outcome, width: int) -> "Sample":
         """The attributes of `coded` were chosen among `width`. No row of `outcome` has a weight of zero."""
         shares = outcome.weights / outcome.weights.min()
-        # Multiples of the least weight are repeated rows. Other weights, such as a survey's, add no rows.
-        repeats = shares if np.allclose(shares, shares.round(), rtol=0) else np.ones(len(shares))
+        # Whole multiples of a whole weight are repeated rows. Others, such as a survey's, add no rows.
+        are_counts = not (outcome.weights % 1).any() and not (shares % 1).any()
+        repeats = shares if are_counts else np.ones(len(shares))
         weights = _as_rows(shares, repeats)
         learning_weights = _as_rows(shares * outcome.class_weights[outcome.values], repeats)
         tests = width * np.minimum(coded.known, np.sqrt(weights.sum())).clip(2)

@@ -25,11 +25,13 @@ def score_on(
     """The evidence from the rows that have both an outcome and a prediction, or why there is none."""
     if not (column := _outcome_in(rules, source)):
         return None, []
+    count = len(rules.classes)  # The code of a missing outcome; that of an unknown one is the next.
+    if column.cuts is not None and len(column.cuts) + 1 != count:
+        return None, [Note("unscored", f"Not scored: some bins of {column.name!r} had no training rows.")]
     try:
         codes = read_rows(source, [column], options).codes[:, 0]
     except InputError as error:
         return None, [Note("unscored", f"Not scored: {error}.")]
-    count = len(rules.classes)  # The code of a missing outcome; that of an unknown one is the next.
     rows = np.flatnonzero((codes != count) & prediction.decided)
     truths = np.minimum(codes[rows], count)
     if not len(rows):
@@ -52,7 +54,5 @@ def _outcome_in(rules: RuleSet, source: Source) -> Column | None:
     elif not source.named and rules.target_position is not None and len(source.names) == rules.width + 1:
         position = rules.target_position
     else:
-        return None
-    if column.cuts is not None and len(column.cuts) + 1 != count:  # Some bins had no rows.
         return None
     return replace(column, position=position, values=[*rules.classes, None], missing=count)
