@@ -144,3 +144,16 @@ def test_transpose_without_names_and_of_typed_columns(file, tmp_path, cells):
 def test_one_column_of_quantities_is_not_split_at_its_spaces(file):
     table = read_table(file("weight\n500 g\n900 g\n"), no_target=True)
     assert (table.names, list(table.columns[0].values)) == (["weight"], ["500 g", "900 g"])
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"), [("32,m,,,,", 2), (",f,,,,", 2), ("1,Taken at rest,,,,", 1), ("Confidential,,,,,", 1)]
+)
+def test_a_row_with_many_gaps_is_no_footnote(file, last, rows):
+    path = file(f"age,sex,a,b,c,d\n40,f,1,2,3,4\n,,,,,\n{last}\n")
+    assert len(read_table(path, no_target=True).codes) == rows
+
+
+def test_one_comma_does_not_turn_many_points_into_thousands(file, cells):
+    path = file("v;w;y\n" + "".join(f"{n}.002;1;a\n" for n in range(1, 13)) + "3;1,5;b\n")
+    assert cells(read_table(path))[0][0] == 1.002

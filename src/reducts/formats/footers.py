@@ -31,7 +31,7 @@ def count_footer(last: Rows, first: Rows, width: int) -> tuple[int, tuple[Note, 
             # SD is also a state and Max a name, so one such word alone proves nothing.
             if apart or summaries > 1 or _TOTAL.fullmatch(label) or _is_unlike(cells, others):
                 top = i
-        elif not _is_sparse(cells, width):
+        elif not _is_sparse(cells, width) or (len(cells) >= width and _fits(cells, others)):
             break
         elif apart or _REMARK.match(label):  # Otherwise it could be a damaged row of data.
             top = i
@@ -51,6 +51,15 @@ def _is_sparse(cells: Sequence[str], width: int) -> bool:
     words = " ".join(cells).strip()
     few = filled(cells) <= max(1, width // 3) or (len(cells) < width and bool(_REMARK.match(words)))
     return few and not any(cells[max(1, width - 1) :]) and width > 1 and any(map(str.isalpha, words))
+
+
+def _fits(cells: Sequence[str], others: Rows) -> bool:
+    """Whether a row is data with gaps: its first cell is a number among numbers, or a value seen above."""
+    label = _label(cells)
+    above = [text for text in _column(others, cells.index(label)) if not _MARKS.covers(text)]
+    is_sentence = any(cell.count(" ") > 1 for cell in cells)  # as in a numbered footnote
+    are_numbers = None not in map(any_number, [label, *above]) and not is_sentence
+    return are_numbers or label in above
 
 
 def _may_be_summary(cells: Sequence[str], others: Rows) -> bool:

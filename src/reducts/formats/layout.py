@@ -20,6 +20,7 @@ PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-o
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
 _MARKS = Marks()
+_MANY_POINTS = 10  # numbers such as 2.002
 _VOTERS = 100  # columns enough to tell a header by
 _MOST_TITLES = 12  # rows with several cells
 _SURVEY_WORDS = {"Response", "Open-Ended Response"}  # that SurveyMonkey writes below a question
@@ -81,6 +82,8 @@ def decimal_mark(rows: Rows, separator: str | None) -> str | None:
     leaning = sum(usual in cell for cell in either)
     if leaning > 1 and only_point + only_comma == 1:
         return usual
+    if only_comma == 1 and not only_point and sum("." in cell for cell in either) >= _MANY_POINTS:
+        return "."  # Even among semicolons, one comma does not turn all of these into thousands.
     if only_point != only_comma:
         return "." if only_point > only_comma else ","
     return "," if usual == "," and leaning else None
