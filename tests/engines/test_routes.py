@@ -226,3 +226,11 @@ def test_too_many_texts_are_refused_by_their_column(hold, monkeypatch):
     for name in "many fractions", "many long integers", "moments", "accents":  # These need no list.
         frame, options = LATE[name]
         assert through(frame.lazy(), "y", **options) == through(frame, "y", **options)
+
+
+def test_the_shared_cases(shared, hold):
+    for path in sorted((shared / "cases").glob("*.csv")):
+        if path.stat().st_size < 100_000:
+            hold(max(4, path.read_bytes().count(b"\n") // 2))
+            expected = through(path, as_is=True)
+            assert through(path, engine="polars", as_is=True) == expected, path.name

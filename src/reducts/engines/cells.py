@@ -134,7 +134,7 @@ class Reader:
 
     def comparable(self, value: Any) -> Any:
         """One of the column's values, as the engine holds it."""
-        if isinstance(value, date | np.datetime64):
+        if isinstance(value, date):
             return int(np.datetime64(value, "us").astype(np.int64))
         if self.dtype == pl.Duration:
             return round(value * 1e6)
