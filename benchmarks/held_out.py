@@ -112,7 +112,7 @@ def fitted(selector, X, y):
 
 @remembered
 def rfecv(case):
-    selector = RFECV(case.forest(40), step=0.2, cv=3, scoring="neg_log_loss")
+    selector = RFECV(case.forest(40), step=0.2, cv=3)
     return fitted(selector, *case.training(numbers=True))
 
 

@@ -35,7 +35,7 @@ class Evidence:
     score: float
     full_score: float | None
     loss_interval: tuple[float, float] | None  # 90%, for full_score - score
-    holds: bool | None  # None: too few rows to tell
+    holds: bool | None  # None: too few rows to tell, or nothing predicts
     informative: bool  # whether either score is surely above that of guessing
     max_loss: float
     split: str  # shuffled, stretches, forward, by, test or cv
@@ -78,13 +78,14 @@ def evidence_of(
     held_out = np.concatenate([fold.held_out for fold in once])
     rows = len(np.unique(held_out))
     interval = (whole - own).interval if whole else None
+    informative = any(_beats_chance(folds, held_out, each) for each in (own, whole) if each)
     return Evidence(
         metric="r2" if folds.outcome.numeric else "auc",
         score=own.mean,
         full_score=whole.mean if whole else None,
         loss_interval=interval,
-        holds=_holds(interval, max_loss) if interval and rows >= FEW_ROWS else None,
-        informative=any(_beats_chance(folds, held_out, each) for each in (own, whole) if each),
+        holds=_holds(interval, max_loss) if interval and informative and rows >= FEW_ROWS else None,
+        informative=informative,
         max_loss=max_loss,
         split=folds.kind,
         split_by=folds.split.column if folds.kind == "by" else None,

@@ -11,9 +11,11 @@ import numpy as np
 from reducts.predict.options import Validation
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Counts, Split, split_of
+from reducts.schema.options import CellOptions
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
-from reducts.support.notes import keyword
+from reducts.support.notes import Note, keyword
+from reducts.support.words import listed
 from reducts.tables.appending import with_rows
 
 
@@ -161,18 +163,26 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
 def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tuple[DecisionTable, Outcome]:
     """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
     X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
-    longer = with_rows(table, X, y, options)
+    longer = with_rows(table, X, y, options if isinstance(options, CellOptions) else CellOptions())
     joined = Outcome.of(longer)
-    learnt, tested = np.split(joined.values, [len(outcome.values)])
-    if not joined.numeric and not np.isin(tested, learnt).any():
-        raise InputError(
-            f"the test table has none of the classes to predict: it has {joined.classes[tested[0]]!r}, "
-            f"where the other table has {joined.classes[learnt[0]]!r}"
-        )
+    if not joined.numeric:
+        longer = replace(longer, notes=(*longer.notes, *_new_classes(joined, len(outcome.values))))
     joined.weights[: len(outcome.weights)] = outcome.weights
     # A class that only the test rows have may have moved the codes of the others.
     weight_of = dict(zip(outcome.classes, outcome.class_weights, strict=True))
     return longer, replace(joined, class_weights=np.array([weight_of.get(c, 1.0) for c in joined.classes]))
+
+
+def _new_classes(joined: Outcome, height: int) -> list[Note]:
+    """A note on the classes that only the test rows have. If they have no others, nothing can be scored."""
+    learnt, tested = (np.unique(labels) for labels in np.split(joined.values, [height]))
+    new, old = (
+        [repr(joined.classes[code]) for code in codes] for codes in (np.setdiff1d(tested, learnt), learnt)
+    )
+    if len(new) == len(tested):
+        raise InputError(f"the test table has none of the classes {listed(old)}; it has {listed(new)}")
+    sentence = f"Only the test table has these classes, so they are never predicted: {listed(new)}."
+    return [Note("new_classes", sentence)] if new else []
 
 
 def _sample(rows: Counts, most: int, rng: np.random.Generator) -> Counts:

@@ -35,7 +35,7 @@ class Outcome:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
             values = target.numbers[table.decisions]
-            if infinite := np.count_nonzero(~np.isfinite(values)):
+            if infinite := int(np.count_nonzero(~np.isfinite(values))):
                 raise InputError(
                     f"{target.name!r} is infinite in {counted(infinite, 'row')}, which no model can predict"
                 )
