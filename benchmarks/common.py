@@ -20,8 +20,10 @@ TWELVE = [
 
 
 def source(name):
-    """The path of a shared table; a `planted:` description stays as it is."""
-    return name if name.startswith("planted:") else str(next((SHARED / "data").glob(f"{name}.csv*")))
+    """The path of a shared table; a `planted:` description or a path stays as it is."""
+    if name.startswith("planted:") or Path(name).is_absolute():
+        return name
+    return str(next((SHARED / "data").glob(f"{name}.csv*")))
 
 
 def timed(job):
@@ -67,6 +69,10 @@ def faster_cpsat(name, costs=()):
 
 
 geometric_mean = statistics.geometric_mean
+
+
+def median_and_range(ratios):
+    return f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})"
 
 
 def line(*cells):

@@ -9,7 +9,7 @@ import csv
 import time
 
 import numpy as np
-from common import SHARED, geometric_mean, heading, line, peer
+from common import SHARED, geometric_mean, heading, line, median_and_range, peer
 
 import reducts
 
@@ -71,8 +71,7 @@ def compare(solvers, names, seconds):
     if ratios:
         print(
             f"\nOn the {len(ratios)} that both prove, the faster peer's time over ours has the median "
-            f"{np.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g}; "
-            f"geometric mean {geometric_mean(ratios):.3g})."
+            f"{median_and_range(ratios)}, and the geometric mean {geometric_mean(ratios):.3g}."
         )
 
 

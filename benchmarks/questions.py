@@ -7,10 +7,10 @@ from common import (
     SHARED,
     TWELVE,
     faster_cpsat,
-    geometric_mean,
     heading,
     line,
     load,
+    median_and_range,
     peak_megabytes,
     peer,
     run_sections,
@@ -44,7 +44,7 @@ def against_desbordante(title, names, what):
         assert same if what == "keys" else len(found) == int(KNOWN[name]["reducts"])
         ratios.append(theirs["seconds"] / seconds)
         line(name, len(found), 1e3 * seconds, 1e3 * theirs["seconds"], ratios[-1], same)
-    line("geometric mean", "", "", "", geometric_mean(ratios), "")
+    line("median (range)", "", "", "", median_and_range(ratios), "")
 
 
 def listing():
@@ -76,7 +76,7 @@ def costs():
         assert best.optimal and best.cost == prices[theirs["reduct"]].sum()
         ratios.append(theirs["seconds"] / seconds)
         line(name, int(best.cost), 1e3 * seconds, 1e3 * theirs["seconds"], ratios[-1])
-    line("geometric mean", "", "", "", geometric_mean(ratios))
+    line("median (range)", "", "", "", median_and_range(ratios))
 
 
 def curves():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reducts.relations import blocks
-from reducts.relations.conflicts import to_bits, to_flags
+from reducts.relations.bits import to_bits, to_flags
 from reducts.relations.rows import Rows
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.exact import effort as model
 from reducts.relations.bits import ALL, ONE, Words, bit_of, to_bits
 from reducts.relations.relation import Conflicts
 from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
@@ -26,7 +27,6 @@ _CHUNK = 32  # conflicts that one vector loop intersects
 _LISTED_AT_A_LEAF = 16.0  # Near the leaves a few open conflicts prune as well as all of them.
 _MOST_LISTED_WORDS = 1 << 22  # at all levels together
 _NO_PICK = -1
-_EFFORT_A_NARROW_NODE, _EFFORT_A_WIDE_NODE, _EFFORT_A_NODES_WORD, _EFFORT_A_LIST = 8, 300, 40, 30
 
 
 class Explored(NamedTuple):
@@ -75,9 +75,7 @@ def _explore(
     conflicts: Words, costs: Counts, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
 ) -> tuple[Nodes, bool, int, int]:
     words = 1 if wide is None else wide
-    effort_a_node = (
-        _EFFORT_A_NARROW_NODE if wide is None else _EFFORT_A_WIDE_NODE + _EFFORT_A_NODES_WORD * words
-    )
+    effort_a_node = model.NARROW_NODE if wide is None else model.WIDE_NODE + model.WIDE_NODE_A_WORD * words
     path, cheapest = _empty_path(conflicts, costs, limit, words), costs[0]
     waiting, level, found, work, visited = len(nodes), 0, False, len(conflicts), 0
     while level or waiting:
@@ -229,7 +227,7 @@ def _list_open_conflicts(path: _Path, level: int, words: int) -> int:
                 hit |= members & path.chosen[np.uint64(at + word)]
                 lists[np.uint64(end + word)] = members & path.allowed[np.uint64(at + word)]
             line, end = line + words, end + words * (hit == 0)
-        work += _EFFORT_A_LIST + line - path.begins[source]
+        work += model.A_LIST + line - path.begins[source]
         path.partial[level] = path.partial[source] or line < source_end
         if end > begin or not path.partial[level]:
             break

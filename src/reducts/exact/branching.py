@@ -13,6 +13,7 @@ from reducts.exact.state import KEEP, Report, State
 _MOST_WORDS = 1 << 18  # of the pool; larger conflicts seldom prune
 _NEGLIGIBLE = 10**9  # One part in so many is no progress.
 _MOST_PICKS = 16  # A deeper tree is pruned too unevenly for a forecast.
+_ROUNDS_REMEMBERED = 16
 _TINY = 3  # Only a conflict of so few attributes is likely to force or drop any.
 
 
@@ -22,6 +23,9 @@ class Branching(Tree):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.explored = 0  # effort within the kernel
+        self._efforts: list[int] = []  # of this round's lanes
+        self._owed = 0  # effort spent between rounds
+        self._is_bold = True
         self._simplify()
 
     def root(self) -> branch.Nodes:
@@ -29,14 +33,14 @@ class Branching(Tree):
 
     def restart(self, limit: int) -> None:
         super().restart(limit)
-        self._history = [(self.explored, self.nodes)]  # the stack after each round of this pass
+        self._history = [(self.explored, self.nodes)]  # the stack after recent rounds of this pass
 
     def effort_to_the_proof(self) -> float:
         """A forecast, from the rate at which the stack has lately come to stand for fewer subsets."""
         state, (then, earlier) = self.state, self._history[(len(self._history) - 1) // 2]
         if self.limit < state.cost - 1 or not len(self.nodes):
             return inf
-        picks = np.count_nonzero(state.best) - np.count_nonzero(self._small.forced) - 1
+        picks = int(state.best.sum() - self._small.forced.sum()) - 1
         if picks > _MOST_PICKS:
             return inf
         before, left = _subsets_under(earlier, picks), _subsets_under(self.nodes, picks)
@@ -65,7 +69,7 @@ class Branching(Tree):
         reports[0].effort += self._owed
         self.explored += sum(self._efforts)
         self._owed, self._efforts = 0, []
-        self._history.append((self.explored, self.nodes))
+        self._history = [*self._history[-_ROUNDS_REMEMBERED:], (self.explored, self.nodes)]
 
     def _simplify(self) -> None:
         state = self.state
@@ -74,7 +78,6 @@ class Branching(Tree):
             pool = np.concatenate((pool[:most], *state.learnt))
         self._small = Simplified(pool, state.costs, state.fixed)
         self._edition, self._seen = state.edition, len(state.pool)
-        self._efforts: list[int] = []
         self._owed = model.simplifying_effort(pool)
         self._young_until = state.effort + 3 * self._owed + model.scan_effort(state.rows)
         self._is_bold = self.explored < model.BOLD

@@ -87,7 +87,7 @@ class _Part:
             self.state = state_of_sets(sets, costs, self._whole.seed, self._whole.seconds_left)
             self._portfolio = Portfolio(self.state)
         evaluations = self._portfolio.advance(quota, n_jobs=1)
-        self.effort = 50 * model.CALL + self.state.effort
+        self.effort = model.SETTING_UP + self.state.effort
         return evaluations
 
     def close(self) -> None:

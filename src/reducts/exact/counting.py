@@ -15,7 +15,8 @@ from reducts.exact.stage import Task, Tree
 from reducts.exact.state import Report, State
 from reducts.relations.bits import ONE, Words, bit_of, to_bits, to_flags
 from reducts.relations.blocks import Indices
-from reducts.relations.greedy import Codes, split
+from reducts.relations.gains import Codes
+from reducts.relations.greedy import split
 from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
 
 Counts = NDArray[np.int64]
@@ -23,7 +24,6 @@ Counts = NDArray[np.int64]
 UNTRIED = 2  # A node's third set: the attributes left to branch on. It is empty until the node is expanded.
 _MOST_WORDS = 1 << 23  # of `Table.holds`
 _PAIRS_TRIED = 24  # in the search for a short conflict to branch on
-_EFFORT_A_ROW, _EFFORT_A_SPLIT = 20, 1500
 
 
 class Table(NamedTuple):
@@ -151,7 +151,7 @@ def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Indices, Ind
         while listed:
             attribute = 64 * word + lowest_bit(listed)
             listed, budget = listed & listed - ONE, budget - table.costs[attribute]
-            work += _EFFORT_A_SPLIT + _EFFORT_A_ROW * len(rows)
+            work += model.SPLIT + model.SPLIT_A_ROW * len(rows)
             rows, ends = split(
                 table.codes, everything, table.labels, attribute, table.holds.shape[1], rows, ends
             )
@@ -174,7 +174,7 @@ def _disallow_crowding(table: Table, rows: Indices, ends: Indices, room: int, al
                 while allowed[word] and value < table.holds.shape[1]:
                     holds = table.holds[word, value]
                     allowed[word] &= ~_crowded(holds, table.labels, rows, begin, end, room, counter, digits)
-                    value, work = value + 1, work + 20 + (end - begin) * (3 + digits)
+                    value, work = value + 1, work + model.A_LIST + (end - begin) * (3 + digits)
         begin = end
     return work
 

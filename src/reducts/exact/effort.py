@@ -1,7 +1,8 @@
 """The effort model: what each kind of work is charged, and how much of it a search may do.
 
 Work is counted and never timed, so that a seed gives one answer on any machine. A unit is about one
-operation on a word, half a nanosecond. Kernels add up their own loops in that unit.
+operation on a word, half a nanosecond. Kernels add up their own loops in that unit, and are
+compiled with these charges: after changing one, delete their cached files.
 """
 
 import numpy as np
@@ -15,6 +16,14 @@ THINNING = DEFAULT_EFFORT // 50  # and then to drop those that it can spare
 
 # Charges
 CALL = 10_000  # of going from Python into a kernel and back
+SETTING_UP = 50 * CALL  # a search of its own
+A_LIST = 30  # of starting a loop over conflicts or rows
+NARROW_NODE, WIDE_NODE, WIDE_NODE_A_WORD = 8, 300, 40  # of the branching tree, with one word and with more
+SWAP, SWAP_A_CONFLICT, SUMMING_A_WORD = 300, 8, 5  # in the local search
+SWEEP_A_CONFLICT, SWEEP_AN_ENTRY = 25, 2  # in the relaxation
+SPLIT, SPLIT_A_ROW = 1500, 20  # in the counting tree
+SEARCHING_A_WORD, RENUMBERING_A_WORD = 3, 20  # of the pool
+LOOK_A_CELL = 8  # of a table behind a working set
 LISTING_A_PAIR = 6  # of rows, for each word of their conflict
 HIGHS_STEP_AN_ENTRY = 5_000  # of the matrix, from one of HiGHS's callbacks to the next
 
@@ -60,4 +69,4 @@ def horizon(spent: int) -> int:
 
 def next_limit(costs: NDArray[np.int64], bound: int) -> int:
     """The cost to rule out next: the bound, plus half an average price, which unit prices round to 0."""
-    return bound + int(costs.sum()) // (2 * len(costs))
+    return bound + int(costs.sum()) // (2 * len(costs) or 1)

@@ -66,7 +66,7 @@ class Excerpt(Stage):
                 return
             missed = renumbered(report.conflicts.pop(), view.attributes)
         self._hold(np.concatenate((held, missed[: _LEAST_ADDED + len(held) // _GROWTH])))
-        report.effort += 3 * searched.size + model.simplifying_effort(held)
+        report.effort += model.SEARCHING_A_WORD * searched.size + model.simplifying_effort(held)
 
     def _hold(self, conflicts: Conflicts) -> None:
         costs = self._view.costs

@@ -25,6 +25,7 @@ class Lagrangian(Tree):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._edition, self.is_settled = -1, False
+        self._seen = 0  # conflicts of the pool
         self._looks, self._goal = 0, 0.0  # and the bound that the relaxation tends to
         self._fractions = np.zeros(len(state.costs))  # over the table's attributes, to outlast an edition
 
@@ -64,7 +65,7 @@ class Lagrangian(Tree):
         while report.effort < effort and not self.is_settled:
             bound, goal = self._ascend(report)
             covers = self._covers(self.view.conflicts)
-            report.effort += 10 * model.CALL + 3 * self.view.conflicts.size
+            report.effort += 10 * model.CALL + model.SEARCHING_A_WORD * self.view.conflicts.size
             self._looks, self._goal = self._looks + 1, self.view.forced_cost + goal
             is_solved = abs(goal - bound) < _SETTLED * goal and np.ceil(bound) >= goal - _SETTLED
             taken = self._take_least_covered(covers, _MISSED, _BATCH)
@@ -84,7 +85,7 @@ class Lagrangian(Tree):
         covers = self._covers(self.view.conflicts)
         is_small = self._sizes.sum() <= _FEW_ENTRIES
         self._take_least_covered(covers, np.inf, len(covers) if is_small else _BATCH)
-        report.effort += 20 * state.pool.size
+        report.effort += model.RENUMBERING_A_WORD * state.pool.size
 
     def _relaxation(self) -> relaxation.Relaxation:
         fractions = self._fractions[self.view.attributes]
@@ -101,8 +102,8 @@ class Lagrangian(Tree):
         self._bounds_with = np.zeros(len(self._fractions), np.int64)
         self._bounds_with[view.attributes] = view.forced_cost - (-(bound + relaxed.reduced_costs) >> shift)
         report.bounds_with = self._bounds_with
-        sweep = relaxation.EFFORT_A_LINE * len(self.held) + relaxation.EFFORT_AN_ENTRY * self.entries
-        report.effort += (_SWEEPS + 3) * (sweep + relaxation.EFFORT_AN_ENTRY * len(view.costs))
+        sweep = model.SWEEP_A_CONFLICT * len(self.held) + model.SWEEP_AN_ENTRY * self.entries
+        report.effort += (_SWEEPS + 3) * (sweep + model.SWEEP_AN_ENTRY * len(view.costs))
         return estimates
 
     def _covers(self, conflicts: Conflicts) -> relaxation.Reals:

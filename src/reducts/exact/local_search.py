@@ -96,7 +96,7 @@ class Walker:
             members = int(sizes_of(conflicts).sum())
             self._is_dense = members > _DENSE * len(conflicts) * len(attributes)
             self._rebuild(conflicts, np.ones(len(conflicts), np.int32))
-            report.effort += 60 * conflicts.size
+            report.effort += 3 * model.RENUMBERING_A_WORD * conflicts.size
         elif self._walk.weights.max() > _HEAVIEST:
             known = self._walk.counters[swaps.KNOWN]
             self._rebuild(self._walk.conflicts[:known], self._walk.weights[:known] // 2 + 1)

@@ -21,7 +21,6 @@ Counts = NDArray[np.int64]
 Reals = NDArray[np.float64]
 
 LINES, COLUMNS, SHIFT = range(3)  # places in `Relaxation.counters`
-EFFORT_AN_ENTRY, EFFORT_A_LINE = 2, 25  # in one sweep
 
 _NEARLY_USED = -0.08  # An attribute whose level is above this will respond to a multiplier.
 _LONGEST_STEP = 0.2  # of one multiplier, as a share of the least price in its conflict
@@ -165,7 +164,7 @@ def certify(relaxed: Relaxation) -> int:
     for line in range(relaxed.counters[LINES]):
         proposed = relaxed.multipliers[relaxed.lines[line]] * (1 << shift)
         if proposed >= 1:
-            multiplier = np.int64(proposed) if proposed < highest else highest
+            multiplier = int(proposed) if proposed < highest else highest
             bound += multiplier
             for entry in range(relaxed.starts[line], relaxed.starts[line + 1]):
                 reduced[relaxed.members[np.uint64(entry)]] -= multiplier

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Nodes
 from reducts.exact.relaxation import (
     COLUMNS,
-    EFFORT_A_LINE,
-    EFFORT_AN_ENTRY,
     LINES,
     SHIFT,
     Relaxation,
@@ -19,6 +18,7 @@ from reducts.support.jit import inlined, kernel, lowest_bit, step
 
 _SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS = 3, 9, 45  # between two looks at the bound, and at one node
 _DIVE = 256  # nodes by which one call may deepen the stack
+_JUST_OVER_ONE = 1.02  # Where no fraction is in doubt, a whole attribute is picked before an unused one.
 _NO_PICK = -1
 
 
@@ -67,7 +67,9 @@ def _copy(source: Nodes, node: int, stack: Nodes, place: int) -> None:
 @step
 def _sweep_effort(relaxed: Relaxation) -> int:
     lines = relaxed.counters[LINES]
-    return EFFORT_A_LINE * lines + EFFORT_AN_ENTRY * (relaxed.starts[lines] + relaxed.counters[COLUMNS])
+    return model.SWEEP_A_CONFLICT * lines + model.SWEEP_AN_ENTRY * (
+        relaxed.starts[lines] + relaxed.counters[COLUMNS]
+    )
 
 
 @step
@@ -117,13 +119,13 @@ def _fix_and_pick(relaxed: Relaxation, allowed: Words, bound: int, budget: int) 
     """
     shift, pick, best = relaxed.counters[SHIFT], _NO_PICK, -1.0
     for column in range(relaxed.counters[COLUMNS]):
-        attribute = np.int64(relaxed.columns[column])
+        attribute = int(np.int64(relaxed.columns[column]))
         if (bound + relaxed.reduced_costs[attribute] - 1 >> shift) + 1 > budget:
             allowed[attribute >> 6] ^= bit_of(attribute)
             continue
         fraction = relaxed.fractions[attribute]
         fraction = fraction if fraction < 1 else 1.0
-        doubt = relaxed.costs[attribute] * fraction * (1.02 - fraction)
+        doubt = relaxed.costs[attribute] * fraction * (_JUST_OVER_ONE - fraction)
         if pick == _NO_PICK or doubt > best:
             pick, best = attribute, doubt
     return pick

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.exact import effort as model
 from reducts.relations.bits import ONE, Words, bit_of, transpose_part
 from reducts.relations.relation import Conflicts
 from reducts.support.jit import add_where, count_bits, kernel, lowest_bit, step
@@ -24,7 +25,6 @@ OUTSIDE = -1  # the slot of an attribute that is no member
 _AGE_BITS = 20
 _OLDEST, _WORST = (1 << _AGE_BITS) - 1, -(1 << 62)
 _SLOTS_TRIED = 3  # as the member to leave, where conflicts are dense
-_EFFORT_A_STEP = 300
 
 
 class Walk(NamedTuple):
@@ -101,7 +101,7 @@ def advance(walk: Walk, limit: int, effort: int, steps: int, is_dense: bool) -> 
         else:
             newcomer, slot, spent = _best_swap_by_attribute(walk, conflict, limit, settled)
         counters[CLOCK] += 1
-        work += _EFFORT_A_STEP + spent + _add(walk, newcomer)
+        work += model.SWAP + spent + _add(walk, newcomer)
         if counters[COST] > limit and slot != OUTSIDE:
             work += _remove(walk, slot)
         _raise_missed_weights(walk)
@@ -154,7 +154,7 @@ def _add(walk: Walk, attribute: int) -> int:
         listed = walk.occurrences[attribute, part]
         while listed:
             conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + 8
+            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
             if walk.hits[conflict] == 0:
                 walk.missed[part] ^= bit
                 walk.counters[MISSES] -= 1
@@ -186,7 +186,7 @@ def _remove(walk: Walk, slot: int) -> int:
         listed = walk.occurrences[attribute, part]
         while listed:
             conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + 8
+            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
             walk.hits[conflict] -= 1
             walk.hitters[conflict] ^= attribute
             if walk.hits[conflict] == 0:
@@ -251,7 +251,7 @@ def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int)
                 score = _leaving_score(walk, touched, walk.shared[touched], settled)
                 walk.shared[touched] = 0
                 if score > leaving_score:
-                    slot, leaving_score = np.int64(touched), score
+                    slot, leaving_score = walk.touched[index], score
             score = _entering_score(walk, candidate, gain, settled)
             if walk.counters[COST] + walk.costs[candidate] > limit:
                 score += leaving_score
@@ -264,12 +264,12 @@ def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int)
 @step
 def _tally_critical(walk: Walk, candidate: int) -> tuple[int, int, int]:
     """The missed weight that a candidate hits, how many slots it relieves (by `shared`), and the effort."""
-    gain, count, work = 0, 0, 30 + 2 * _parts(walk)
+    gain, count, work = 0, 0, model.A_LIST + 2 * _parts(walk)
     for part in range(_parts(walk)):
         listed = walk.occurrences[candidate, part] & walk.critical[part]
         while listed:
             conflict = np.uint64(64 * part + lowest_bit(listed))
-            listed, work = listed & listed - ONE, work + 16
+            listed, work = listed & listed - ONE, work + 2 * model.SWAP_A_CONFLICT
             if walk.hits[conflict]:
                 slot = np.uint64(walk.slots[np.uint32(walk.hitters[conflict])])
                 walk.touched[np.uint64(count)] = slot
@@ -319,7 +319,7 @@ def _sum_weights(walk: Walk, member: int) -> int:
         )
         while listed:
             conflict = np.uint64(64 * part + lowest_bit(listed))
-            listed, work = listed & listed - ONE, work + 20 + 5 * words
+            listed, work = listed & listed - ONE, work + model.A_LIST + model.SUMMING_A_WORD * words
             weight = walk.weights[conflict]
             for word in range(words):
                 add_where(walk.sums, 64 * word, walk.conflicts[conflict, word], weight)

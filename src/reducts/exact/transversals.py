@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Nodes
 from reducts.relations.bits import ALL, ONE, Words, bit_of, transposed
 from reducts.relations.relation import Conflicts
 from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
 
 _NONE = -1
-_EFFORT_A_NODE = 10
 
 
 class _Path(NamedTuple):
@@ -93,7 +93,7 @@ def _advance(
             if size != _NONE:
                 path.chosen[path.members[size] >> np.uint64(6)] ^= bit_of(np.int64(path.members[size]))
             continue
-        visited, work = visited + (size >= floor), work + _EFFORT_A_NODE + occurrences.shape[1]
+        visited, work = visited + (size >= floor), work + model.NARROW_NODE + occurrences.shape[1]
         is_minimal = _keeps_members_needed(path, size, pick) and _choose(path, size, pick, words)
         path.allowed[size, pick >> 6] |= bit_of(pick)  # Later siblings may use it.
         if is_minimal:

@@ -61,9 +61,9 @@ class _Undercutting:
         target, subset = self._bound - self.given_cost, self.given.copy()
         if not len(sets):
             return subset if target > 0 else None, self.given_cost
-        used = sets.any(axis=0).nonzero()[0]
+        used = np.flatnonzero(sets.any(axis=0))
         state = state_of_sets(sets[:, used], self._costs[used], seed=0, seconds_left=lambda: np.inf)
-        self.effort += 50 * model.CALL + 10 * sets.size
+        self.effort += model.SETTING_UP + 10 * sets.size
         portfolio = Portfolio(state)
         try:
             while state.bound < target <= state.cost and self.effort + state.effort < until:

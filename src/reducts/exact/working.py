@@ -4,14 +4,13 @@ from copy import copy
 from dataclasses import replace
 
 from reducts.exact import greedy
-from reducts.exact.effort import DEFAULT_EFFORT
+from reducts.exact.effort import DEFAULT_EFFORT, LOOK_A_CELL
 from reducts.exact.solver import ExactSearch
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset
 from reducts.relations.working import WorkingSet
 from reducts.support.budget import Meter
 
-_EFFORT_A_CELL = 8  # of one look at the whole table
 _MOST_LOOKS, _LEAST_LOOKS = 200, 12  # within the default effort
 
 
@@ -21,7 +20,7 @@ def solve(problem: Problem, working: WorkingSet, meter: Meter, prove: bool) -> O
     if not prove or outcome.stop_reason == "proven":
         return outcome
     best, bound, searched, fetches = outcome.subset, outcome.lower_bound, 0, working.fetches
-    look = _EFFORT_A_CELL * working.total * working.width
+    look = LOOK_A_CELL * working.total * working.width
     look = min(max(look, DEFAULT_EFFORT // _MOST_LOOKS), DEFAULT_EFFORT // _LEAST_LOOKS)
     try:
         while True:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.relations.bits import ONE, Words
 from reducts.relations.blocks import Indices
-from reducts.relations.greedy import Codes, Counts
-from reducts.support.jit import inlined, kernel
+from reducts.relations.gains import Codes, Counts
+from reducts.support.jit import kernel, step
 
-Words = NDArray[np.uint64]
+_CACHED_ROWS = 1 << 17  # For fewer, the table of slots can afford to be emptier.
 
 
 class Dense(NamedTuple):
@@ -50,72 +51,104 @@ def lay_out(codes: Codes, rows: Indices, spans: Counts) -> tuple[Words, Counts, 
     return words, homes, masks
 
 
-@inlined
+@step
 def _slot(key: np.uint64, factor: np.uint64, bits: int) -> np.uint64:
     return (key ^ key >> np.uint64(32)) * factor >> np.uint64(64 - bits)
+
+
+class _Scratch(NamedTuple):
+    chosen: Words  # the subset's bits in each word
+    table: Indices  # the slots
+    keys: Words  # by row
+    places: NDArray[np.uint32]
+    open_rows: NDArray[np.uint32]  # those not yet known to be decided
+    mixed: NDArray[np.bool_]
 
 
 @kernel
 def positive_weights(dense: Dense, subsets: NDArray[np.bool_]) -> Counts:
     """For each subset, the weight of the rows in blocks of one label. No collision changes a count."""
-    words, homes, masks, labels, weights, hash_factor = dense
-    size, bits, everything = len(labels), 6, 0
-    while 1 << bits < (4 if size < 1 << 17 else 2) * size:
+    size, bits, everything = len(dense.labels), 6, 0
+    while 1 << bits < (4 if size < _CACHED_ROWS else 2) * size:
         bits += 1
-    for weight in weights:
+    for weight in dense.weights:
         everything += weight
-    table, places, open_rows = (
-        np.empty(2 << bits, np.int32),
-        np.empty(size, np.uint32),
-        np.empty(size, np.uint32),
+    scratch = _Scratch(
+        chosen=np.empty(len(dense.words), np.uint64),
+        table=np.empty(2 << bits, np.int32),
+        keys=np.empty(size, np.uint64),
+        places=np.empty(size, np.uint32),
+        open_rows=np.empty(size, np.uint32),
+        mixed=np.empty(size, np.bool_),
     )
-    keys, mixed = np.empty(size, np.uint64), np.empty(size, np.bool_)
-    totals, chosen, one = np.empty(len(subsets), np.int64), np.empty(len(words), np.uint64), np.uint64(1)
-    odd = np.uint64(hash_factor) | one
+    totals, odd = np.empty(len(subsets), np.int64), np.uint64(dense.hash_factor) | ONE
     for index in range(len(subsets)):
-        for word in range(len(words)):
-            chosen[word] = 0
-        for attribute in range(len(homes)):
-            chosen[homes[attribute]] |= masks[attribute] * np.uint64(subsets[index, attribute])
-        factor, mask = odd, chosen[0]
-        for row in range(size):
-            keys[row] = words[0, row] & mask
-        for word in range(1, len(words)):
-            mask = chosen[word]
-            for row in range(size if mask else 0):
-                keys[row] = (keys[row] ^ keys[row] >> np.uint64(29)) * factor + (words[word, row] & mask)
-        for row in range(size):
-            places[row] = _slot(keys[row], factor, bits) << one
-
-        # A slot is left with its highest and lowest label. If they are equal, all its rows are decided.
-        for row in range(size):
-            back = np.uint64(size - 1 - row)
-            table[places[row]], table[places[back] + one] = labels[row], labels[back]
-        left = 0
-        for row in range(size):
-            open_rows[np.uint64(left)] = row
-            left += table[places[row]] != table[places[row] + one]
-
-        # Among the others, the last row of a slot settles its own block. The rest are hashed again.
-        total = everything
+        _make_keys(dense, scratch, subsets, index, odd)
+        factor, total, left = odd, everything, _list_open_rows(dense, scratch, odd, bits)
         while left:
             factor *= odd
-            for position in range(left):
-                member = open_rows[position]
-                places[position], mixed[member] = _slot(keys[member], factor, bits), False
-                table[places[position]] = member
-            unsettled = 0
-            for position in range(left):
-                member, last = open_rows[position], np.uint32(table[places[position]])
-                differing = keys[member] ^ keys[last]
-                for word in range(1, len(words)):  # Given these words, the key determines the first.
-                    differing |= (words[word, member] ^ words[word, last]) & chosen[word]
-                # A block's first row has its lowest label, so the block is known to be mixed from there on.
-                agrees = differing == 0
-                mixed[last] = is_mixed = mixed[last] | agrees & (labels[member] != labels[last])
-                total -= weights[member] * (agrees & is_mixed)
-                open_rows[np.uint64(unsettled)] = member
-                unsettled += not agrees
-            left = unsettled
+            left, undecided = _settle_some_blocks(dense, scratch, left, factor, bits)
+            total -= undecided
         totals[index] = total
     return totals
+
+
+@step
+def _make_keys(
+    dense: Dense, scratch: _Scratch, subsets: NDArray[np.bool_], index: int, factor: np.uint64
+) -> None:
+    """Rows that agree on the subset get one key. Given the later words, the key determines the first."""
+    words, chosen, keys = dense.words, scratch.chosen, scratch.keys
+    for word in range(len(words)):
+        chosen[word] = 0
+    for attribute in range(len(dense.homes)):
+        chosen[dense.homes[attribute]] |= dense.masks[attribute] * np.uint64(subsets[index, attribute])
+    mask = chosen[0]
+    for row in range(len(keys)):
+        keys[row] = words[0, row] & mask
+    for word in range(1, len(words)):
+        mask = chosen[word]
+        for row in range(len(keys) if mask else 0):
+            keys[row] = (keys[row] ^ keys[row] >> np.uint64(29)) * factor + (words[word, row] & mask)
+
+
+@step
+def _list_open_rows(dense: Dense, scratch: _Scratch, factor: np.uint64, bits: int) -> int:
+    """A slot is left with its highest and lowest label. If they are equal, all its rows are decided."""
+    labels, table, places, size = dense.labels, scratch.table, scratch.places, len(dense.labels)
+    for row in range(size):
+        places[row] = _slot(scratch.keys[row], factor, bits) << ONE
+    for row in range(size):
+        back = np.uint64(size - 1 - row)
+        table[places[row]], table[places[back] + ONE] = labels[row], labels[back]
+    left = 0
+    for row in range(size):
+        scratch.open_rows[np.uint64(left)] = row
+        left += table[places[row]] != table[places[row] + ONE]
+    return left
+
+
+@step
+def _settle_some_blocks(
+    dense: Dense, scratch: _Scratch, left: int, factor: np.uint64, bits: int
+) -> tuple[int, int]:
+    """The last row of each slot settles its own block. Returns the rows still open, and the mixed weight."""
+    words, labels = dense.words, dense.labels
+    chosen, table, keys, places, open_rows, mixed = scratch
+    for position in range(left):
+        member = open_rows[position]
+        places[position], mixed[member] = _slot(keys[member], factor, bits), False
+        table[places[position]] = member
+    unsettled = undecided = 0
+    for position in range(left):
+        member, last = open_rows[position], np.uint32(table[places[position]])
+        differing = keys[member] ^ keys[last]
+        for word in range(1, len(words)):
+            differing |= (words[word, member] ^ words[word, last]) & chosen[word]
+        # A block's first row has its lowest label, so the block is known to be mixed from there on.
+        agrees = differing == 0
+        mixed[last] = is_mixed = mixed[last] | agrees & (labels[member] != labels[last])
+        undecided += dense.weights[member] * (agrees & is_mixed)
+        open_rows[np.uint64(unsettled)] = member
+        unsettled += not agrees
+    return unsettled, undecided

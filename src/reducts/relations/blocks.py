@@ -90,7 +90,7 @@ def _agree(packed: Packed, compared: Planes, row: int, other: int) -> bool:
 @step
 def _swap_in(
     packed: Packed, compared: Planes, rows: Indices, position: int, key: np.uint64, slots: NDArray[np.uint32]
-) -> int:
+) -> np.int64:
     """Make a position the latest of its block, and return the one that was, or -1.
 
     Each block has one slot, found by linear probing. It holds that position plus 1 in its low bits, and
@@ -119,9 +119,9 @@ def sorted_by(keys: Indices, positions: Indices) -> Indices:
     for position in positions:
         starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
     total = 0
-    for bucket in range(len(starts)):
-        total += starts[bucket]
-        starts[bucket] = total
+    for index in range(len(starts)):
+        total += starts[index]
+        starts[index] = total
     for position in positions:
         bucket = np.uint64(keys[np.uint32(position)] - lowest)
         order[np.uint32(starts[bucket])] = position

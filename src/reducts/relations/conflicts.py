@@ -36,7 +36,8 @@ def collect(
     reach = min(max(1, pairs // (total + 1)), total)
     room = np.empty((reach + min(pairs, _WORDS_A_SLICE // words), words), np.uint64)
     tally, row, limit = np.zeros(width + 2, np.int64), 0, width + 1
-    found, pending, waiting = room[:0], [], 0
+    found, waiting = room[:0], 0
+    pending: list[Conflicts] = []
     while True:
         count, row, limit = _pair_up(planes, packed.owners, opponents, row, reach, sift, limit, tally, room)
         if row == total:
@@ -120,7 +121,7 @@ def _pair_up(
         if end - begin > reach:  # Each row sees another part of a long block.
             begin += (row * _GOLDEN_RATIO & 0xFFFF) * (end - begin - reach + 1) >> 16
             end = begin + reach
-        work += (end - begin) * len(owners)
+        work += int(end - begin) * len(owners)
         while begin < end:
             length = stretch if begin + stretch < end else end - begin
             _compare(planes, owners, row, begin, length, differing, sizes)

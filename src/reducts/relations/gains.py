@@ -16,7 +16,7 @@ Codes = NDArray[np.unsignedinteger[Any]]
 Counts = NDArray[np.int64]
 Gains = NDArray[np.float64]
 
-UNCLEAR = -1
+NONE = -1
 
 # The lines of `Table.tallies`. A part is the rows of one label in a block. A slot is a value of an attribute.
 _PART, _BLOCK, _USED = 0, 1, 2  # counts by slot, all zero between uses; `_USED` further on, the slots in use
@@ -76,10 +76,12 @@ def _next_word(
 
 
 @kernel
-def by_entropy(table: Table, costs: Counts, rows: Indices, ends: Indices, sample: int) -> tuple[int, Gains]:
+def by_entropy(
+    table: Table, costs: Counts, rows: Indices, ends: Indices, sample: int
+) -> tuple[int, Gains, bool]:
     """The best attribute for its cost, and the entropy that each removes from about `sample` rows.
 
-    The best is `UNCLEAR` if so few rows leave its gain within the reach of chance.
+    Also whether that choice is beyond the reach of chance. It is `NONE` if those rows show no gain.
     """
     gains, freedom = np.zeros(len(costs), np.float64), np.zeros(len(costs), np.int64)
     differing, picked = np.zeros(len(costs), np.int64), np.empty(len(rows), np.uint32)
@@ -97,16 +99,15 @@ def by_entropy(table: Table, costs: Counts, rows: Indices, ends: Indices, sample
             _add_block(table, picked, taken, gains, freedom, differing)
         begin = end
 
-    best, best_score = UNCLEAR, -1.0
+    best, best_score = NONE, -1.0
     for candidate in range(len(costs)):
         score = (gains[candidate] + 1e-6 * freedom[candidate]) / (costs[candidate] + 1e-3)
         if freedom[candidate] and score > best_score + 1e-12 * score:
             best, best_score = candidate, score
     # By chance alone, twice the gain is about the degrees of freedom (the G-test). Once the blocks
     # are tiny, any attribute that splits many will do.
-    if share == 1.0 or len(rows) < _TINY_BLOCK * len(ends) or gains[best] > freedom[best] + _BEYOND_CHANCE:
-        return best, gains
-    return UNCLEAR, gains
+    is_tiny = len(rows) < _TINY_BLOCK * len(ends)
+    return best, gains, share == 1.0 or is_tiny or gains[best] > freedom[best] + _BEYOND_CHANCE
 
 
 @step

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from reducts.relations import gains
 from reducts.relations.blocks import Indices, Packed, sorted_by
-from reducts.relations.gains import Codes as Codes
-from reducts.relations.gains import Counts as Counts
+from reducts.relations.gains import Codes, Counts
 from reducts.relations.relation import Attributes
-from reducts.support.jit import kernel, step
+from reducts.support.jit import inlined, kernel, step
 
 _FIRST_SAMPLE = 96  # rows
+_LONG_REDUCT, _SAMPLE_IF_LONG = 200, 1000  # attributes, and rows
 _CELLS_A_SLICE = 1 << 24
 _HARD_SHARE = 8  # The hardest rows are the last part in so many to be decided.
 _FEW_PAIRS = 1000  # So many opposed pairs are counted sooner than a sample's entropy is.
@@ -33,8 +33,9 @@ class MixedBlocks:
         )
 
     def choose(self, costs: Counts, sample: int) -> tuple[int, NDArray[np.float64]]:
-        """`gains.by_entropy` for these blocks."""
-        return gains.by_entropy(self._table, costs, self.rows, self.ends, sample)
+        """The best attribute for its cost, and the entropy that each removes from the sampled rows."""
+        best, removed, _ = gains.by_entropy(self._table, costs, self.rows, self.ends, sample)
+        return best, removed
 
     def grow(self, costs: Counts) -> tuple[Attributes, Indices]:
         """Split until no block is mixed. Returns the attributes used, and the last rows to be decided."""
@@ -80,15 +81,25 @@ def _grow(
     while len(rows) and cells < _CELLS_A_SLICE:
         if len(hardest) > len(table.first) // _HARD_SHARE:
             hardest = rows
-        sample, best = np.int64(_FIRST_SAMPLE), np.int64(gains.UNCLEAR)
         if _has_few_pairs(table.packed.labels, rows, ends):
             best = gains.by_pairs(table.packed, costs, rows, ends)
-        while best == gains.UNCLEAR:
-            best, sample = gains.by_entropy(table, costs, rows, ends, sample)[0], 4 * sample
+        else:
+            best = _clear_choice(table, costs, rows, ends, count > _LONG_REDUCT)
         added[count], count, cells = best, count + 1, cells + len(rows) * len(costs)
         span = table.offsets[best + 1] - table.offsets[best]
         rows, ends = split(table.codes, table.first, table.packed.labels, best, span, rows, ends)
     return rows, ends, hardest, count
+
+
+@inlined
+def _clear_choice(table: gains.Table, costs: Counts, rows: Indices, ends: Indices, is_long: bool) -> int:
+    """Enlarge the sample until the best attribute stands out. In a long reduct, one choice matters less."""
+    sample = np.int64(_FIRST_SAMPLE)
+    while True:
+        best, _, is_clear = gains.by_entropy(table, costs, rows, ends, sample)
+        if best != gains.NONE and (is_clear or (is_long and sample >= _SAMPLE_IF_LONG)):
+            return best
+        sample *= 4
 
 
 @step
