@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.relations.bits import ALL, Words, is_inside, size_of
-from reducts.relations.bits import to_bits as to_bits
-from reducts.relations.bits import to_flags as to_flags
 from reducts.relations.blocks import Indices, Packed, sorted_by
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Conflicts
