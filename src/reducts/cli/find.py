@@ -96,7 +96,8 @@ def find(
         else:
             _show(result)
         if output and table:
-            write_columns(X, [*result.attributes, *table.targets], output, reading)
+            decisions = [column for _, column in table.outcomes]
+            write_columns(X, [*result.attributes, *table.targets], output, reading, decisions)
         elif output:
             write_lazily(X, result.attributes, result.target, output)
     if certificate:
