@@ -93,6 +93,13 @@ def test_the_search_is_repeated_without_the_held_out_rows():
     assert set(heights) == {240}
 
 
+def test_a_class_that_only_the_test_table_has_is_named():
+    X = np.random.default_rng(0).integers(0, 2, (100, 2))
+    options = Validation(test=(X, X[:, 0] + (np.arange(100) == 0) * 5))
+    [note] = verdict(load(X, X[:, 0], Reading()), [0], options, 0).notes
+    assert note.kind == "new_classes"
+
+
 def test_keys_get_no_verdict_and_a_few_rows_cannot_tell():
     assert verdict(reducts.read_table("flu", no_target=True), [0], Validation(), 0) is None
     assert verdict_on("flu", None, [0, 2]).holds is None

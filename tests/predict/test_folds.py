@@ -107,7 +107,6 @@ def test_cv_is_followed():
         ({"cv": [([0, 1], [1, 2])]}, "rows that it learns from"),
         ({"cv": [([0, 1], [300])]}, "pairs of row positions"),
         ({"cv": GroupKFold(3)}, "groups as split_by"),
-        ({"folds": 1}, "2 or more"),
         ({"test": (noise()[0], noise()[1] + 2)}, "none of the classes"),
         ({"cv": 3, "test": noise()}, "exclude each other"),
     ],

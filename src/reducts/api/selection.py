@@ -106,7 +106,7 @@ def select_for(task: Task, meter: Meter) -> Selection:
         return _with_evidence(selection, task, sample, choice, validated)
     if limit := meter.stop_reason():
         return _without_evidence(selection, limit, f"{keyword(limit)} was reached")
-    if not task.options.folds and not len(folds):
+    if task.options.folds < 2 and not len(folds):
         return selection
     return _without_evidence(selection, "finished", "too few rows differ in their outcome")
 

@@ -64,7 +64,8 @@ def select(
     else:
         _show(selection)
     if output:
-        write_columns(source, [*selection.attributes, *task.table.targets], output, reading)
+        names, outcomes = [*selection.attributes, *task.table.targets], task.table.outcomes
+        write_columns(source, names, output, reading, [column for _, column in outcomes])
         note(f"Wrote {output}.")
     write_report(report, selection, source)
     if selection.stop_reason == "interrupted":

@@ -53,6 +53,7 @@ class Evidence:
     classes: tuple[Any, ...] | None = None  # in the order of `confusion`
     confusion: tuple[tuple[float, ...], ...] | None = None  # true classes down, predicted ones across
     better: tuple[str, ...] | None = None  # where a reduct does not hold, the columns that `select` keeps
+    notes: tuple[str, ...] = ()  # on reading the test table of a reduct
 
 
 def evidence_of(

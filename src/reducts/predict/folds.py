@@ -79,8 +79,6 @@ def make_folds(
     split = split or split_of(table, outcome, options)
     rows, height = np.flatnonzero(outcome.weights), len(table.codes)
     count = int(options.cv) if isinstance(options.cv, Integral) else options.folds
-    if count == 1:
-        raise InputError(f"one fold leaves no rows to learn from; {keyword('folds')} takes 2 or more, or 0")
     if options.test is not None:
         if options.cv is not None:
             raise InputError(f"{keyword('test')} and {keyword('cv')} exclude each other")

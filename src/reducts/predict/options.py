@@ -60,7 +60,7 @@ class Splitting:
 class Validation(Splitting):
     """Which rows the evidence comes from."""
 
-    folds: int = option(5, "Folds of the cross-validation; 0 skips it.", int, minimum=0)
+    folds: int = option(5, "Folds of the cross-validation; under 2 skips it.", int, minimum=0)
     test: Any = option(None, "Score on the rows of this table, in place of folds.", str, metavar="FILE")
     cv: Any = option(None, "A splitter of scikit-learn's, or pairs of training and held-out rows.", None)
 

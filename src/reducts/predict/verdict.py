@@ -44,9 +44,10 @@ def verdict(
     if not len(folds):
         return None
     evidence = _by_twins(folds, attributes) or _by_model(table, folds, attributes, options, seed, search)
-    if evidence and evidence.holds is False:
-        return replace(evidence, better=_better(table.unbinned or table, options, seed))
-    return evidence
+    if evidence is None:
+        return None
+    better = _better(table.unbinned or table, options, seed) if evidence.holds is False else None
+    return replace(evidence, better=better, notes=folds.table.notes[len(table.notes) :])
 
 
 def _has_classes(table: DecisionTable) -> bool:

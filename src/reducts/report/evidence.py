@@ -75,7 +75,8 @@ def split(evidence: "Evidence") -> str:
 
 def lines(evidence: "Evidence") -> list[str]:
     """The figures behind a verdict, a sentence each."""
-    return [line for line in (scores(evidence), loss(evidence), accuracy(evidence), split(evidence)) if line]
+    figures = scores(evidence), loss(evidence), accuracy(evidence), split(evidence)
+    return [*filter(None, figures), *evidence.notes]
 
 
 def recall_table(evidence: "Evidence") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
