@@ -150,9 +150,10 @@ def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffi
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
-def test_the_class_none_reads_back(file, tmp_path, cells, suffix):
-    write_columns(file("v,y\na,None\nb,1\nc,2\nd,NA\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading())
-    assert [str(row[-1]) for row in cells(read_table(tmp_path / f"out{suffix}"))] == ["None", "1", "2"]
+def test_none_reads_back_as_a_class_and_as_a_missing_number(file, tmp_path, cells, suffix):
+    source = file("v;x;y\nNone;0,5;None\n1;1;1\n2;1;2\n3;1;NA\n")
+    write_columns(source, ["v", "y"], tmp_path / f"out{suffix}", Reading(), [read_table(source).target])
+    assert cells(read_table(tmp_path / f"out{suffix}")) == [[None, "None"], [1, "1"], [2, "2"]]
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)

@@ -95,24 +95,16 @@ def write_columns(
     check_output(path, [X])
     suffix = Path(path).suffix.lower()
     typed = suffix not in (".csv", ".tsv")
-    frame = original_frame(X, options, names, typed, quotes_marks=suffix == ".arff")
-    write_frame(_without_missing_words(frame, decisions) if typed else frame, path)
-
-
-def _without_missing_words(frame: "pl.DataFrame", decisions: Sequence["Column"]) -> "pl.DataFrame":
-    """A format that has types would declare `NA` a class, so it gets its own empty value."""
-    import polars as pl
-
-    for column in decisions:
-        if column.also_missing and column.name in frame.columns:
-            cells = frame[column.name]
-            is_missing = cells.cast(pl.String).str.strip_chars().is_in(column.also_missing)
-            frame = frame.with_columns(pl.when(~is_missing).then(cells).alias(column.name))
-    return frame
+    write_frame(original_frame(X, options, names, typed, suffix == ".arff", decisions), path)
 
 
 def original_frame(
-    X: Any, options: Any, names: Sequence[str] | None = None, typed: bool = False, quotes_marks: bool = True
+    X: Any,
+    options: Any,
+    names: Sequence[str] | None = None,
+    typed: bool = False,
+    quotes_marks: bool = True,
+    decisions: Sequence["Column"] = (),
 ) -> "pl.DataFrame":
     """The cells of an input as they are written.
 
@@ -127,4 +119,6 @@ def original_frame(
 
     require_polars()
     source = as_source(X, options, verbatim=True)
-    return pl.DataFrame(original_columns(source, options, names or source.names, typed, quotes_marks))
+    return pl.DataFrame(
+        original_columns(source, options, names or source.names, typed, quotes_marks, decisions)
+    )
