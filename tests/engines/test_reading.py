@@ -198,4 +198,4 @@ def test_output_has_every_part_in_order_and_unrounded(run, tmp_path, name):
     flags = "--engine", "duckdb", "--as-is", "--require", "year", "--output", tmp_path / name
     assert run("find", tmp_path / "parts", *flags).status == 0
     written = (pl.read_csv if name == "few.csv" else pl.read_parquet)(tmp_path / name)
-    assert written.columns == ["^do.*$", "y", "year"] and written[:, 0].to_list() == [1, 2, 1.25, 2.25]
+    assert written.columns == ["^do.*$", "year", "y"] and written[:, 0].to_list() == [1, 2, 1.25, 2.25]

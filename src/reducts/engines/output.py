@@ -35,7 +35,9 @@ def write_lazily(X: Lazy, attributes: Sequence[str], target: str, path: Path) ->
         rows = rows.select(stored[name] for name in X.parts.columns)
         heading = X.parts.source(rows.head(1).collect())
         kept = {*attributes, *([target] if target in heading.names else target.split(", "))}
-        rows = rows.select(pl.nth(j).alias(name) for j, name in enumerate(heading.names) if name in kept)
+        # A partition's column must not come after the decision, or it would read back as that.
+        order = sorted(range(len(heading.names)), key=lambda j: j in heading.targets)
+        rows = rows.select(pl.nth(j).alias(heading.names[j]) for j in order if heading.names[j] in kept)
         # On another thread, so that a signal reaches this one at once.
         if path.suffix.lower() == ".parquet":
             in_background(rows.sink_parquet, file)

@@ -62,7 +62,7 @@ class Sample:
 
     @property
     def targets(self) -> list[Column]:
-        return [column for _, column in self.table.parts] or [self.table.target] * self.table.has_target
+        return [column for _, column in self.table.outcomes]
 
     def clean(self, *, here: bool = False, ignored: Sequence[Column] = ()) -> Frame:
         """The rows that have a decision, with values and bins. `here` takes those of `table` alone."""
