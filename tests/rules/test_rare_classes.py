@@ -8,6 +8,7 @@ import pytest
 
 import reducts
 from reducts import RuleClassifier
+from reducts.rules.sample import Sample
 
 
 def loans(rows, seed):
@@ -133,3 +134,14 @@ def test_one_light_row_does_not_multiply_the_others(light):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(400, 4)), rng.random(400) < 0.3
     assert len(RuleClassifier().fit(X, y, sample_weight=[light] + [1] * 399).rules_) == 0
+
+
+def test_a_column_that_has_proven_itself_needs_less_evidence():
+    sample = Sample(None, np.ones(1000), np.ones(1000), np.log([4 * 30, 4 * 2, 4 * 30, 4 * 2]))
+    assert np.exp(sample.chance(1, proven={0, 1})) == pytest.approx([30, 8**0.5, 120, 8])
+
+
+def test_rows_of_no_weight_keep_their_place_among_the_values_of_split_by():
+    X, y = loans(600, 0)
+    model = RuleClassifier(split_by=np.arange(600) // 10).fit(X, y, sample_weight=[0] * 100 + [1] * 500)
+    assert sum(model.rules_.class_counts) == 500

@@ -59,11 +59,13 @@ def _rounds(sample: Sample, card: Scorecard, shortlist: Counts, penalty: float, 
     rarest_first = np.bincount(coded.labels, sample.weights).argsort(kind="stable").tolist()
     searches = [_Search(sample, label, growers, penalty) for label in rarest_first]
     premises: Premises = []
+    proven: set[int] = set()  # the attributes that they test
     # The commonest class comes last, so that a pattern is stated for the rare class that it enriches.
     for turn in searches[:-1], searches[-1:]:
         while turn := [search for search in turn if search.failures < _FAILURES]:
             for search in turn:
-                if tests := search.next_rule(card):
+                if tests := search.next_rule(card, proven):
+                    proven.update(test.attribute for test in tests)
                     premises.append((search.label, tests))
                     card.add(search.label, np.flatnonzero(matching(coded, tests)))
             card.fit(_SWEEPS)
@@ -89,11 +91,11 @@ class _Search:
         self._damped = np.zeros_like(self._wanted)
         self._covers: list[Counts] = []
 
-    def next_rule(self, card: Scorecard) -> list[Test]:
+    def next_rule(self, card: Scorecard, proven: set[int]) -> list[Test]:
         """The tests of a rule that pays for them, or none."""
         errors = card.errors(self.label) + 1e-12  # A grower needs weights above zero.
         attention, rows = np.where(self._damped, _DAMPING * errors, errors), np.arange(len(errors))
-        pruner = Pruner(self._sample, self._wanted, errors, self._penalty)
+        pruner = Pruner(self._sample, self._wanted, errors, self._penalty, proven)
         worth, tests = -np.inf, list[Test]()
         for grower in self._growers:
             found = pruner.pruned(list(islice(grower.tests(self._wanted, attention, rows), MOST_TESTS)))

@@ -26,9 +26,7 @@ _SHORTLIST = 6  # attributes at least; among so few, growing a rule stumbles on 
 _SHARES_KEPT = 0.5, 0.8  # in each round towards a quick shortlist, and towards a careful one
 _FEWEST_ROWS = 50  # in which an interaction stands out
 _MOST_ROWS = 4000  # from which the shortlist is drawn
-_MAX_LOSS = (
-    0.003  # of the predictive selection. It is generous with columns, since rules prune for themselves.
-)
+_MAX_LOSS = 0.003  # of the predictive selection; it keeps more columns, since rules prune for themselves
 
 
 def without_clocks(

@@ -106,11 +106,9 @@ def _present_classes(outcome: Outcome) -> Outcome:
 def _in_rows(outcome: Outcome) -> Outcome:
     """Whole weights count rows. Others are scaled to a mean of 1, so that figures still read as rows."""
     weights = outcome.weights
-    return (
-        outcome
-        if (weights == weights.round()).all()
-        else replace(outcome, weights=weights / weights[weights > 0].mean())
-    )
+    if not (weights % 1).any():
+        return outcome
+    return replace(outcome, weights=weights / weights[weights > 0].mean())
 
 
 def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed: int) -> Sample:

@@ -1,4 +1,4 @@
-"""The model file: a `RuleSet` as JSON. docs/rules.md describes both versions of the format."""
+"""The model file: a `RuleSet` as JSON. docs/model-file.md describes both versions of the format."""
 
 import json
 from collections.abc import Sequence
@@ -78,9 +78,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    return (
-        value if value is None or (isinstance(value, _SCALARS) and value not in (inf, -inf)) else str(value)
-    )
+    is_json = value is None or (isinstance(value, _SCALARS) and value not in (inf, -inf))
+    return value if is_json else str(value)
 
 
 def load_rules(path: Any) -> RuleSet:

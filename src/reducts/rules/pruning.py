@@ -22,9 +22,11 @@ _MEETS = (_SETS[:, None] & _SETS == 0).astype(np.float64)  # whether rows that f
 class Pruner:
     """Judges rules for one class. `errors` says, by row, how far the rules so far are from the truth."""
 
-    def __init__(self, sample: Sample, wanted: Flags, errors: Reals, penalty: float) -> None:
+    def __init__(
+        self, sample: Sample, wanted: Flags, errors: Reals, penalty: float, proven: set[int]
+    ) -> None:
         self._sample, self._wanted, self._errors = sample, wanted, errors
-        self._prices, self._chance = sample.prices(penalty), sample.chance(penalty)
+        self._prices, self._chance = sample.prices(penalty), sample.chance(penalty, proven)
         self._whole = np.array(
             [each @ side for each in (errors, sample.weights) for side in (~wanted, wanted)]
         )

@@ -112,7 +112,8 @@ class RuleSet(Sequence[Rule], Displayed):
         meeting, decided = [matcher.rows_meeting(rule.conditions) for rule in self], matcher.is_data.copy()
         blank = matcher.blank() & decided
         for rule, rows in zip(self, meeting, strict=True):
-            if len(rule.conditions) == len(self.columns):  # It was learnt from rows as empty as these.
+            # A blank row meets only `missing`. A rule that asks it of every column was learnt from such rows.
+            if len(rule.conditions) == len(self.columns):
                 blank[rows] = False
         if blank.any():
             meeting, decided = [rows[~blank[rows]] for rows in meeting], decided & ~blank

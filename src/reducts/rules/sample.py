@@ -1,5 +1,6 @@
 """The rows from which rules are drawn, what each counts for, and what a test on them costs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -71,9 +72,16 @@ class Sample:
     def information_of(self, tests: list[Test]) -> float:
         return float(sum(self.information[test.attribute] for test in tests))
 
-    def chance(self, penalty: float) -> Reals:
-        """By attribute, about the log-likelihood ratio that the best of so many tests has by chance."""
-        return penalty * self.information.clip(max=self.size / _TINY)
+    def chance(self, penalty: float, proven: Collection[int] = ()) -> Reals:
+        """By attribute, about the log-likelihood ratio that the best of so many tests has by chance.
+
+        An attribute that earlier rules have `proven` is no lucky pick among all. It is spared that part of
+        its information, up to a half.
+        """
+        information, spared = self.information.copy(), list(proven)
+        if spared:
+            information[spared] -= np.minimum(log(len(information)), information[spared] / 2)
+        return penalty * information.clip(max=self.size / _TINY)
 
     def prices(self, penalty: float) -> Reals:
         """By attribute, the log-likelihood that a test must gain. As in the BIC, it rises with the rows."""
