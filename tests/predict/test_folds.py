@@ -70,7 +70,7 @@ def test_the_rows_of_a_repeating_identifier_stay_together():
 def test_copies_of_a_row_stay_together():
     X, y = noise(100)
     rows = np.random.default_rng(1).integers(0, 100, 300)
-    assert_kept_together(folds_of(X.iloc[rows], y[rows]), rows)
+    assert_kept_together(folds_of(X.round(1).iloc[rows], y[rows]), rows)
 
 
 def test_split_by_takes_a_name_or_values_and_skips_unlabelled_rows():

@@ -29,7 +29,8 @@ _ALIKE = 0.9  # the rank correlation between neighbours from which rows count as
 _SAMPLED_PAIRS, _SAMPLED_CELLS = 4000, 1_000_000
 _SELDOM = 0.05  # A clock changes less often than this share of what chance would give.
 _RESTARTS = 0.2  # at most this share of a sort key's steps go back; half of a signal's do
-_FINE = 0.9  # the share of the distinct rows that a fine measurement tells apart
+_TWINS_BY_CHANCE = 0.1  # that a row may expect, if equal rows are to count as copies
+_FINEST_COLUMNS = 16  # from which that is reckoned
 _MOST_COPIES = 5  # of a row, on average
 _MOST_ROWS_WITH_COPIES = 100_000  # A longer table is sampled, and copies seldom meet.
 _FEWEST_SUBJECTS = 5
@@ -127,16 +128,18 @@ def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
 
 
 def _copies(table: DecisionTable) -> Counts | None:
-    """Blocks of equal rows, where a measurement is so fine that only copies of a row can be equal."""
-    if len(table.codes) > _MOST_ROWS_WITH_COPIES:
-        return None
-    finest = int(column_extremes(table.codes, np.maximum).argmax())
-    distinct = np.count_nonzero(np.bincount(table.codes[:, finest]))
-    if not table.columns[finest].continuous or distinct * _MOST_COPIES < len(table.codes):
+    """Blocks of equal rows, where the measurements are so fine that rows are not equal by chance."""
+    if len(table.codes) > _MOST_ROWS_WITH_COPIES or not table.measurements:
         return None
     codes = np.ascontiguousarray(table.codes)
-    rows, blocks = np.unique(codes.view(f"V{codes[0].nbytes}").ravel(), return_inverse=True)
-    return blocks if distinct >= _FINE * len(rows) else None
+    _, first, blocks = np.unique(
+        codes.view(f"V{codes[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    if len(first) * _MOST_COPIES < len(codes):
+        return None
+    finest = np.argsort(column_extremes(codes, np.maximum), kind="stable")[-_FINEST_COLUMNS:]
+    agreements = [np.square(np.bincount(codes[first, j]) / len(first)).sum() for j in finest]
+    return blocks if np.prod(agreements) * len(first) < _TWINS_BY_CHANCE else None
 
 
 def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
