@@ -76,7 +76,8 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWe
         name = str(getattr(y, "name", None) or "y")
         X, _ = self._training(X, y)
         self.classes_, labels = _classes(y)
-        if sample_weight is not None:
+        # Values of `split_by` belong to all the rows that were given, so then none may leave.
+        if sample_weight is not None and not np.ndim(self.split_by):
             X, labels, sample_weight = _weighted_rows(X, labels, checked_weights(sample_weight))
         with_jobs(self.n_jobs, self._learn, X, labels, name, sample_weight)
         return self

@@ -6,8 +6,6 @@ that share had a value in each column that it tests, and one of the values that 
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from reducts.rules.matching import Matcher
 from reducts.rules.rule import Rule
 from reducts.schema.table import listed
@@ -19,7 +17,7 @@ _FAR_FEWER = 0.25  # of the values that are expected
 
 def mismatches(rules: Sequence[Rule], training_rows: float, matcher: Matcher) -> Iterator[Note]:
     """Notes on the columns that are nearly empty, and on those whose values no rule knows."""
-    height = np.count_nonzero(matcher.is_data)
+    height = int(matcher.is_data.sum())
     expected: dict[str, float] = {}  # by column, the rows that should have a value
     wanted: dict[str, dict[object, None]] = {}  # by column, values of which some row should have one
     for rule in rules:
