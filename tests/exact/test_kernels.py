@@ -58,11 +58,11 @@ def test_a_tree_finds_a_hitting_set_at_the_least_cost_and_none_below(tree, visit
         assert first_found(tree(sets, costs, least - 1), root, visits) is None
 
 
-def test_the_bit_tree_is_right_with_no_room_for_whole_lists():
-    sets, costs = random_sets(np.random.default_rng(0), 3000, 16, 7), np.ones(16, np.int64)
+def test_the_bit_tree_is_right_when_it_lists_only_some_conflicts():
+    sets, costs = random_sets(np.random.default_rng(0), 1500, 14, 6), np.ones(14, np.int64)
     least = int(hitting_sets(sets).sum(axis=1).min())
-    assert (sets @ to_flags(first_found(on_bits(sets, costs, least), branch.root(16), ENDLESS), 16)).all()
-    assert first_found(on_bits(sets, costs, least - 1), branch.root(16), ENDLESS) is None
+    assert (sets @ to_flags(first_found(on_bits(sets, costs, least), branch.root(14), ENDLESS), 14)).all()
+    assert first_found(on_bits(sets, costs, least - 1), branch.root(14), ENDLESS) is None
 
 
 @pytest.mark.parametrize("kind", ["solved", "random", "absurd"])

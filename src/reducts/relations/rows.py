@@ -137,7 +137,8 @@ class Rows(Relation):
     def core(self, valid: Subset) -> Subset:
         core, others = np.zeros(self.width, np.bool_), self._all.copy()
         members = valid.nonzero()[0]
-        if len(members) * self.size > _ROWS_WORTH_NARROWING:  # A few rows show most of the core.
+        # A reduct that takes much of the table tends to be mostly core, and a few rows show that.
+        if 4 * len(members) > self.width and len(members) * self.size > _ROWS_WORTH_NARROWING:
             few = self._hardest if len(self._hardest) else self.indices
             blocks.try_without(self.packed, others, few[:_ROWS_WORTH_SAMPLING], members, core)
             members = members[~core[members]]
