@@ -92,7 +92,7 @@ def test_a_programme_that_falls_short_says_so(tmp_path, monkeypatch):
     written = write_certificate(best, tmp_path / "proof.lp", frame, y, as_is=True)
     assert (
         not written.is_complete
-        and written.lower_bound <= confirm(tmp_path / "proof.lp", frame, y) < best.cost
+        and written.lower_bound == confirm(tmp_path / "proof.lp", frame, y) < best.cost
     )
     assert "shown to give a bound of" in (tmp_path / "proof.lp").read_text().splitlines()[0]
 

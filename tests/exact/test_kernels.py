@@ -7,9 +7,8 @@ from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 from set_systems import hitting_sets, random_sets, small_problem, spread
 
-from reducts.exact import branch, counting, relaxation, relaxed_branch, swaps
+from reducts.exact import branch, counting, relaxation, relaxed_branch, swaps, walks
 from reducts.exact.components import components
-from reducts.exact.local_search import new_walk
 from reducts.exact.simplify import Simplified
 from reducts.exact.transversals import Transversals
 from reducts.relations.bits import renumbered, to_bits, to_flags, transposed
@@ -123,18 +122,18 @@ def test_a_walk_keeps_its_counts_and_reaches_the_least_cost(is_dense):
     for sets, costs in problems(60):
         costs = costs % 7 + 1
         least, half = int((hitting_sets(sets) @ costs).min()), len(sets) // 2
-        walk = new_walk(costs, np.arange(len(costs)), len(sets), seed=1)
+        walk = walks.new_walk(costs, np.arange(len(costs)), len(sets), seed=1)
         for more in (sets[:half], sets[half:]):
-            swaps.learn(walk, to_bits(more), np.ones(len(more), np.int32))
+            walks.learn(walk, to_bits(more), np.ones(len(more), np.int32))
             found, _, _ = swaps.advance(walk, least - 1, ENDLESS, 50, is_dense)
-        members = walk.members[: walk.counters[swaps.SIZE]]
+        members = walk.members[: walk.counters[walks.SIZE]]
         hits, weights = sets[:, members].sum(axis=1), walk.weights[: len(sets)]
         assert not found and (walk.hits[: len(sets)] == hits).all()
         assert (to_flags(walk.missed, len(sets)) == (hits == 0)).all()
         assert (to_flags(walk.critical, len(sets)) == (hits <= 1)).all()
         assert (walk.losses[: len(members)] == (weights * (hits == 1)) @ sets[:, members]).all()
         assert swaps.advance(walk, least, ENDLESS, 20_000, is_dense)[0]
-        members = walk.members[: walk.counters[swaps.SIZE]]
+        members = walk.members[: walk.counters[walks.SIZE]]
         assert sets[:, members].any(axis=1).all() and costs[members].sum() == least
 
 

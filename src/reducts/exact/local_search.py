@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.exact import swaps
+from reducts.exact import swaps, walks
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State
 from reducts.relations.bits import renumbered, sizes_of
@@ -15,7 +15,7 @@ from reducts.relations.relation import Conflicts, Subset
 _WALKS = 2
 _FIRST_CONFLICTS, _MOST_WORDS = 1024, 1 << 21  # that a walk holds
 _DENSE = 0.12  # From this share of the attributes in a conflict, scoring them all at once is quicker.
-_USUAL_RATE, _HIGHEST_RATE, _HEAVIEST = 256, 1 << 14, 1 << 16  # These keep scores within 64 bits.
+_HEAVIEST = 1 << 16  # Past this, weights are halved to keep scores within 64 bits.
 _PATIENCE = 30_000  # steps without a gain before the share of the effort falls
 _SHARES, _SHARES_AT_THE_LAST_STEP = (0.7, 0.4), (0.5, 0.05)  # at first, and at least
 
@@ -75,13 +75,13 @@ class Walker:
             elif state.check(self._members(), report).conflicts:
                 self._learn(renumbered(report.conflicts.pop(), self._attributes))
                 continue
-            limit = int(self._walk.counters[swaps.COST]) - 1
+            limit = int(self._walk.counters[walks.COST]) - 1
         self._subset = self._members()
         return report if unchecked is None else state.check(unchecked, report)
 
     def _members(self) -> Subset:
         subset = self._state.fixed.copy()
-        subset[self._attributes[self._walk.members[: self._walk.counters[swaps.SIZE]]]] = True
+        subset[self._attributes[self._walk.members[: self._walk.counters[walks.SIZE]]]] = True
         return subset
 
     def _keep_up(self, report: Report) -> None:
@@ -98,53 +98,19 @@ class Walker:
             self._rebuild(conflicts, np.ones(len(conflicts), np.int32))
             report.effort += 3 * model.RENUMBERING_A_WORD * conflicts.size
         elif self._walk.weights.max() > _HEAVIEST:
-            known = self._walk.counters[swaps.KNOWN]
+            known = self._walk.counters[walks.KNOWN]
             self._rebuild(self._walk.conflicts[:known], self._walk.weights[:known] // 2 + 1)
 
     def _learn(self, conflicts: Conflicts) -> None:
-        walk, known = self._walk, self._walk.counters[swaps.KNOWN]
+        walk, known = self._walk, self._walk.counters[walks.KNOWN]
         if known + len(conflicts) > len(walk.weights):
             self._subset = self._members()
             heaviest = np.sort((-walk.weights[:known]).argsort(kind="stable")[: self._most // 2])
             self._rebuild(walk.conflicts[heaviest], walk.weights[heaviest], spare=len(conflicts))
-        swaps.learn(self._walk, conflicts, np.ones(len(conflicts), np.int32))
+        walks.learn(self._walk, conflicts, np.ones(len(conflicts), np.int32))
 
     def _rebuild(self, conflicts: Conflicts, weights: NDArray[np.int32], spare: int = 0) -> None:
         room = len(conflicts) if self._knows_all else 2 * len(conflicts) + spare
         costs, seed = self._state.costs[self._attributes], int(self._rng.integers(1 << 62))
-        self._walk = new_walk(costs, self._subset[self._attributes].nonzero()[0], room, seed)
-        swaps.learn(self._walk, conflicts, weights)
-
-
-def new_walk(costs: NDArray[np.int64], start: NDArray[np.int64], room: int, seed: int) -> swaps.Walk:
-    """A walk from the attributes `start`, with room for so many conflicts but none known yet."""
-    width, size = len(costs), len(start)
-    words, parts = (width + 63) // 64, room // 64 + 1
-    usual_price = np.median(costs[start] if size else costs)
-    rates = (_USUAL_RATE * usual_price / costs).clip(1, _HIGHEST_RATE).astype(np.int64)
-    slots, members = np.full(width, swaps.OUTSIDE), np.zeros(width, np.int64)
-    slots[start], members[:size] = np.arange(size), start
-    counters = np.zeros(6, np.int64)
-    counters[[swaps.SIZE, swaps.COST, swaps.CLOCK, swaps.RANDOM]] = size, costs[start].sum(), 8, seed
-    return swaps.Walk(
-        counters=counters,
-        costs=costs,
-        rates=rates,
-        moved=np.zeros(width, np.int64),
-        slots=slots,
-        occurrences=np.zeros((width, parts), np.uint64),
-        members=members,
-        losses=np.zeros(width, np.int64),
-        slot_rates=rates[members],
-        slot_moved=np.zeros(width, np.int64),
-        conflicts=np.zeros((64 * parts, words), np.uint64),
-        weights=np.zeros(64 * parts, np.int32),
-        hits=np.zeros(64 * parts, np.int32),
-        hitters=np.zeros(64 * parts, np.int32),
-        missed=np.zeros(parts, np.uint64),
-        critical=np.zeros(parts, np.uint64),
-        shared=np.zeros(width, np.int64),
-        touched=np.zeros(width + 1, np.int64),
-        sums=np.zeros(64 * words, np.int32),
-        scores=np.zeros(width, np.int64),
-    )
+        self._walk = walks.new_walk(costs, self._subset[self._attributes].nonzero()[0], room, seed)
+        walks.learn(self._walk, conflicts, weights)

@@ -2,24 +2,27 @@
 
 A step draws a missed conflict and adds one of its attributes. That one is chosen together with the member
 to leave: a member is cheap to lose if the newcomer hits the conflicts that only this member did.
-
-Invariant: `hits`, `hitters`, `missed`, `critical` and `losses` always describe the current members.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.relations.bits import ONE, Words, bit_of, transpose_part
-from reducts.relations.relation import Conflicts
-from reducts.support.jit import add_where, count_bits, kernel, lowest_bit, step
-
-Counts = NDArray[np.int64]
-
-SIZE, COST, CLOCK, KNOWN, MISSES, RANDOM = range(6)  # places in `Walk.counters`
-OUTSIDE = -1  # the slot of an attribute that is no member
+from reducts.exact.walks import (
+    CLOCK,
+    COST,
+    MISSES,
+    OUTSIDE,
+    SIZE,
+    Walk,
+    add,
+    parts_in_use,
+    raise_missed_weights,
+    random_below,
+    random_missed,
+    remove,
+)
+from reducts.relations.bits import ONE, bit_of
+from reducts.support.jit import add_where, kernel, lowest_bit, step
 
 # A score holds weight for the price in its high bits. Its low bits break ties, by time since the last move.
 _AGE_BITS = 20
@@ -27,175 +30,32 @@ _OLDEST, _WORST = (1 << _AGE_BITS) - 1, -(1 << 62)
 _SLOTS_TRIED = 3  # as the member to leave, where conflicts are dense
 
 
-class Walk(NamedTuple):
-    """All that one walk remembers. Members sit in the first `counters[SIZE]` slots."""
-
-    counters: Counts
-    # by attribute
-    costs: Counts
-    rates: Counts  # what a unit of weight scores: the cheaper the attribute, the more
-    moved: Counts  # the step at which it last came or went
-    slots: Counts
-    occurrences: Words  # its conflicts
-    # by slot
-    members: Counts
-    losses: Counts  # the weight of the conflicts that this member alone hits
-    slot_rates: Counts
-    slot_moved: Counts
-    # by conflict
-    conflicts: Conflicts
-    weights: NDArray[np.int32]
-    hits: NDArray[np.int32]  # the number of members in it
-    hitters: NDArray[np.int32]  # their XOR, which names a lone one
-    # sets of conflicts
-    missed: Words
-    critical: Words  # hit at most once
-    # scratch
-    shared: Counts  # by slot; zero between uses
-    touched: Counts
-    sums: NDArray[np.int32]  # by attribute
-    scores: Counts
-
-
-@kernel
-def learn(walk: Walk, conflicts: Conflicts, weights: NDArray[np.int32]) -> None:
-    """Add conflicts, for which there must be room."""
-    known, chosen = walk.counters[KNOWN], np.zeros(conflicts.shape[1], np.uint64)
-    for slot in range(walk.counters[SIZE]):
-        chosen[walk.members[slot] >> 6] |= bit_of(walk.members[slot])
-    for index in range(len(conflicts)):
-        conflict, hits, hitters = known + index, 0, 0
-        for word in range(conflicts.shape[1]):
-            walk.conflicts[conflict, word] = conflicts[index, word]
-            listed = conflicts[index, word] & chosen[word]
-            while listed:
-                hits, hitters = hits + 1, hitters ^ 64 * word + lowest_bit(listed)
-                listed &= listed - ONE
-        walk.weights[conflict], walk.hits[conflict], walk.hitters[conflict] = weights[index], hits, hitters
-        if hits <= 1:
-            walk.critical[conflict >> 6] |= bit_of(conflict)
-        if hits == 1:
-            walk.losses[walk.slots[hitters]] += weights[index]
-        if hits == 0:
-            walk.missed[conflict >> 6] |= bit_of(conflict)
-            walk.counters[MISSES] += 1
-    walk.counters[KNOWN] += len(conflicts)
-    tile = np.empty(64, np.uint64)
-    for part in range(known >> 6, _parts(walk)):
-        transpose_part(walk.conflicts, part, walk.occurrences, tile)
-
-
 @kernel
 def advance(walk: Walk, limit: int, effort: int, steps: int, is_dense: bool) -> tuple[bool, int, int]:
     """Walk until every conflict is hit within the limit. Returns whether it is, the effort and the steps."""
     counters, work = walk.counters, 0
     for taken in range(steps):
-        settled = counters[CLOCK] - 1 - _random_below(walk, 3)  # A later move is not undone yet.
+        settled = counters[CLOCK] - 1 - random_below(walk, 3)  # A later move is not undone yet.
         while counters[COST] > limit:
-            work += _remove(walk, _weakest_slot(walk, settled)[0]) + counters[SIZE] // 2
+            work += remove(walk, _weakest_slot(walk, settled)[0]) + counters[SIZE] // 2
         if not counters[MISSES] or work >= effort:
             return not counters[MISSES], work, taken
-        conflict = _random_missed(walk)
+        conflict = random_missed(walk)
         if is_dense:
             newcomer, slot, spent = _best_swap_by_slot(walk, conflict, limit, settled)
         else:
             newcomer, slot, spent = _best_swap_by_attribute(walk, conflict, limit, settled)
         counters[CLOCK] += 1
-        work += model.SWAP + spent + _add(walk, newcomer)
+        work += model.SWAP + spent + add(walk, newcomer)
         if counters[COST] > limit and slot != OUTSIDE:
-            work += _remove(walk, slot)
-        _raise_missed_weights(walk)
+            work += remove(walk, slot)
+        raise_missed_weights(walk)
     return False, work, steps
-
-
-@step
-def _random_below(walk: Walk, top: int) -> int:
-    """Knuth's linear congruential generator."""
-    walk.counters[RANDOM] = walk.counters[RANDOM] * 6364136223846793005 + 1442695040888963407
-    return (walk.counters[RANDOM] >> 33 & 0x7FFFFFFF) * top >> 31
-
-
-@step
-def _random_missed(walk: Walk) -> int:
-    skipped, part = _random_below(walk, walk.counters[MISSES]), np.uint64(0)
-    while skipped >= count_bits(walk.missed[part]):
-        skipped, part = skipped - count_bits(walk.missed[part]), part + ONE
-    listed = walk.missed[part]
-    for _ in range(skipped):
-        listed &= listed - ONE
-    return 64 * np.int64(part) + lowest_bit(listed)
-
-
-@step
-def _raise_missed_weights(walk: Walk) -> None:
-    for part in range(_parts(walk)):
-        listed = walk.missed[part]
-        while listed:
-            walk.weights[np.uint64(64 * part + lowest_bit(listed))] += 1
-            listed &= listed - ONE
-
-
-@step
-def _parts(walk: Walk) -> int:
-    """The words in use of a set of conflicts."""
-    return (walk.counters[KNOWN] + 63) >> 6
 
 
 @step
 def _age(clock: int, moved: int) -> int:
     return clock - moved if clock - moved < _OLDEST else _OLDEST
-
-
-@step
-def _add(walk: Walk, attribute: int) -> int:
-    """Returns the effort."""
-    slot, loss, work = walk.counters[SIZE], 0, 2 * _parts(walk)
-    for part in range(_parts(walk)):
-        listed = walk.occurrences[attribute, part]
-        while listed:
-            conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
-            if walk.hits[conflict] == 0:
-                walk.missed[part] ^= bit
-                walk.counters[MISSES] -= 1
-                loss += walk.weights[conflict]
-            elif walk.hits[conflict] == 1:
-                walk.critical[part] ^= bit
-                walk.losses[walk.slots[walk.hitters[conflict]]] -= walk.weights[conflict]
-            walk.hits[conflict] += 1
-            walk.hitters[conflict] ^= attribute
-    walk.slots[attribute], walk.members[slot], walk.losses[slot] = slot, attribute, loss
-    walk.slot_rates[slot] = walk.rates[attribute]
-    walk.slot_moved[slot] = walk.moved[attribute] = walk.counters[CLOCK]
-    walk.counters[SIZE] += 1
-    walk.counters[COST] += walk.costs[attribute]
-    return work
-
-
-@step
-def _remove(walk: Walk, slot: int) -> int:
-    """The last member takes over the slot. Returns the effort."""
-    attribute, last, work = walk.members[slot], walk.counters[SIZE] - 1, 2 * _parts(walk)
-    walk.members[slot], walk.losses[slot] = walk.members[last], walk.losses[last]
-    walk.slot_rates[slot], walk.slot_moved[slot] = walk.slot_rates[last], walk.slot_moved[last]
-    walk.slots[walk.members[slot]] = slot
-    walk.slots[attribute], walk.moved[attribute] = OUTSIDE, walk.counters[CLOCK]
-    walk.counters[SIZE] -= 1
-    walk.counters[COST] -= walk.costs[attribute]
-    for part in range(_parts(walk)):
-        listed = walk.occurrences[attribute, part]
-        while listed:
-            conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
-            walk.hits[conflict] -= 1
-            walk.hitters[conflict] ^= attribute
-            if walk.hits[conflict] == 0:
-                walk.missed[part] ^= bit
-                walk.counters[MISSES] += 1
-            elif walk.hits[conflict] == 1:
-                walk.critical[part] ^= bit
-                walk.losses[walk.slots[walk.hitters[conflict]]] += walk.weights[conflict]
-    return work
 
 
 @step
@@ -264,8 +124,8 @@ def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int)
 @step
 def _tally_critical(walk: Walk, candidate: int) -> tuple[int, int, int]:
     """The missed weight that a candidate hits, how many slots it relieves (by `shared`), and the effort."""
-    gain, count, work = 0, 0, model.A_LIST + 2 * _parts(walk)
-    for part in range(_parts(walk)):
+    gain, count, work = 0, 0, model.A_LIST + 2 * parts_in_use(walk)
+    for part in range(parts_in_use(walk)):
         listed = walk.occurrences[candidate, part] & walk.critical[part]
         while listed:
             conflict = np.uint64(64 * part + lowest_bit(listed))
@@ -313,7 +173,7 @@ def _sum_weights(walk: Walk, member: int) -> int:
     words, work = walk.conflicts.shape[1], 2 * len(walk.sums)
     for attribute in range(len(walk.sums)):
         walk.sums[attribute] = 0
-    for part in range(_parts(walk)):
+    for part in range(parts_in_use(walk)):
         listed = (
             walk.missed[part] if member == OUTSIDE else walk.critical[part] & walk.occurrences[member, part]
         )

@@ -39,6 +39,8 @@ def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
         if not len(missed):
             raise RuntimeError("internal error: a valid subset costs less than the bound")
         held = np.concatenate((held, missed[: 1 + len(held) // _GROWTH]))
+    if proven < bound:
+        proven = max(proven, search.run(held, search.effort + model.THINNING, to_the_optimum=True)[1])
     if proven >= bound and len(held) <= _MOST_THINNED:
         until = search.effort + model.THINNING
         for line in reversed(range(len(held))):
@@ -56,7 +58,7 @@ class _Undercutting:
         self.given = problem.required | (problem.costs == 0)  # No conflict holds one of these.
         self.given_cost = int(problem.costs @ self.given)
 
-    def run(self, sets: Sets, until: int) -> tuple[Subset | None, int]:
+    def run(self, sets: Sets, until: int, to_the_optimum: bool = False) -> tuple[Subset | None, int]:
         """Such a subset if one is found in time, and a proven bound on the cost of any hitting set."""
         target, subset = self._bound - self.given_cost, self.given.copy()
         if not len(sets):
@@ -66,7 +68,9 @@ class _Undercutting:
         self.effort += model.SETTING_UP + 10 * sets.size
         portfolio = Portfolio(state)
         try:
-            while state.bound < target <= state.cost and self.effort + state.effort < until:
+            while state.bound < min(target, state.cost) and self.effort + state.effort < until:
+                if state.cost < target and not to_the_optimum:
+                    break
                 portfolio.advance(quota=1 << 60, n_jobs=workers())
         finally:
             portfolio.close()
