@@ -79,7 +79,7 @@ def _gathered(slices: Iterator[Reals]) -> abc.Generator[int, None, Reals]:
     return np.concatenate(parts, axis=-1)
 
 
-def _standardised(values: Reals, numeric: Subset, wildcard: bool) -> Reals:
+def _standardised(values: NDArray[Any], numeric: Subset, wildcard: bool) -> Reals:
     """Numbers in standard deviations. Codes of categories are 1 or more apart, and stay as they are."""
     is_known = np.isfinite(values)
     counts = is_known.sum(axis=0).clip(1)

@@ -43,7 +43,7 @@ class Nrs(Settings):
             while not rows.is_valid(subset := subset_of(chosen, rows.width)):
                 candidates, decided = np.flatnonzero(~subset), []
                 yield len(candidates)
-                for candidate in candidates:
+                for candidate in candidates.tolist():
                     decided.append(rows.positive(subset_of([*chosen, candidate], rows.width)))
                     yield 0
                 if max(decided) > rows.positive(subset):
