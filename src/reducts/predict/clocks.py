@@ -4,27 +4,30 @@ Among neighbouring rows they seem to predict well, and on later rows they have v
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
+from reducts.predict.coded import Counts
 from reducts.predict.ensemble import Ensemble
-from reducts.predict.folds import deal, forward_folds
-from reducts.predict.outcome import Outcome
+from reducts.predict.folds import Fold, deal, forward_folds
+from reducts.predict.outcome import Outcome, Reals
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score, variance_of
 from reducts.predict.splitting import Split, clocks_of
 from reducts.schema.table import DecisionTable
 
 REASON = "only places a row in time"
-_CLEAR_GAIN = 0.02
-_FOLDS, _MOST_ROWS = 5, 4000
+_CLEAR_GAIN = 0.05  # A season's drift gives a date up to four points that later rows do not repay.
+_FOLDS, _MOST_ROWS = 5, 8000
+_JOINED_STRETCHES = 3
 _FEW_CLOCKS = 6  # up to which each is also tried alone
 
 
 def idle_clocks(
     table: DecisionTable, outcome: Outcome, split: Split, seed: int, keep: Collection[int] = ()
 ) -> dict[str, str]:
-    """The clocks that do not clearly help on held-out stretches, each with the reason for setting it aside.
+    """The clocks that do not clearly help on held-out rows, each with the reason for setting it aside.
 
     The attributes in `keep` are never among them.
     """
@@ -34,26 +37,47 @@ def idle_clocks(
         return {}
     rng = np.random.default_rng([seed, 5])
     sample = Sample.of(table, outcome, split, rng, most_rows=_MOST_ROWS)
-    rows = np.arange(sample.height)
-    if split.kind == "forward":
-        folds = forward_folds(rows, _FOLDS)
-    else:
-        folds = deal(sample.outcome, sample.split, rows, _FOLDS, rng)
-    models = [(Ensemble(sample.fold(fold), seed), sample.outcome.rows(fold.held_out)) for fold in folds]
-    variance = variance_of(sample.outcome) if outcome.numeric else None
-
-    def scores(added: list[int]) -> np.ndarray:
-        attributes = np.append(others, added).astype(np.int64)
-        return np.array([score(truth, model.predict(attributes), variance) for model, truth in models])
-
-    without = scores([])
+    forward = forward_folds(np.arange(sample.height), _FOLDS)
+    trials = [_Trial(sample, forward, others, seed)]
+    if split.kind != "forward" and all(table.columns[clock].kind != "date" for clock in clocks):
+        # Without a date, the table may only be sorted by its best column, and must keep that.
+        trials.append(_Trial(sample, _distant_folds(sample, rng), others, seed))
 
     def gains(added: list[int]) -> bool:
-        by_fold = (scores(added) - without)[~np.isnan(without)]
-        return bool(len(by_fold) and by_fold.mean() > _CLEAR_GAIN)
+        return any(trial.gains(added) for trial in trials)
 
     if gains(clocks):
-        # A table that is sorted by its best column must keep that one.
         useful = [clock for clock in clocks if gains([clock])] if 1 < len(clocks) <= _FEW_CLOCKS else []
         clocks = [clock for clock in clocks if useful and clock not in useful]
     return {table.names[clock]: REASON for clock in clocks}
+
+
+class _Trial:
+    """Whether clocks add a clear gain to the other attributes, with a standard error to spare."""
+
+    def __init__(self, sample: Sample, folds: list[Fold], others: Counts, seed: int) -> None:
+        self._models = [Ensemble(sample.fold(fold), seed) for fold in folds]
+        self._truths = [sample.outcome.rows(fold.held_out) for fold in folds]
+        self._variance = variance_of(sample.outcome) if sample.outcome.numeric else None
+        self._others = others
+        self._without = self._scores([])
+
+    def gains(self, clocks: list[int]) -> bool:
+        by_fold = (self._scores(clocks) - self._without)[~np.isnan(self._without)]
+        if not len(by_fold):
+            return False
+        doubt = by_fold.std(ddof=1) / np.sqrt(len(by_fold)) if len(by_fold) > 1 else 0
+        return bool(by_fold.mean() - doubt > _CLEAR_GAIN)
+
+    def _scores(self, clocks: list[int]) -> Reals:
+        attributes = np.append(self._others, clocks).astype(np.int64)
+        pairs = zip(self._models, self._truths, strict=True)
+        return np.array([score(truth, model.predict(attributes), self._variance) for model, truth in pairs])
+
+
+def _distant_folds(sample: Sample, rng: np.random.Generator) -> list[Fold]:
+    """Folds of long stretches, since a clock can bridge a short gap from both sides."""
+    split = sample.split
+    if split.kind == "stretches" and split.blocks is not None:
+        split = replace(split, blocks=split.blocks // _JOINED_STRETCHES)
+    return deal(sample.outcome, split, np.arange(sample.height), _FOLDS, rng)
