@@ -35,9 +35,7 @@ def classes(rows):
         ("{}", "≥100", 100, ""),
         ("{}%", "<1%", 0.999, "%"),
         ("{}", "refused", None, ""),
-        ("{} kg", "500 g", None, "kg"),
         ("{} kg", "7 KG", 7, "kg"),
-        ("{} mW", "7 MW", None, "mW"),
         ("{} m²", "7 m²", 7, "m2"),
         ("{}", "10³", None, ""),
     ],
@@ -275,3 +273,16 @@ def test_a_list_in_place_of_a_name_is_refused():
 def test_marks_may_come_as_an_array():
     result = find_reduct({"a": [-1, -9, 3]}, [0, 1, 1], missing_values=np.array([-1, -9]))
     assert result.contradicted == 2
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"), [("{} kg", "900 g"), ("{} kg", "2 t"), ("{} mW", "7 MW"), ("{}", "5k")]
+)
+def test_a_number_in_another_unit_is_no_missing_cell(table, csv, values, usual, odd):
+    cells = [usual.format(40 + i * 7 % 31) for i in range(60)]
+    path = csv(w=[*cells, odd, "?"], k=[0] * 62, y=["p", "q"] * 31)
+    with pytest.raises(InputError, match=f"'w' holds '{odd}'.*missing_values.*nominal.*ignore"):
+        table(path)
+    assert values(table(path, nominal="w"), "w")[-2] == odd
+    assert table(path, ignore="w").names == ["k"]
+    assert values(table(path, missing_values={"w": [odd, "?"]}), "w")[-2:] == [None, None]

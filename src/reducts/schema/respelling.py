@@ -6,10 +6,11 @@ from itertools import compress
 import numpy as np
 
 from reducts.schema.inference import STRAY_SHARE, infer_leniently
+from reducts.schema.numbers import looks_numeric, split_quantity
 from reducts.schema.spelling import folded
 from reducts.schema.table import Codes, Column, listed, recoded
 from reducts.support.errors import InputError
-from reducts.support.notes import Note
+from reducts.support.notes import Note, keyword
 
 _MOST_COMPARED = 10_000  # beyond this a column is no category, and nobody wants a note on its spellings
 _MOST_REMEMBERED = 20  # stray words of one column
@@ -48,6 +49,13 @@ def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, 
         raise InputError(f"column {name!r} cannot be measured: {strays[0]!r} is not a {meaning.type.kind}")
     if strays and not _are_few(strays, len(texts), np.append(meaning.unreadable, False)[codes].mean()):
         return None
+    if measured := [text for text in strays if looks_numeric(text) and split_quantity(text).unit]:
+        usual = f"are in {meaning.type.unit!r}" if meaning.type.unit else "have no unit"
+        raise InputError(
+            f"column {name!r} holds {listed(measured)}, but its other values {usual}; write them alike, "
+            f"count such cells as missing with {keyword('missing_values')}, keep the column as text with "
+            f"{keyword('nominal')}, or leave it out with {keyword('ignore')}"
+        )
     notes = [Note("notation", f"In {name!r}, {meaning.doubt}.")] if meaning.doubt else []
     if strays:
         otherwise = "is otherwise numeric" if meaning.type.kind == "number" else "otherwise holds dates"
