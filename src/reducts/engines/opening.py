@@ -12,10 +12,10 @@ from reducts.engines.options import Engine
 from reducts.formats.columnar import index_of
 from reducts.formats.frames import from_polars
 from reducts.formats.options import FileOptions
-from reducts.formats.paths import expand, fits, usable_memory
+from reducts.formats.paths import expand, fits, passed_over, usable_memory
 from reducts.schema.source import Source, distinct_names
 from reducts.support.errors import InputError
-from reducts.support.notes import keyword
+from reducts.support.notes import Note, keyword
 
 if TYPE_CHECKING:
     from reducts.formats.parts import ParquetParts
@@ -59,6 +59,10 @@ def _lazy(X: Any) -> Lazy:
     return Lazy(X.to_native() if type(X).__module__.startswith("narwhals") else X)
 
 
+def _noted(source: Source, notes: tuple[Note, ...]) -> Source:
+    return replace(source, notes=(*source.notes, *notes))
+
+
 @contextmanager
 def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -> Iterator[Any]:
     engine = "spark" if where.engine == "auto" and where.master else where.engine
@@ -89,7 +93,10 @@ def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -
             elif engine == "spark":
                 session = stack.enter_context(sessions.spark_session(where.master, memory))
             if parts:
-                table = Lazy(scanned(adapter, session, parts), lambda rows, _: parts.source(rows), parts)
+                notes = passed_over(source, paths)
+                table = Lazy(
+                    scanned(adapter, session, parts), lambda rows, _: _noted(parts.source(rows), notes), parts
+                )
             else:
                 table = Lazy(session.read.parquet(source))
         yield table

@@ -8,6 +8,7 @@ import polars as pl
 
 from reducts.engines.adapters import Polars
 from reducts.engines.opening import Lazy
+from reducts.engines.originals import as_originals
 from reducts.formats.columnar import scan_parquet
 from reducts.formats.writing import replacing
 from reducts.support.errors import InputError
@@ -34,13 +35,19 @@ def write_lazily(X: Lazy, attributes: Sequence[str], target: str, path: Path) ->
         stored = {name: pl.nth(position) for position, name in enumerate(rows.collect_schema())}
         rows = rows.select(stored[name] for name in X.parts.columns)
         heading = X.parts.source(rows.head(1).collect())
-        kept = {*attributes, *([target] if target in heading.names else target.split(", "))}
+        named = [target] if target in heading.names else target.split(", ")
+        targets = [name for name in named if name in heading.names]
+        kept, typed = {*attributes, *targets}, path.suffix.lower() == ".parquet"
         # A partition's column must not come after the decision, or it would read back as that.
         order = sorted(range(len(heading.names)), key=lambda j: j in heading.targets)
-        rows = rows.select(pl.nth(j).alias(heading.names[j]) for j in order if heading.names[j] in kept)
+        wanted = [j for j in order if heading.names[j] in kept]
+        columns = [pl.nth(j) for j in wanted]
+        if (options := X.parts.text_options) and (typed or heading.decimal == ","):
+            columns = as_originals(rows, heading, wanted, targets, options, typed)
+        rows = rows.select(cells.alias(heading.names[j]) for j, cells in zip(wanted, columns, strict=True))
         # On another thread, so that a signal reaches this one at once.
-        if path.suffix.lower() == ".parquet":
+        if typed:
             in_background(rows.sink_parquet, file)
         else:
             rows = rows.with_columns(pl.col(pl.Duration).dt.total_microseconds() / 1e6)
-            in_background(lambda: rows.sink_csv(file, separator=";" if heading.decimal == "," else ","))
+            in_background(rows.sink_csv, file)

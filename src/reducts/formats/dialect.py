@@ -10,11 +10,12 @@ from itertools import islice
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import Layout, Rows, decimal_mark, find_layout, usual_length
 from reducts.formats.options import FileOptions
-from reducts.schema.numbers import parse_number
+from reducts.schema.numbers import any_number, parse_number, split_quantity
 from reducts.schema.source import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 
+_MOST_MARKED = 500  # cells from which a file's decimal mark is judged
 _SEPARATORS = "\t;|,"  # commas last, since they also stand inside numbers and text
 _SAMPLE_BYTES, _SAMPLE_ROWS, _FEWEST_LINES = 40_000, 300, 6
 
@@ -41,6 +42,19 @@ def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
         later = _sample(data, separator, data.rfind(b"\n", 0, comma) + 1)[0]  # The first rows may be whole.
         layout = replace(layout, decimal=decimal_mark(later, separator))
     return data, dialect_at(data, start, separator, layout)
+
+
+def mark_in_use(data: bytes, dialect: Dialect) -> str | None:
+    """The decimal mark with which these rows would be read alone. None if no number seems to have one."""
+    separator = dialect.separator
+    firsts = (data.find(sign, dialect.start) for sign in (b".", b'"' if separator == "," else b","))
+    # The first rows may be whole, so the samples start where a mark may first stand.
+    starts = {max(dialect.start, data.rfind(b"\n", 0, first) + 1) for first in firsts if first >= 0}
+    rows = [row for start in sorted(starts) for row in _sample(data, separator, start)[0]]
+    cells = [cell.strip() for row in rows for cell in row if "." in cell or "," in cell]
+    digits = [split_quantity(cell).digits for cell in cells[:: 1 + len(cells) // _MOST_MARKED]]
+    marked = [text for text in digits if ("." in text or "," in text) and any_number(text) is not None]
+    return (decimal_mark([marked], separator) or ".") if marked else None
 
 
 def without_declaration(data: bytes) -> tuple[bytes, str | None]:

@@ -13,7 +13,7 @@ from reducts.formats.embedded import EMBEDDED
 from reducts.formats.frames import from_memory
 from reducts.formats.naming import transposed
 from reducts.formats.options import FileOptions
-from reducts.formats.paths import expand, reading
+from reducts.formats.paths import expand, passed_over, reading
 from reducts.formats.recognition import binary_format, text_format
 from reducts.formats.records import read_fasta, read_json, read_svmlight
 from reducts.formats.statistical import read_statistical
@@ -60,7 +60,9 @@ def read_source(path: Any, options: FileOptions, *, verbatim: bool = False) -> S
         raise InputError(f"there is no file {name!r}{hint}")
     from reducts.formats.parts import read_parts
 
-    return _finished(read_parts(paths, root, options, marks), options)
+    source = read_parts(paths, root, options, marks)
+    source.notes += passed_over(name, paths)
+    return _finished(source, options)
 
 
 def _finished(source: Source, options: FileOptions) -> Source:

@@ -38,6 +38,7 @@ class ParquetParts:
     columns: list[str]  # those of the table, in its order
     partitions: list[Partition]  # for each file, the columns that are not inside it
     source: Callable[[pl.DataFrame], Source]  # from some rows of `columns`, with all that the files say
+    text_options: FileOptions | None = None  # with which the files are read, if they are copies of text
 
 
 def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: Path) -> ParquetParts:
@@ -55,7 +56,8 @@ def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: 
         except (OSError, pl.exceptions.PolarsError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"cannot copy the table to {scratch} ({cause}); TMPDIR names another") from error
-    return ParquetParts(copies, scratch, files.columns(), [{} for _ in copies], files.source)
+    text_options = options if isinstance(files, _TextFiles) else None
+    return ParquetParts(copies, scratch, files.columns(), [{} for _ in copies], files.source, text_options)
 
 
 def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> Source:
@@ -159,6 +161,7 @@ class _TextFiles:
         self._partitions = _partitions(paths, root, self._layout.header or ())
         self._names = [f"c{j}" for j in range(self._layout.width + len(self._partitions[0]))]
         self._empty, self._rows = set(nameless(self._layout)), 0
+        self._users: dict[str, Path] = {}  # the first file with each decimal mark
 
     def frames(self) -> Iterator[Any]:
         own, keys = self._names[: self._layout.width], self._names[self._layout.width :]
@@ -169,6 +172,13 @@ class _TextFiles:
                 self._rows += len(frame)
                 self._empty = {j for j in self._empty if not (frame[:, j].str.strip_chars() != "").any()}
                 yield frame.with_columns(_literals(partition, keys))
+            if file.decimal and len(self._files) > 1:
+                self._users.setdefault(file.decimal, file.path)
+            if len(self._users) > 1:
+                raise InputError(
+                    f"{self._users[',']} seems to have decimal commas and {self._users['.']} decimal points; "
+                    f"save them alike, or if all files have one mark, name it with {keyword('decimal')}"
+                )
 
     def columns(self) -> list[str]:
         """Those of the frames that make the table, which is known once all frames have been read."""
@@ -180,7 +190,8 @@ class _TextFiles:
         kept = [j for j in range(self._layout.width) if j not in self._empty]
         source = headed(self._layout, kept)
         source.notes += tuple(sorted({note for file in self._files for note in file.notes}))
-        source.decimal = next(filter(None, (file.dialect.layout.decimal for file in self._files)), None)
+        shown = (file.dialect.layout.decimal for file in self._files)
+        source.decimal = "," if "," in self._users else next(filter(None, shown), None)
         parsed = large_text.with_numbers(rows, self._marks, source.decimal) if self._marks else rows
         source.blocks, source.reread = large_text.blocks_of(parsed), partial(large_text.blocks_of, rows)
         return _with_keys(source, list(self._partitions[0]), len(kept))

@@ -8,6 +8,8 @@ from pathlib import Path, PurePath
 
 from reducts.schema.source import MAX_CELLS
 from reducts.support.errors import InputError
+from reducts.support.notes import Note
+from reducts.support.words import listed
 
 PARQUET = b"PAR1\x15"
 
@@ -22,22 +24,37 @@ def expand(source: str) -> tuple[list[Path], Path]:
 
     As much of a path as exists is taken as it is written, so `data[1].csv` is no pattern.
     """
+    found, root = _files_of(source)
+    with reading(source):
+        files = [file for file in found or () if _is_table(file)]
+    if not files and found is not None and found != [Path(source).expanduser()]:
+        raise InputError(f"there is no Parquet or CSV file in {source!r}")
+    return files, root
+
+
+def passed_over(source: str, read: list[Path]) -> tuple[Note, ...]:
+    """A note on the files of a folder or a pattern that may hold rows, and are not among those `read`."""
+    found, root = _files_of(source)
+    others = [repr(str(file.relative_to(root))) for file in sorted(set(found or ()) - set(read))]
+    sentence = f"Only Parquet or delimited text is read from a folder, which leaves out {listed(others)}."
+    return (Note("parts", sentence),) if others else ()
+
+
+def _files_of(source: str) -> tuple[list[Path] | None, Path]:
+    """Those of any format, or None if the path neither exists nor is a pattern. Also their folder."""
     path = Path(source).expanduser()
     if not source:  # To pathlib, that is the current folder.
-        return [], path
+        return None, path
     with reading(source):
         root = next((part for part in (path, *path.parents) if _exists(part)), path)
         if root == path and not path.is_dir():
-            return [path] if path.is_file() and _is_table(path) else [], path.parent
+            return [path] if path.is_file() else None, path.parent
         pattern = "**/*" if root == path else str(path.relative_to(root))
         if not set(pattern) & set("*?["):
-            return [], path.parent
+            return None, path.parent
         found = map(Path, glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
         visible = [root / file for file in found if not is_beside_the_data(file)]
-        files = sorted(file for file in visible if file.is_file() and _is_table(file))
-    if not files:
-        raise InputError(f"there is no Parquet or CSV file in {source!r}")
-    return files, root
+        return sorted(file for file in visible if file.is_file()), root
 
 
 def _exists(path: Path) -> bool:

@@ -11,6 +11,7 @@ from reducts.formats.dialect import (
     Dialect,
     OpenQuote,
     find_dialect,
+    mark_in_use,
     tidied,
     with_line_feeds,
     without_declaration,
@@ -29,7 +30,7 @@ _LEAST_END = 1 << 16  # characters that a piece has at least: more than the dial
 
 
 class TextFile:
-    """Its dialect is known from the start, and its notes are complete once its frames have been read."""
+    """Its dialect is known from the start, and its notes and decimal mark once its frames have been read."""
 
     def __init__(self, path: Path, options: FileOptions, like: "TextFile | None" = None) -> None:
         """It takes the dialect of a file that it is `like`, if the two begin with the same header."""
@@ -49,6 +50,7 @@ class TextFile:
                 head, self.dialect = find_dialect(head, options)
         self._top: bytes = head[: self.dialect.start]
         self.notes: set[Note] = set(notes)
+        self.decimal = options.decimal
 
     def _lends_dialect_to(self, head: bytes) -> bool:
         layout = self.dialect.layout
@@ -74,6 +76,7 @@ class TextFile:
                         raise
                     held = data
                 else:
+                    self.decimal = self.decimal or mark_in_use(data, dialect)
                     lines = data.count(b"\n", dialect.start)
                     dialect, held = replace(dialect, start=0, first_line=dialect.first_line + lines), b""
 
