@@ -212,3 +212,16 @@ def test_any_text_is_read_or_refused(file, table, text):
         assert "\n" not in str(error)
     else:
         assert loaded.codes.shape == (len(loaded.decisions), len(list(loaded.columns)))
+
+
+@pytest.mark.parametrize("repeats", [1, 60_000])
+@pytest.mark.parametrize("blank_line", ["", "\n"])
+def test_a_line_of_separators_between_data_is_a_row(file, repeats, blank_line):
+    text = "a,b\n" + "1,1\n,\n2,2\n" * repeats + blank_line + "3,3\n,\n,\n"
+    table = read_table(file(text), no_target=True)
+    assert table.codes.shape == (3 * repeats + 1, 2)
+    assert [table.columns[0].values[code] for code in table.codes[-4:, 0]] == [1, None, 2, 3]
+
+
+def test_a_line_of_separators_makes_no_column_when_transposed(file):
+    assert read_table(file("m,A,B\ns1,0,1\n,,\ns2,1,1\n"), "m", transpose=True).names == ["s1", "s2"]

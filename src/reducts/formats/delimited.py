@@ -69,22 +69,30 @@ def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
 
 
 def checked_rows(data: bytes, dialect: Dialect, notes: set[Note]) -> Iterator[list[str]]:
-    """The rows of data. Blank ones and repeats of the header are left out, and a ragged one is refused."""
+    """The rows of data. Blank lines and repeats of the header are left out, and a ragged row is refused.
+
+    A row of separators alone holds missing cells, unless no data follows it.
+    """
     body, repeated = data[dialect.start :], dialect.layout.repeatable
     if b'" ' in body and dialect.separator != " ":
         body = outside_quotes(body, dialect.separator, lambda text: text.lstrip(b" "))
     lines = io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True, strict=True)
-    line = dialect.first_line
+    line, width, empty_rows = dialect.first_line, dialect.layout.width, 0
     try:
         for row in reader:
             if row and (row[0].strip() or any(map(str.strip, row))):
-                if len(row) != dialect.layout.width:
+                if len(row) != width:
                     row = _evened(row, dialect, line)
                 if repeated and repeated[0] in row[0] and is_like(row, repeated):
                     notes.add(REPEATED_HEADER)
                 else:
+                    if empty_rows:
+                        yield from [[""] * width] * empty_rows
+                        empty_rows = 0
                     yield row
+            elif len(row) >= width > 1:
+                empty_rows += 1
             line = dialect.first_line + reader.line_num
     except csv.Error as error:
         raise misquoted(line, error) from error

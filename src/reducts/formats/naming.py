@@ -76,6 +76,8 @@ def transposed(source: Source) -> Source:
     if not source.named:
         cells = Labels(ids, shared.distinct)
         return Source(DefaultNames(source.height), [(range(source.height), cells)], named=False)
+    is_blank = np.array([not as_text(cell).strip() for cell in shared.distinct])
+    ids = ids[:, ~is_blank[ids].all(axis=0)]  # With neither a name nor cells, a row makes no column.
     header = [names[0] or "name", *(as_text(shared.distinct[i]) for i in ids[0])]
     cells = Labels(np.hstack([shared.ids[1 : len(names)].astype(ids.dtype), ids[1:]]), shared.distinct)
     return Source(distinct_names(header), [(range(len(header)), cells)])
