@@ -55,7 +55,9 @@ def predict(
     frame = _as_frame(rules, prediction)
     if output:
         suffix = output.suffix.lower()
-        given = original_frame(source, reading, typed=suffix not in (".csv", ".tsv"))
+        given = original_frame(
+            source, reading, typed=suffix not in (".csv", ".tsv"), decisions=[rules.outcome]
+        )
         added = _flat(frame)
         added.columns = distinct_names([*given.columns, *added.columns])[given.width :]
         write_frame(pl.concat([given, added], how="horizontal"), output)

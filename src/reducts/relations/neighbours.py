@@ -5,6 +5,7 @@ them into each part that may still hold a close row.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from math import isqrt
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.relations.intervals import Codes, Intervals, Likeness, Positions, intervals_of
+from reducts.relations.relation import subset_of
 from reducts.relations.rows import Rows
 from reducts.relations.tiles import Closeness, Tile, compare, tabulate
 
@@ -23,6 +25,7 @@ _EFFORT_A_TILE = 400  # of one asker
 _MANY_WILDCARDS = 0.1  # of the cells
 _BATCH = 1 << 15  # pairs handed over at a time, about
 _FIRST_SAMPLE = 1024  # rows among which pairs are looked for first
+_WORTH_HASHING = 64  # columns on which only equal cells are alike
 _SPLIT_SAMPLE = 128  # rows by which a column to split on is chosen
 
 
@@ -41,6 +44,7 @@ class Neighbours:
         self.size, self.width = len(self.first), codes.shape[1]
         self.indices = np.arange(self.size, dtype=np.int32)
         self.cells = intervals_of(codes.take(self.first, axis=0), outcomes[self.first], likeness)
+        self._equal = equal
         self.everyone = np.ones(self.size, np.bool_)
         tiles = self.size // _TILE  # A row visits nearly all of them if cuts cannot part wildcards.
         has_wildcards = tiles > 0 and (self.cells.high == self.cells.top).mean() > _MANY_WILDCARDS
@@ -49,7 +53,7 @@ class Neighbours:
     def opposed_closely(self, close: Closeness, askers: Positions) -> Flags:
         """For each merged row, whether it is an asker that is close to an opposed row."""
         found = np.zeros(self.size, np.bool_)
-        for rows, waiting in _tiles(self.cells, close, self.indices, askers, both_ways=True, leave=found):
+        for rows, waiting in self._tiles(self.cells, close, self.indices, askers, True, leave=found):
             for pairs in _compare(self.cells, close, rows, waiting, self.everyone, True, 1):
                 found[pairs[:, 0]] = True
         return found
@@ -57,7 +61,7 @@ class Neighbours:
     def neighbourhoods(self, close: Closeness, askers: Positions) -> Iterator[Positions]:
         """Batches of the askers paired with every other close row, whatever its outcome."""
         cells = self.cells._replace(outcome_low=self.indices, outcome_high=self.indices)
-        for rows, waiting in _tiles(cells, close, self.indices, askers, both_ways=True):
+        for rows, waiting in self._tiles(cells, close, self.indices, askers, both_ways=True):
             yield from _compare(cells, close, rows, waiting, self.everyone, True, len(rows))
 
     def pairs(self, close: Closeness, is_anchor: Flags, step: int = 1, most: int = 0) -> Iterator[Positions]:
@@ -66,7 +70,7 @@ class Neighbours:
         With `most`, each row takes only its share of so many pairs from a tile.
         """
         sample = np.ascontiguousarray(self.indices[::step])
-        for rows, askers in _tiles(self.cells, close, sample, sample, both_ways=False):
+        for rows, askers in self._tiles(self.cells, close, sample, sample, both_ways=False):
             most_each = min(len(rows), 1 + most // len(askers)) if most else len(rows)
             yield from _compare(self.cells, close, rows, askers, is_anchor, False, most_each)
 
@@ -85,6 +89,35 @@ class Neighbours:
             if step == 1 or 8 * count >= most:
                 return
             step = max(1, step // 4)
+
+    @cached_property
+    def _is_exact(self) -> Flags:
+        """For each column, whether only equal cells are alike."""
+        return (self.cells.low == self.cells.high).all(axis=0)
+
+    def _tiles(
+        self,
+        cells: Intervals,
+        close: Closeness,
+        rows: Positions,
+        askers: Positions,
+        both_ways: bool,
+        leave: Flags | None = None,
+    ) -> Iterator[tuple[Positions, Positions]]:
+        """The tiles of the rows that share a block with an asker and with another outcome.
+
+        Rows that are alike on all columns are equal on the exact ones, and hashing finds those blocks far
+        sooner than a wide tile is tabulated.
+        """
+        if close.distance == 1 and len(close.columns) >= _WORTH_HASHING:
+            exact = subset_of(close.columns, self.width) & self._is_exact
+            blocks, outcomes = self._equal.blocks(exact)[self.first], cells.outcome_low[rows]
+            lowest, highest = np.full(self.size, outcomes.max()), np.zeros(self.size, outcomes.dtype)
+            np.minimum.at(lowest, blocks[rows], outcomes)
+            np.maximum.at(highest, blocks[rows], outcomes)
+            is_open = ((lowest < highest) & np.isin(self.indices, blocks[askers]))[blocks]
+            rows, askers = rows[is_open[rows]], askers[is_open[askers]]
+        return _tiles(cells, close, rows, askers, both_ways, leave) if len(askers) else iter(())
 
 
 def _compare(

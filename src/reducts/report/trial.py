@@ -30,6 +30,6 @@ def lines(evidence: "Evidence | None") -> list[str]:
         return []
     verdict = [] if warning(evidence) else [words.verdict(evidence)]
     if evidence.rows < FEW_ROWS:
-        return verdict
+        return [*verdict, *evidence.notes]
     loss = [] if evidence.holds else [words.loss(evidence)]
-    return [*verdict, words.scores(evidence), *loss, words.split(evidence)]
+    return [*verdict, words.scores(evidence), *loss, words.split(evidence), *evidence.notes]
