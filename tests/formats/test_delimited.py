@@ -10,7 +10,7 @@ from awkward import BAD_FILES, BODY, PLAIN, ROWS, SPELLINGS
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reducts import InputError, read_table
+from reducts import InputError, find_rules, read_table
 
 pytestmark = pytest.mark.usefixtures("either_reader")
 
@@ -216,11 +216,12 @@ def test_any_text_is_read_or_refused(file, table, text):
 
 @pytest.mark.parametrize("repeats", [1, 60_000])
 @pytest.mark.parametrize("blank_line", ["", "\n"])
-def test_a_line_of_separators_between_data_is_a_row(file, repeats, blank_line):
-    text = "a,b\n" + "1,1\n,\n2,2\n" * repeats + blank_line + "3,3\n,\n,\n"
-    table = read_table(file(text), no_target=True)
-    assert table.codes.shape == (3 * repeats + 1, 2)
-    assert [table.columns[0].values[code] for code in table.codes[-4:, 0]] == [1, None, 2, 3]
+def test_a_line_of_separators_is_a_row_only_among_rows_to_predict(file, repeats, blank_line):
+    path = file("a,b\n" + "1,1\n,\n2,2\n" * repeats + blank_line + "3,3\n,\n,\n")
+    assert len(read_table(path, no_target=True).codes) == 2 * repeats + 1
+    rules = find_rules({"a": [1, 2, 3] * 4}, [1, 2, 3] * 4, folds=0).rules
+    predicted = rules.predict(path)
+    assert len(predicted) == 3 * repeats + 1 and predicted[-4:] == [1, None, 2, 3]
 
 
 def test_a_line_of_separators_makes_no_column_when_transposed(file):

@@ -147,7 +147,7 @@ def test_one_column_of_quantities_is_not_split_at_its_spaces(file):
 
 
 @pytest.mark.parametrize(
-    ("last", "rows"), [("32,m,,,,", 3), (",f,,,,", 3), ("1,Taken at rest,,,,", 1), ("Confidential,,,,,", 1)]
+    ("last", "rows"), [("32,m,,,,", 2), (",f,,,,", 2), ("1,Taken at rest,,,,", 1), ("Confidential,,,,,", 1)]
 )
 def test_a_row_with_many_gaps_is_no_footnote(file, last, rows):
     path = file(f"age,sex,a,b,c,d\n40,f,1,2,3,4\n,,,,,\n{last}\n")

@@ -76,3 +76,17 @@ def test_contradicted_rows_need_not_be_told_apart_from_each_other():
     rows = wildcard_rows(X, np.array([1, 1, 0], np.int32))
     assert rows.full_positive == 1
     assert rows.is_valid(np.array([False, True]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hashing_the_complete_columns_of_a_wide_table_loses_no_pair(seed):
+    rng = np.random.default_rng(seed)
+    codes = (rng.random((60, 90)) < 0.01).astype(np.uint8)
+    codes[:, :6] = rng.integers(3, size=(60, 6))  # with 2 as the missing cell
+    decisions, subset = rng.integers(2, size=60).astype(np.int32), rng.random(90) < 0.9
+    rows = WildcardRows(codes, decisions, [2] * 6 + [None] * 84)
+    one, other = codes[:, None, subset], codes[None, :, subset]
+    alike = ((one == other) | (one == 2) | (other == 2)).all(axis=2)
+    decided = ~(alike & (decisions[:, None] != decisions)).any(axis=1)
+    assert 0 < decided.sum() < 60 and (rows.positive_region(subset) == decided).all()
+    assert rows.is_valid(subset) == (decided.sum() == rows.full_positive)

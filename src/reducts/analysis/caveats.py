@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.api.result import Reduct
 from reducts.problem.abilities import EQUAL_CELLS
 from reducts.problem.question import flags_of, names_of
+from reducts.problem.result import Reduct
 from reducts.relations.blocks import Indices
 from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows

@@ -12,13 +12,13 @@ import numpy as np
 
 from reducts.analysis.curve import Tradeoff, trace
 from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
-from reducts.api.result import Reduct
 from reducts.exact import enumeration, greedy, multicover, solver
 from reducts.exact.curve import Curve
 from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
 from reducts.problem.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
+from reducts.problem.result import Reduct
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows

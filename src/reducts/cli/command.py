@@ -113,7 +113,7 @@ def check_report(path: Path | None, inputs: Sequence[Any]) -> None:
 
 def write_report(path: Path | None, result: Any, source: Any = None, table: Any = None) -> None:
     if path:
-        from reducts.api.reporting import write_analysed
+        from reducts.report.writing import write_analysed
 
         with status("Writing the report"):
             write_analysed(result, path, source, table)

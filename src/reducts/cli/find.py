@@ -33,7 +33,7 @@ from reducts.support.words import counted
 from reducts.tables.options import Reading
 
 if TYPE_CHECKING:
-    from reducts.api.result import Reduct
+    from reducts.problem.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
 Certificate = Annotated[

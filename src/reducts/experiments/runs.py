@@ -13,10 +13,10 @@ from numba.core.event import install_recorder
 from numpy.typing import NDArray
 
 from reducts.api import find_reduct
-from reducts.api.result import Reduct
 from reducts.experiments.holdout import CrossValidation, Holdout
 from reducts.experiments.options import Repetition
 from reducts.experiments.study import Record
+from reducts.problem.result import Reduct
 from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import Interrupted

@@ -71,7 +71,7 @@ def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
 def checked_rows(data: bytes, dialect: Dialect, notes: set[Note]) -> Iterator[list[str]]:
     """The rows of data. Blank lines and repeats of the header are left out, and a ragged row is refused.
 
-    A row of separators alone holds missing cells, unless no data follows it.
+    Where empty rows are kept, a line of separators alone holds missing cells, unless no data follows it.
     """
     body, repeated = data[dialect.start :], dialect.layout.repeatable
     if b'" ' in body and dialect.separator != " ":
@@ -91,7 +91,7 @@ def checked_rows(data: bytes, dialect: Dialect, notes: set[Note]) -> Iterator[li
                         yield from [[""] * width] * empty_rows
                         empty_rows = 0
                     yield row
-            elif len(row) >= width > 1:
+            elif dialect.keeps_empty_rows and len(row) >= width > 1:
                 empty_rows += 1
             line = dialect.first_line + reader.line_num
     except csv.Error as error:

@@ -27,6 +27,7 @@ class Dialect:
     start: int = 0  # the offset of the first row of data
     first_line: int = 1  # the number of its line
     sample: Rows = ()  # the first rows of data
+    keeps_empty_rows: bool = False
 
 
 def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
@@ -41,7 +42,9 @@ def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
     if separator == ";" and not layout.decimal and (comma := data.find(b",", ends[-1])) >= 0:
         later = _sample(data, separator, data.rfind(b"\n", 0, comma) + 1)[0]  # The first rows may be whole.
         layout = replace(layout, decimal=decimal_mark(later, separator))
-    return data, dialect_at(data, start, separator, layout)
+    return data, replace(
+        dialect_at(data, start, separator, layout), keeps_empty_rows=options.keeps_empty_rows
+    )
 
 
 def mark_in_use(data: bytes, dialect: Dialect) -> str | None:

@@ -135,11 +135,11 @@ def _may_be_rounded(frame: Any) -> bool:
 
 
 def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
-    """A frame without the blank rows at its end, and without those that repeat the header."""
+    """A frame without its blank rows, and without those that repeat the header."""
     import polars as pl
 
     unwanted = _rows_like(frame, [""] * frame.width)
-    if frame.width > 1:  # Only then is a row of missing cells more than a blank line.
+    if dialect.keeps_empty_rows and frame.width > 1:  # Those at the end go all the same.
         unwanted = [row for i, row in enumerate(unwanted) if len(frame) - row == len(unwanted) - i]
     if (header := dialect.layout.repeatable) and (repeats := _rows_like(frame, header)):
         notes.add(REPEATED_HEADER)

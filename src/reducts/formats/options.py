@@ -1,7 +1,7 @@
 """The options that say how to read a file."""
 
 import codecs
-from typing import Any
+from typing import Any, ClassVar
 
 from reducts.schema.options import CellOptions
 from reducts.support.errors import InputError
@@ -36,3 +36,11 @@ class FileOptions(CellOptions):
         convert=_known_encoding,
     )
     transpose: bool = option(False, "The file has one row for each column, as marker tables do.", bool)
+    keeps_empty_rows: ClassVar[bool] = False  # A line of separators alone is usually a spacer.
+
+
+@option_group
+class NewRowOptions(FileOptions):
+    """The same for rows to predict, where dropping an empty one would shift the predictions after it."""
+
+    keeps_empty_rows: ClassVar[bool] = True

@@ -9,7 +9,7 @@ from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
     from reducts.api.explain import Check
-    from reducts.api.result import Reduct
+    from reducts.problem.result import Reduct
 
 _PAIRS_SHOWN, _GROUPS_SHOWN = 3, 10
 

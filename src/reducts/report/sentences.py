@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from reducts.analysis.roles import Role
     from reducts.analysis.survey import Contradiction
     from reducts.api.explain import Check
-    from reducts.api.result import Reduct
     from reducts.problem.question import ClassRows
+    from reducts.problem.result import Reduct
     from reducts.problem.statement import RawBest
 
 STOPS = {

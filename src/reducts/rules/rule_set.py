@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
-from reducts.formats.options import FileOptions
+from reducts.formats.options import FileOptions, NewRowOptions
 from reducts.formats.writing import write_text
 from reducts.rules.matching import Flags, Matcher, Rows
 from reducts.rules.mismatch import mismatches
@@ -20,7 +20,7 @@ from reducts.schema.table import Column, DecisionTable
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import Note
-from reducts.support.options import arguments, keywords, method_takes, option_group
+from reducts.support.options import arguments, keywords, method_takes, option_group, part
 from reducts.support.words import counted
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
@@ -166,6 +166,7 @@ class RuleSet(Sequence[Rule], Displayed):
         """The cells of new rows, and the options with which to read them."""
         if options.missing_values is None:
             options = replace(options, missing_values=self.missing_values)
+        options = part(NewRowOptions, options)
         return as_source(X, options), options
 
     def _matcher(self, X: Any, options: FileOptions) -> Matcher:

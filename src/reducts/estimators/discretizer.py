@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from reducts.predict.estimator import TableEstimator
+from reducts.estimators.base import TableEstimator
 from reducts.schema.table import Column
 from reducts.support.options import estimator, option
 from reducts.tables.loading import load

@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from reducts.predict.estimator import TableEstimator
+from reducts.estimators.base import TableEstimator
 from reducts.predict.options import Splitting, reserved
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of

@@ -1,16 +1,13 @@
-"""`write_report`."""
+"""`write_report`: gathers what a page shows, and hands it to the renderer."""
 
 from dataclasses import replace
 from typing import Any
 
 from reducts.analysis.caveats import caveats
-from reducts.analysis.survey import check_origin, survey
-from reducts.api.result import Reduct
-from reducts.engines.opening import Lazy, opened
-from reducts.engines.options import Engine
+from reducts.analysis.survey import survey
+from reducts.api.origin import table_behind
 from reducts.formats.writing import PAGE_SUFFIXES, check_output
-from reducts.predict.options import ROLES
-from reducts.problem.posing import table_for
+from reducts.problem.result import Reduct
 from reducts.report.columns import described
 from reducts.report.page import write_page
 from reducts.schema.table import DecisionTable
@@ -40,17 +37,6 @@ def write_report(call: ReportCall) -> None:
     if table:
         result = replace(result, notes=result.notes + caveats(table, result))
     write_analysed(result, call.path, call.X, table)
-
-
-def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> DecisionTable | None:
-    """The table that gave a result, unless it stays in an engine. Any other table is refused."""
-    had_roles = {name: reason for name, reason in result.set_aside.items() if reason in ROLES.values()}
-    with opened(X, reading, Engine(), threads=1) as rows:
-        if isinstance(rows, Lazy):
-            return None
-        table = table_for(rows, y, reading, result.goal, had_roles)
-    check_origin(table, result)
-    return table
 
 
 def write_analysed(result: Any, path: Any, source: Any = None, table: DecisionTable | None = None) -> None:

@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from reducts.analysis.options import Trial
 from reducts.api import find_reduct
 from reducts.engines.options import Engine
+from reducts.estimators.base import TableEstimator
 from reducts.predict.choice import Choice
 from reducts.predict.coded import Flags
-from reducts.predict.estimator import TableEstimator
 from reducts.predict.options import Choosing, Size, Splitting
 from reducts.predict.task import Task
 from reducts.problem.goal import Goal, Method

@@ -1,0 +1,23 @@
+"""From a result back to the table that gave it."""
+
+from typing import Any
+
+from reducts.analysis.survey import check_origin
+from reducts.engines.opening import Lazy, opened
+from reducts.engines.options import Engine
+from reducts.predict.options import ROLES
+from reducts.problem.posing import table_for
+from reducts.problem.result import Reduct
+from reducts.schema.table import DecisionTable
+from reducts.tables.options import Reading
+
+
+def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> DecisionTable | None:
+    """The table that gave a result, unless it stays in an engine. Any other table is refused."""
+    had_roles = {name: reason for name, reason in result.set_aside.items() if reason in ROLES.values()}
+    with opened(X, reading, Engine(), threads=1) as rows:
+        if isinstance(rows, Lazy):
+            return None
+        table = table_for(rows, y, reading, result.goal, had_roles)
+    check_origin(table, result)
+    return table
