@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= $(filter-out common,$(basename $(notdir $(wildcard benchmarks/*.py))))
+BENCHMARKS ?= $(filter-out common held_out,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: run test test-oldest test-bounds lint bench
 
@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: .venv/installed-dev .venv/installed-spark
+bench: .venv/installed-bench
 	@for name in $(BENCHMARKS); do PATH="$(CURDIR)/$(BIN):$$PATH" python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:

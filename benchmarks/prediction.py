@@ -1,7 +1,7 @@
 """How well the selection predicts: python benchmarks/prediction.py [section...]
 
 The sections are classes, peers, numbers, questionnaires, prices and speed. `held_out.py` has the protocol.
-The section `peers` needs `pip install boruta`. Scores are in points, and seconds are those of one core.
+The section `peers` needs the extra `bench`. Scores are in points, and seconds are those of one core.
 """
 
 import subprocess

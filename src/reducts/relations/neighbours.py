@@ -53,7 +53,8 @@ class Neighbours:
     def opposed_closely(self, close: Closeness, askers: Positions) -> Flags:
         """For each merged row, whether it is an asker that is close to an opposed row."""
         found = np.zeros(self.size, np.bool_)
-        for rows, waiting in self._tiles(self.cells, close, self.indices, askers, True, leave=found):
+        narrowed = self._narrowed(self.cells, close, self.indices, askers)
+        for rows, waiting in _tiles(self.cells, close, *narrowed, both_ways=True, leave=found):
             for pairs in _compare(self.cells, close, rows, waiting, self.everyone, True, 1):
                 found[pairs[:, 0]] = True
         return found
@@ -61,7 +62,8 @@ class Neighbours:
     def neighbourhoods(self, close: Closeness, askers: Positions) -> Iterator[Positions]:
         """Batches of the askers paired with every other close row, whatever its outcome."""
         cells = self.cells._replace(outcome_low=self.indices, outcome_high=self.indices)
-        for rows, waiting in self._tiles(cells, close, self.indices, askers, both_ways=True):
+        narrowed = self._narrowed(cells, close, self.indices, askers)
+        for rows, waiting in _tiles(cells, close, *narrowed, both_ways=True):
             yield from _compare(cells, close, rows, waiting, self.everyone, True, len(rows))
 
     def pairs(self, close: Closeness, is_anchor: Flags, step: int = 1, most: int = 0) -> Iterator[Positions]:
@@ -70,7 +72,8 @@ class Neighbours:
         With `most`, each row takes only its share of so many pairs from a tile.
         """
         sample = np.ascontiguousarray(self.indices[::step])
-        for rows, askers in self._tiles(self.cells, close, sample, sample, both_ways=False):
+        narrowed = self._narrowed(self.cells, close, sample, sample)
+        for rows, askers in _tiles(self.cells, close, *narrowed, both_ways=False):
             most_each = min(len(rows), 1 + most // len(askers)) if most else len(rows)
             yield from _compare(self.cells, close, rows, askers, is_anchor, False, most_each)
 
@@ -95,16 +98,10 @@ class Neighbours:
         """For each column, whether only equal cells are alike."""
         return (self.cells.low == self.cells.high).all(axis=0)
 
-    def _tiles(
-        self,
-        cells: Intervals,
-        close: Closeness,
-        rows: Positions,
-        askers: Positions,
-        both_ways: bool,
-        leave: Flags | None = None,
-    ) -> Iterator[tuple[Positions, Positions]]:
-        """The tiles of the rows that share a block with an asker and with another outcome.
+    def _narrowed(
+        self, cells: Intervals, close: Closeness, rows: Positions, askers: Positions
+    ) -> tuple[Positions, Positions]:
+        """The rows and the askers in the blocks that hold an asker and two outcomes.
 
         Rows that are alike on all columns are equal on the exact ones, and hashing finds those blocks far
         sooner than a wide tile is tabulated.
@@ -116,8 +113,8 @@ class Neighbours:
             np.minimum.at(lowest, blocks[rows], outcomes)
             np.maximum.at(highest, blocks[rows], outcomes)
             is_open = ((lowest < highest) & np.isin(self.indices, blocks[askers]))[blocks]
-            rows, askers = rows[is_open[rows]], askers[is_open[askers]]
-        return _tiles(cells, close, rows, askers, both_ways, leave) if len(askers) else iter(())
+            return rows[is_open[rows]], askers[is_open[askers]]
+        return rows, askers
 
 
 def _compare(
@@ -147,7 +144,7 @@ def _tiles(
     leave: Flags | None = None,
 ) -> Iterator[tuple[Positions, Positions]]:
     """Parts of the rows, each with the askers that may be close to one. Those flagged in `leave` drop out."""
-    pending = [_Node(rows, askers, np.zeros(len(askers), np.uint64))]
+    pending = [_Node(rows, askers, np.zeros(len(askers), np.uint64))] if len(askers) else []
     while pending:
         rows, askers, apart = pending.pop()
         opposed = cells.outcome_high[askers] < cells.outcome_low[rows[-1]]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from reducts.report import margins as margins  # Templates reach it as `words.margins`.
+from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
@@ -152,7 +153,8 @@ def reading(
 def tally(count: int, noun: str, stop_reason: str | None) -> str:
     if stop_reason == "finished":
         return f"{counted(count, noun)} in all."
-    why = "There are more; --limit sets how many." if stop_reason == "limit" else STOPS[str(stop_reason)]
+    more = f"There are more; {keyword('limit')} sets how many."
+    why = more if stop_reason == "limit" else STOPS[str(stop_reason)]
     return f"Cut short after {counted(count, noun)}. {why}"
 
 
