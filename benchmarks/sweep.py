@@ -52,6 +52,10 @@ def jobs(frame, folder):
         "`find_reduct`": lambda: reducts.find_reduct(X, y, **FEW),
         "`find_reduct`, qssoar": lambda: reducts.find_reduct(X, y, method="qssoar", **FEW),
         "`find_reduct`, wildcards": lambda: reducts.find_reduct(X, y, missing="wildcard", **FEW),
+        "`find_reduct`, evidence": lambda: reducts.find_reduct(X, y, evidence=True, **FEW),
+        "`find_reduct`, spares": lambda: reducts.find_reduct(X, y, min_distance=2, **FEW),
+        "`find_reduct`, wrong labels": lambda: reducts.find_reduct(X, y, max_errors="1%", **FEW),
+        "`select_columns`": lambda: reducts.select_columns(X, y),
         "`all_reducts`": lambda: list(reducts.all_reducts(X, y, limit=20, **FEW)),
         "`count_reducts`": lambda: reducts.count_reducts(X, y, limit=20, **FEW),
         "`tradeoff`": lambda: reducts.tradeoff(X, y, **FEW),
@@ -65,6 +69,11 @@ def jobs(frame, folder):
         "`reducts find`": command("find", path, *FEW_FLAGS),
         "`reducts find --output`": command("find", path, *FEW_FLAGS, "--output", folder / "reduced.csv"),
         "`reducts find --report`": command("find", path, *FEW_FLAGS, "--report", folder / "page.html"),
+        "`reducts find --certificate`": command(
+            "find", path, *FEW_FLAGS, "--certificate", folder / "proof.lp"
+        ),
+        "`reducts select`": command("select", path),
+        "`reducts columns`": command("columns", path),
         "`reducts list`": command("list", path, "--limit", "20", *FEW_FLAGS),
         "`reducts check`": command("check", path, "--attributes", ",".join(COLUMNS)),
         "`reducts tradeoff`": command("tradeoff", path, *FEW_FLAGS),
