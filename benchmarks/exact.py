@@ -29,7 +29,8 @@ import reducts
 
 
 def find(X, y, **options):
-    reducts.find_reduct(X, y, as_is=True, time_limit=2, **options)  # loads the kernels
+    while reducts.find_reduct(X, y, as_is=True, time_limit=2, **options).compile_seconds:
+        pass  # Later stages compile only once the search reaches them.
     return timed(lambda: reducts.find_reduct(X, y, as_is=True, **options))
 
 

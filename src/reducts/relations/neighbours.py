@@ -25,7 +25,7 @@ _EFFORT_A_TILE = 400  # of one asker
 _MANY_WILDCARDS = 0.1  # of the cells
 _BATCH = 1 << 15  # pairs handed over at a time, about
 _FIRST_SAMPLE = 1024  # rows among which pairs are looked for first
-_WORTH_HASHING = 64  # columns on which only equal cells are alike
+_WORTH_HASHING = 64  # columns of a single tile
 _SPLIT_SAMPLE = 128  # rows by which a column to split on is chosen
 
 
@@ -104,17 +104,19 @@ class Neighbours:
         """The rows and the askers in the blocks that hold an asker and two outcomes.
 
         Rows that are alike on all columns are equal on the exact ones, and hashing finds those blocks far
-        sooner than a wide tile is tabulated.
+        sooner than a wide tile, or many tiles, are tabulated.
         """
-        if close.distance == 1 and len(close.columns) >= _WORTH_HASHING:
-            exact = subset_of(close.columns, self.width) & self._is_exact
-            blocks, outcomes = self._equal.blocks(exact)[self.first], cells.outcome_low[rows]
-            lowest, highest = np.full(self.size, outcomes.max()), np.zeros(self.size, outcomes.dtype)
-            np.minimum.at(lowest, blocks[rows], outcomes)
-            np.maximum.at(highest, blocks[rows], outcomes)
-            is_open = ((lowest < highest) & np.isin(self.indices, blocks[askers]))[blocks]
-            return rows[is_open[rows]], askers[is_open[askers]]
-        return rows, askers
+        if close.distance > 1 or (len(close.columns) < _WORTH_HASHING and len(rows) <= _TILE):
+            return rows, askers
+        if not (exact := subset_of(close.columns, self.width) & self._is_exact).any():
+            return rows, askers
+        blocks, outcomes = self._equal.blocks(exact)[self.first], cells.outcome_low[rows]
+        lowest, highest = np.full(self.size, outcomes.max()), np.zeros(self.size, outcomes.dtype)
+        np.minimum.at(lowest, blocks[rows], outcomes)
+        np.maximum.at(highest, blocks[rows], outcomes)
+        has_an_asker = np.bincount(blocks[askers], minlength=self.size) > 0
+        is_open = ((lowest < highest) & has_an_asker)[blocks]
+        return rows[is_open[rows]], askers[is_open[askers]]
 
 
 def _compare(

@@ -14,6 +14,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _CHECKSUM_BYTES = 32
@@ -26,6 +27,11 @@ class KernelCache(FunctionCache):
         super().__init__(function)
         stamp = numba.__version__, self._impl.locator.get_source_stamp()
         self._cache_file: Any = _Files(Path(self.cache_path), self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Compiled code needs only Numba's runtime. Loading its whole compiler is a third of a short run."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):
