@@ -147,6 +147,18 @@ def test_the_cache_is_bounded(monkeypatch):
         assert len(counter._cache) < 100
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_counts_are_exact_for_short_subsets_of_tall_tables_with_equal_rows(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, rng.integers(1, 7, 40), (2500, 40)).astype(np.uint8)
+    X = X[rng.integers(0, 2500, 3000)]
+    y = (X[:, 0] + X[:, 39]) % 3 ^ (rng.random(3000) < 0.01)
+    subsets = rng.random((20, 40)) < 0.08
+    subsets[::2, [0, 39]] = True
+    expected = [brute.positive(X, y, np.flatnonzero(subset)) for subset in subsets]
+    assert Rows(X, y).positive_counts(subsets).tolist() == expected
+
+
 @pytest.mark.parametrize("factor", [blocks.HASH_FACTOR, 0, 1])
 def test_counts_are_exact_over_many_words_and_any_collisions(factor, monkeypatch):
     monkeypatch.setattr(blocks, "HASH_FACTOR", factor)

@@ -13,7 +13,7 @@ from reducts.experiments import measures, remarks
 from reducts.experiments.classifiers import labelled_classifiers
 from reducts.experiments.holdout import CrossValidation, Holdout
 from reducts.experiments.options import CLASSIFIERS, DEFAULT_METHODS, USUAL_FOLDS, Comparison
-from reducts.experiments.runs import Job, execute, records, repeated
+from reducts.experiments.runs import Job, Run, execute, records, repeated
 from reducts.experiments.study import Study
 from reducts.experiments.summary import Summary
 from reducts.predict.options import reserved
@@ -81,7 +81,7 @@ def compare(call: CompareCall) -> Study:
         for name, table in loaded.items()
         for label, method in labelled.items()
     ]
-    cells = _stretched(cells, comparison)
+    cells, trials = _stretched(cells, comparison)
     jobs = [job for cell in cells for job in repeated(cell, comparison.runs, traced=True)]
     for name, table in typed.items():
         # A measurement with a tolerance keeps its values in the training rows too.
@@ -95,7 +95,7 @@ def compare(call: CompareCall) -> Study:
             jobs += repeated(replace(cell, holdout=holdout, binning=binning, tags=tags), comparison.runs)
 
     try:
-        runs, interrupted = execute(jobs, comparison), False
+        runs, interrupted = execute(jobs, comparison, trials), False
     except Interrupted as interruption:
         runs, interrupted = interruption.result, True
         if len(runs) < sum(job.seed == seed and not job.traced for job in jobs):
@@ -181,14 +181,15 @@ def _is_pair(given: Any) -> bool:
     return isinstance(given, tuple) and len(given) == 2 and not isinstance(given[0], whole)
 
 
-def _stretched(cells: list[Job], comparison: Comparison) -> list[Job]:
+def _stretched(cells: list[Job], comparison: Comparison) -> tuple[list[Job], dict[Job, Run]]:
     """Under a limit, give more iterations to a method that would end before it only for lack of them.
 
     A trial run tells how many are needed. Schedules that depend on their number then span the budget.
+    The trials are returned too: that of a method which is left as it is serves as its first run.
     """
     limits = {"evaluations": comparison.max_evaluations, "seconds": comparison.time_limit}
     if all(limit is None for limit in limits.values()):
-        return cells
+        return cells, {}
     settings: dict[Job, Any] = {c: resolve(c.method) for c in cells if c.method and c.method not in BUILT_IN}
     tried = [
         cell
@@ -197,13 +198,13 @@ def _stretched(cells: list[Job], comparison: Comparison) -> list[Job]:
     ]
     stretched = {}
     try:
-        trials = execute(tried, comparison)
+        trials = dict(zip(tried, execute(tried, comparison), strict=True))
     except Interrupted:
         raise KeyboardInterrupt from None  # Trials are no results.
-    for cell, trial in zip(tried, trials, strict=True):
+    for cell, trial in trials.items():
         method, used = settings[cell], trial.record
         if used["stop_reason"] == "finished" and used["iterations"] == method.iterations:
             factor = min(limit / used[key] for key, limit in limits.items() if limit is not None)
             longer = replace(method, iterations=ceil(method.iterations * min(factor * _HEADROOM, 1e9)))
             stretched[cell] = replace(cell, method=longer)
-    return [stretched.get(cell, cell) for cell in cells]
+    return [stretched.get(cell, cell) for cell in cells], trials

@@ -4,7 +4,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,10 +19,12 @@ from reducts.experiments.study import Record
 from reducts.problem.result import Reduct
 from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
-from reducts.support.errors import Interrupted
+from reducts.support.errors import InputError, Interrupted
 from reducts.support.threads import workers_of
 
 _SECONDS_ALONE = 2  # Until this much work lies ahead, starting other processes costs more than it saves.
+_TALL = 50_000  # rows
+_REHEARSED = 200  # rows, and evaluations
 _HISTORY = ("iteration", "best_fitness", "evaluations", "seconds", "size")
 
 
@@ -62,16 +64,20 @@ Results = dict[tuple[str, str], list[Run]]  # by table and method
 
 def repeated(job: Job, runs: int, traced: bool = False) -> list[Job]:
     """The job under one seed after another and, for the peak memory, once more under the first."""
-    return [replace(job, seed=job.seed + run) for run in range(runs)] + [replace(job, traced=True)] * traced
+    later = [replace(job, seed=job.seed + run) for run in range(1, runs)]
+    return [job, *later] + [replace(job, traced=True)] * traced
 
 
-def execute(jobs: Sequence[Job], repetition: Repetition) -> list[Run]:
-    """Do all jobs, one seed after another, so that those done before a Ctrl-C still make a fair sample."""
-    order = sorted(jobs, key=lambda job: (job.traced, job.seed))
+def execute(jobs: Sequence[Job], repetition: Repetition, known: Mapping[Job, Run] | None = None) -> list[Run]:
+    """Do all jobs, one seed after another, so that those done before a Ctrl-C still make a fair sample.
+
+    `known` has the runs of jobs that were done before.
+    """
+    done = {job: known[job] for job in jobs if job in known} if known else {}
+    order = sorted((job for job in jobs if job not in done), key=lambda job: (job.traced, job.seed))
     report = repetition.progress or (lambda done, total: None)
-    done: dict[Job, Run] = {}
     try:
-        report(0, len(jobs))
+        report(len(done), len(jobs))
         for job, run in zip(order, _runs(order, repetition.n_jobs), strict=True):
             done[job] = run
             report(len(done), len(jobs))
@@ -114,6 +120,8 @@ def _runs(jobs: Sequence[Job], n_jobs: int | None) -> Iterator[Run]:
 
 def _warm_run(job: Job) -> tuple[Run, float]:
     """Repeat a run that had to import modules or load kernels, so that neither counts against a method."""
+    if job.method is not None and len(job.table.codes) > _TALL:
+        _rehearse(job)
     modules, started = len(sys.modules), time.perf_counter()
     with install_recorder("numba:compiler_lock") as compiled:
         run = _run(job)
@@ -121,6 +129,14 @@ def _warm_run(job: Job) -> tuple[Run, float]:
         started = time.perf_counter()
         run = _run(job)
     return run, time.perf_counter() - started
+
+
+def _rehearse(job: Job) -> None:
+    """Load what a run needs on a few rows, which costs far less than repeating it on a tall table."""
+    few = job.table.only_rows(np.linspace(0, len(job.table.codes) - 1, _REHEARSED, dtype=np.int64))
+    brief = {**job.options, "max_evaluations": _REHEARSED}
+    with suppress(InputError):  # These rows may be refused where all are not, as if they had one class.
+        _run(replace(job, table=few, options=brief, holdout=None, traced=False))
 
 
 def _run(job: Job) -> Run:

@@ -1,7 +1,8 @@
 """The positive regions of many subsets, in loops without an unpredictable branch.
 
 `blocks.link` keeps the order within a block and can stop early. A count needs neither, and is several
-times faster without them: rows overwrite each other in their slots, and never probe.
+times faster without them: rows overwrite each other in their slots, and never probe. A short subset needs
+no hashing at all.
 """
 
 from typing import NamedTuple
@@ -12,8 +13,10 @@ from numpy.typing import NDArray
 from reducts.relations.bits import ONE, Words
 from reducts.relations.blocks import Indices
 from reducts.relations.gains import Codes, Counts
-from reducts.support.jit import kernel, step
+from reducts.support.jit import kernel, lowest_bit, step
 
+_ROWS_A_CHUNK = 1024  # whose numbers stay in the nearest cache
+_MIXED = -(1 << 31)  # No table's weight lifts this to zero.
 _CACHED_ROWS = 1 << 17  # For fewer, the table of slots can afford to be emptier.
 
 
@@ -23,6 +26,7 @@ class Dense(NamedTuple):
     words: Words  # words by rows
     homes: Counts  # for each attribute, its word
     masks: Words  # and its bits there
+    spans: Counts  # and how many codes it has
     labels: Indices
     weights: Indices
     hash_factor: int
@@ -83,6 +87,10 @@ def positive_weights(dense: Dense, subsets: NDArray[np.bool_]) -> Counts:
     )
     totals, odd = np.empty(len(subsets), np.int64), np.uint64(dense.hash_factor) | ONE
     for index in range(len(subsets)):
+        combinations = _combinations(dense, subsets, index, 1 << bits)
+        if combinations:
+            totals[index] = _tally(dense, scratch, subsets, index, combinations)
+            continue
         _make_keys(dense, scratch, subsets, index, odd)
         factor, total, left = odd, everything, _list_open_rows(dense, scratch, odd, bits)
         while left:
@@ -91,6 +99,47 @@ def positive_weights(dense: Dense, subsets: NDArray[np.bool_]) -> Counts:
             total -= undecided
         totals[index] = total
     return totals
+
+
+@step
+def _combinations(dense: Dense, subsets: NDArray[np.bool_], index: int, slots: int) -> int:
+    """How many combinations of codes the subset has, or 0 if they outnumber the slots."""
+    count = 1
+    for attribute in range(len(dense.spans)):
+        count *= dense.spans[attribute] if subsets[index, attribute] else 1
+        if count > slots:
+            return 0
+    return count
+
+
+@step
+def _tally(dense: Dense, scratch: _Scratch, subsets: NDArray[np.bool_], index: int, combinations: int) -> int:
+    """Count in one pass, with a slot for each combination of codes.
+
+    A slot holds the last label that it met and the weight so far, which is negative once two labels have met.
+    """
+    labels, table, places, size = dense.labels, scratch.table, scratch.places, len(dense.labels)
+    for slot in range(2 * combinations):
+        table[slot] = _MIXED * (1 - slot % 2)  # No row has this label.
+    for begin in range(0, size, _ROWS_A_CHUNK):
+        first, count = np.uint64(begin), np.uint64(min(_ROWS_A_CHUNK, size - begin))
+        for row in range(count):
+            places[row] = 0
+        for attribute in range(len(dense.spans)):
+            if subsets[index, attribute]:
+                home, mask = np.uint64(dense.homes[attribute]), dense.masks[attribute]
+                span, shift = np.uint32(dense.spans[attribute]), np.uint64(lowest_bit(mask))
+                for row in range(count):
+                    places[row] = places[row] * span + ((dense.words[home, first + row] & mask) >> shift)
+        for row in range(count):
+            place, label = np.uint64(places[row]) << ONE, labels[first + row]
+            clashes = (table[place] != label) & (table[place] != _MIXED)
+            table[place + ONE] = table[place + ONE] + dense.weights[first + row] | _MIXED * clashes
+            table[place] = label
+    total = 0
+    for slot in range(combinations):
+        total += max(0, table[2 * slot + 1])
+    return total
 
 
 @step

@@ -71,7 +71,7 @@ class Rows(Relation):
         order = self.packed.labels.argsort(kind="stable")
         words, homes, masks = batches.lay_out(self._codes, self.first[order], self._spans)
         labels, weights = self.packed.labels[order], self.weights[order]
-        return batches.Dense(words, homes, masks, labels, weights, self.packed.hash_factor)
+        return batches.Dense(words, homes, masks, self._spans, labels, weights, self.packed.hash_factor)
 
     def positive_region(self, subset: Subset) -> NDArray[np.bool_]:
         return (~self._mixed(subset, self.indices) & (self.weights > 0))[self.merged]
