@@ -23,6 +23,8 @@ NO_COLUMNS = np.empty(0, np.int64)
 _GREEDY_PAIRS = 2048
 _THIN_SAMPLE = 32  # pairs; a sample that has shrunk to so few is drawn again
 _TIGHT_PAIRS = 1 << 14  # looked at for members that cannot be spared
+_TIGHT_ROWS = 1 << 15  # A taller table is sampled for those first.
+_TESTED_SINGLY = 4  # members, whose scans together cost less than one scan for all
 _LEAST_PILE = 1 << 14  # conflicts that are gathered before they are sifted
 _WORDS_A_SLICE = 1 << 17
 MOST_LISTED_PAIRS = 1 << 28  # that are compared for a list of all conflicts
@@ -144,20 +146,25 @@ class TolerantRows(Relation):
             added += more.tolist()
         return np.array(added, np.int64)
 
-    def _tight(self, subset: Subset) -> tuple[Subset, bool]:
-        """Members of a valid subset that some pair cannot spare, and whether those are all of them."""
-        needed, count = np.zeros((self.width + 63) // 64, np.uint64), 0
+    def _tight(self, subset: Subset, step: int = 1) -> tuple[Subset, bool]:
+        """Members of a valid subset that some pair cannot spare, and whether those are all of them.
+
+        It looks among every `step`th row.
+        """
+        members = to_bits(subset)
+        needed, count = np.zeros_like(members), 0
         if subset.any():
             close = self.closeness(subset, self.distance + 1, subset)
-            for pairs in self.neighbours.pairs(close, self.anchors):
-                needed |= np.bitwise_or.reduce(self.differences(pairs))
-                if (count := count + len(pairs)) > _TIGHT_PAIRS:
+            for pairs in self.neighbours.pairs(close, self.anchors, step):
+                needed |= np.bitwise_or.reduce(self.differences(pairs)) & members
+                if (count := count + len(pairs)) > _TIGHT_PAIRS or (needed == members).all():
                     break
-        return to_flags(needed, self.width) & subset, count <= _TIGHT_PAIRS
+        is_whole = (step == 1 and count <= _TIGHT_PAIRS) or bool((needed == members).all())
+        return to_flags(needed, self.width), is_whole
 
     @cached_property
     def _surely_core(self) -> tuple[Subset, bool]:
-        return self._tight(np.ones(self.width, np.bool_))
+        return self._tight(np.ones(self.width, np.bool_), 1 + self.size // _TIGHT_ROWS)
 
     def prune(self, subset: Subset, order: Attributes) -> Subset:
         if len(order) > 2:
@@ -169,6 +176,8 @@ class TolerantRows(Relation):
 
     def core(self, valid: Subset) -> Subset:
         core, is_whole = self._surely_core
+        if not is_whole and self.size >= _TIGHT_ROWS and (valid & ~core).sum() > _TESTED_SINGLY:
+            core, is_whole = self._tight(np.ones(self.width, np.bool_))
         return core.copy() if is_whole else core | super().core(valid & ~core)
 
 
