@@ -4,8 +4,9 @@ The interval is the corrected resampled t of Nadeau and Bengio, "Inference for t
 Folds share most of their training rows, so their spread alone would understate the doubt.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -77,9 +78,10 @@ def evidence_of(
     whole = None if full is None else estimate(folds, full)
     once = folds.parts[: len(folds) // folds.repeats]
     held_out = np.concatenate([fold.held_out for fold in once])
-    rows = len(np.unique(held_out))
+    distinct = np.flatnonzero(np.bincount(held_out))
+    rows = len(distinct)
     interval = (whole - own).interval if whole else None
-    informative = any(_beats_chance(folds, held_out, each) for each in (own, whole) if each)
+    informative = any(_beats_chance(folds, distinct, each) for each in (own, whole) if each)
     return Evidence(
         metric="r2" if folds.outcome.numeric else "auc",
         score=own.mean,
@@ -111,11 +113,15 @@ class Estimate:
     """A score, and its values on parts of the rows. Their variance times `scale` is that of the score."""
 
     mean: float
-    samples: Reals
+    sample: Callable[[], Reals]  # gives those values, which can be dear and which only an interval needs
     scale: float
 
+    @cached_property
+    def samples(self) -> Reals:
+        return self.sample()
+
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.mean - other.mean, self.samples - other.samples, self.scale)
+        return Estimate(self.mean - other.mean, lambda: self.samples - other.samples, self.scale)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -144,7 +150,7 @@ def estimate(folds: Folds, predictions: Sequence[Reals]) -> Estimate:
     overlap = len(held_out) / sum(len(fold.training) for fold in folds)
     # Folds of a long table may be capped samples, whose sizes overstate the overlap.
     overlap = min(overlap, 1 / max(1, len(folds) // folds.repeats - 1)) if folds.kind != "cv" else overlap
-    return Estimate(float(scores.mean()), scores, 1 / len(scores) + overlap)
+    return Estimate(float(scores.mean()), lambda: scores, 1 / len(scores) + overlap)
 
 
 def _jackknife(outcome: Outcome, predictions: Reals) -> Estimate:
@@ -152,9 +158,13 @@ def _jackknife(outcome: Outcome, predictions: Reals) -> Estimate:
     height = len(outcome.values)
     count = min(_JACKKNIFE_GROUPS, height)
     group = np.arange(height) * count // height
-    others = (group != each for each in range(count if count > 1 else 0))
-    scores = np.array([score(outcome.rows(rows), predictions[rows]) for rows in others])
-    return Estimate(score(outcome, predictions), scores[~np.isnan(scores)], (count - 1) ** 2 / count)
+
+    def without_each() -> Reals:
+        others = (group != each for each in range(count if count > 1 else 0))
+        scores = np.array([score(outcome.rows(rows), predictions[rows]) for rows in others])
+        return scores[~np.isnan(scores)]
+
+    return Estimate(score(outcome, predictions), without_each, (count - 1) ** 2 / count)
 
 
 def _student(freedom: int) -> float:
@@ -169,7 +179,7 @@ def _student(freedom: int) -> float:
 
 
 def _beats_chance(folds: Folds, held_out: Any, found: Estimate) -> bool:
-    outcome = folds.outcome.rows(np.unique(held_out))
+    outcome = folds.outcome.rows(held_out)
     if as_correlation(outcome, found.mean) <= _BEYOND_CHANCE * chance_deviation(outcome):
         return False
     # Rows in blocks say less than their number suggests. The folds show by how much.
