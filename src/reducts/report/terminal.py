@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+_ON_ONE_LINE = str.maketrans("\n\t", "  ")
+_GAP = "  "
 abandoned: set[TextIO] = set()
 
 
@@ -67,15 +69,30 @@ def _jsonable(value: Any) -> Any:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns. In a terminal long cells wrap; in a pipe each row stays on one line."""
+    from rich.cells import cell_len
+
+    cells = [[plain(cell).translate(_ON_ONE_LINE) for cell in row] for row in (headers, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    if sys.stdout.isatty() and sum(widths) + len(_GAP) * (len(widths) - 1) > _console().width:
+        lines = _wrapped(cells)
+    else:  # Rich would take seconds over the columns of a wide table.
+        lines = [
+            _GAP.join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+            for row in cells
+        ]
+    _write(sys.stdout, "\n".join(line.rstrip() for line in lines))
+
+
+def _wrapped(cells: Sequence[Sequence[str]]) -> list[str]:
     from rich.table import Column, Table
 
-    table = Table(*(Column(plain(name), overflow="fold") for name in headers), box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(plain, row))
-    console = _console(width=None if sys.stdout.isatty() else 100_000)
+    table = Table(*(Column(name, overflow="fold") for name in cells[0]), box=None, pad_edge=False)
+    for row in cells[1:]:
+        table.add_row(*row)
+    console = _console()
     with console.capture() as captured:
         console.print(table)
-    _write(sys.stdout, "\n".join(line.rstrip() for line in captured.get().splitlines()))
+    return captured.get().splitlines()
 
 
 def _console(**settings: Any) -> "Console":
