@@ -1,12 +1,15 @@
 """Whatever state the cache is in, a run gives the right answer at the cost of one compilation."""
 
 import runpy
+import signal
 from pathlib import Path
 
 import numba
 import pytest
 
 from reducts.support import compiling
+from reducts.support.jit import kernel
+from reducts.support.kernel_cache import KernelCache
 
 
 @pytest.fixture
@@ -57,3 +60,22 @@ def test_a_full_disk_leaves_no_draft_and_ends_no_run(fresh, tmp_path, monkeypatc
     monkeypatch.setattr(Path, "write_bytes", fill)
     assert fresh() and fresh()
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
+def test_ctrl_c_waits_until_a_kernel_is_loaded(monkeypatch):
+    steps = []
+
+    def load_overload(*_):
+        signal.raise_signal(signal.SIGINT)
+        steps.append("went on")
+
+    monkeypatch.setattr(KernelCache, "load_overload", load_overload)
+    monkeypatch.setattr(KernelCache, "save_overload", lambda *_: steps.append("compiled"))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            kernel(lambda number: number + 1)(1)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert steps == ["went on", "compiled"]

@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import threading
 import time
 
@@ -43,3 +45,18 @@ def test_a_forked_child_gets_a_pool_of_its_own():
     assert sizes() == [3, 2, 1]
     with multiprocessing.get_context("fork").Pool(1) as children:
         assert children.apply_async(sizes).get(timeout=60) == [3, 2, 1]
+
+
+def test_ctrl_c_as_a_thread_starts_does_not_hang_the_exit():
+    script = """if True:
+        import signal, threading
+        from reducts.support.threads import started
+
+        start = threading.Thread.start
+        threading.Thread.start = lambda thread: (start(thread), signal.raise_signal(signal.SIGINT))
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            started(print)
+        except KeyboardInterrupt:
+            raise SystemExit(130)"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=30, capture_output=True).returncode == 130

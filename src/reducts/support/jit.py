@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from reducts.support import compiling
 from reducts.support.kernel_cache import KernelCache
+from reducts.support.signals import signals_held
 
 _SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED: dict[str, Any] = {**_SETTINGS, "forceinline": True, "no_cpython_wrapper": True}
@@ -33,6 +34,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled: Any = njit(**_SETTINGS)(function)
     with suppress(RuntimeError):  # Neither the package nor the home directory is writable.
         compiled._cache = KernelCache(function)
+    # An exception inside LLVM's loading or compiling aborts the process, or leaves its lock held for ever.
+    compiled.compile = signals_held()(compiled.compile)
 
     @wraps(function)
     def call(*arguments: Any) -> Any:

@@ -9,6 +9,8 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+from reducts.support.signals import signals_held
+
 T = TypeVar("T")
 
 MOST_THREADS = 1024
@@ -82,7 +84,8 @@ def _next(waiting: deque[T]) -> T | None:
 
 def started(function: Callable[..., T], *arguments: Any) -> Future[T]:
     """Begin a call on a thread of the pool. The interpreter will not exit until it has ended."""
-    return _pool().submit(copy_context().run, function, *arguments)
+    with signals_held():  # The pool would lose a thread that it was starting, and the exit wait for it.
+        return _pool().submit(copy_context().run, function, *arguments)
 
 
 def result_of(future: Future[T]) -> T:
