@@ -9,7 +9,7 @@ from scipy import stats
 
 import reducts
 from reducts.experiments import runs
-from reducts.experiments.study import Ranks
+from reducts.experiments.study import Ranks, Sheet
 from reducts.published import Gars, Random
 
 RNG = np.random.default_rng(3)
@@ -127,7 +127,23 @@ def test_latex_keeps_names_as_text():
     text = study.tables["lengths"].to_latex()
     assert r"{[}a] 50\%\_\& & \textbackslash{}input\{x\}\$\textasciicircum{}\#\textasciitilde{} & " in text
     assert r"\begin{tabular}{llrrrr}" in text
-    assert study.to_latex().count(r"\toprule") == len(study.tables)
+    assert study.to_latex().count(r"\toprule") >= len(study.tables)
+
+
+def test_latex_too_large_for_a_page_is_split_and_loses_no_cell():
+    rows = [
+        {"table": f"t{row}", **{f"method {m}": 1000 * row + m for m in range(20)}} for row in range(1, 61)
+    ]
+    floats = Sheet("Lengths", rows, "A note.").to_latex().split(r"\begin{table}")[1:]
+    assert "A note." in floats[0] and all("Lengths, continued." in each for each in floats[1:])
+    cells = {}
+    for each in floats:
+        lines = each.split(r"\midrule")[1].split(r"\bottomrule")[0].strip().splitlines()
+        assert len(lines) <= 45 and max(map(len, lines)) < 100
+        for line in lines:
+            name, *numbers = line.removesuffix(r" \\").split(" & ")
+            cells.setdefault(name, []).extend(int(number.replace(",", "")) for number in numbers)
+    assert cells == {row["table"]: list(row.values())[1:] for row in rows}
 
 
 def test_methods_that_always_tie_do_not_differ_and_many_tables_are_tested_together():
