@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 import reducts
+from reducts.cli.main import build
 
 COMMAND = [sys.executable, "-m", "reducts"]
 
@@ -139,6 +141,14 @@ def imported_by(*arguments):
     )
     assert log.returncode == 0
     return {line.rpartition("|")[2].strip() for line in log.stderr.splitlines()}
+
+
+def test_help_points_from_an_option_to_the_one_that_it_is_taken_for():
+    commands = get_command(build()).commands
+    helps = {name: {each.name: each.help for each in commands[name].params} for name in ("find", "predict")}
+    assert helps["find"]["missing"].endswith("use --missing-values.")
+    assert helps["find"]["missing_values"].endswith("use --missing.")
+    assert "--missing" not in helps["predict"]["missing_values"]  # It has no such option.
 
 
 def test_start_up_imports_only_what_it_uses(xor):

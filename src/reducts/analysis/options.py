@@ -6,14 +6,14 @@ from reducts.support.options import option, option_group
 
 @option_group
 class Trial(Validation):
-    """Whether the columns are also scored on held-out rows, and on which."""
+    """How the columns are scored on new rows."""
 
     evidence: bool = option(False, "Also say whether the columns hold on new rows.", bool)
 
 
 @option_group
 class CommandTrial(Validation):
-    """Whether the columns are also scored on held-out rows, and on which.
+    """How the columns are scored on new rows.
 
     A command can afford the wait, so here they are by default.
     """

@@ -31,7 +31,9 @@ def check(
     ] = None,
     approximations: Annotated[
         bool,
-        typer.Option("--approximations", help="Show each class's rough sets and the contradicting rows."),
+        typer.Option(
+            "--approximations", metavar="", help="Show each class's rough sets and the contradicting rows."
+        ),
     ] = False,
     target: Target = None,
     json: Json = False,

@@ -27,22 +27,44 @@ Table = Annotated[
 ]
 Target = Annotated[
     str | None,
-    typer.Option(help="The decision: a name or a number from 1, or several. By default the last column."),
+    typer.Option(help="The outcome's column: a name or a number from 1, or several. By default the last."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Json = Annotated[bool, typer.Option("--json", metavar="", help="Print one JSON object.")]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained page about the result.")
 ]
 Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method.")
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="A setting of the method.", rich_help_panel="How to search"
+    ),
 ]
-_EVERYDAY = {"ignore", "costs", "require", "max_size", "time_limit"}  # shown first, among a command's own
+_EVERYDAY = {
+    "ignore",
+    "costs",
+    "require",
+    "max_size",
+    "max_cost",
+    "time_limit",
+}  # shown first
+_CONFUSED = {  # an option, the one that it is taken for, and what that one is for
+    "missing": ("missing_values", "To say which cells are missing"),
+    "missing_values": ("missing", "To say how they compare"),
+    "groups": ("split_by", "For rows that belong together"),
+    "epsilon": ("max_errors", "For wrong labels"),
+    "radius": ("tolerance", "For amounts in a column's own unit"),
+    "header": ("header_row", "For names below a title"),
+    "bins": ("cuts", "To place the cuts yourself"),
+    "time_limit": ("max_evaluations", "For a limit that gives the same answer every time"),
+}
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
     """Give each option of the function's groups a flag, under a heading for its group."""
     parameters, parsers, groups = [], {}, {}
-    for parameter in inspect.signature(function).parameters.values():
+    own = inspect.signature(function).parameters.values()
+    offered = {name for parameter in own for name in declared(parameter.annotation)}
+    for parameter in own:
         if options := declared(parameter.annotation):
             groups[parameter.name] = parameter.annotation
         else:
@@ -50,7 +72,8 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         for name, item in options.items():
             declaration: Declaration = item.metadata["declaration"]
             if declaration.typed_as:
-                parameters.append(_flag(name, item.default, declaration, _heading(parameter.annotation)))
+                heading = _heading(parameter.annotation)
+                parameters.append(_flag(name, item.default, declaration, heading, offered))
             if declaration.parse:
                 parsers[name] = declaration.parse
 
@@ -76,15 +99,19 @@ def _heading(group: type) -> str:
     return str(group.__doc__).partition("\n")[0].removesuffix(".")
 
 
-def _flag(name: str, default: Any, declaration: Declaration, heading: str) -> inspect.Parameter:
+def _flag(
+    name: str, default: Any, declaration: Declaration, heading: str, offered: set[str]
+) -> inspect.Parameter:
     flag = flag_of(name)
     if declaration.typed_as is bool and default is not False:
         flag += f"/--no-{flag[2:]}"
-    choices = f" One of: {' | '.join(declaration.choices)}" if declaration.choices else ""
+    choices = f" One of: {' | '.join(declaration.choices)}." if declaration.choices else ""
+    other, purpose = _CONFUSED.get(name, ("", ""))
+    pointer = f" {purpose}, use {flag_of(other)}." if other in offered else ""
     details = typer.Option(
         flag,
-        help=declaration.help + choices,
-        metavar=declaration.metavar,
+        help=declaration.help + choices + pointer,
+        metavar="" if declaration.typed_as is bool else declaration.metavar,
         rich_help_panel=None if name in _EVERYDAY else heading,
     )
     annotation = Annotated[declaration.typed_as | None, details]  # type: ignore[name-defined]

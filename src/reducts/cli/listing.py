@@ -27,7 +27,7 @@ def list_reducts(
     source: Table,
     target: Target = None,
     count: Annotated[
-        bool, typer.Option("--count", help="Count them, and how often each column occurs.")
+        bool, typer.Option("--count", metavar="", help="Count them, and how often each column occurs.")
     ] = False,
     json: Json = False,
     *,

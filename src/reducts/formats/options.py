@@ -21,7 +21,7 @@ def _known_encoding(name: Any) -> str:
 
 @option_group
 class FileOptions(CellOptions):
-    """What cannot always be told from a file itself."""
+    """How the file is read."""
 
     sheet: str | int | None = option(None, "The sheet of a workbook: its name, or its number from 1.", str)
     header: bool | None = option(None, "Whether the first row holds the names. Detected by default.", bool)

@@ -102,13 +102,14 @@ class Preserving:
     )
     missing: str | None = option(
         None,
-        "A missing cell is a value of its own, or matches any. By default the first, but for sequences.",
+        "How missing cells compare: as a value of their own, or as a wildcard that matches any value, which "
+        "is the default only for sequences.",
         str,
         choices=("category", "wildcard"),
     )
     tolerance: Mapping[Any, float | str] | None = option(
         None,
-        "Differences up to this much tell nothing apart, as in glucose=5 or crp=10%.",
+        "The measurement error of named columns, as in glucose=5 or crp=10%. Closer values count as alike.",
         list[str],
         metavar="COLUMN=AMOUNT",
         parse=_parse_tolerance,
@@ -116,7 +117,7 @@ class Preserving:
     )
     radius: float | None = option(
         None,
-        "The tolerance of every other measurement, in standard deviations.",
+        "One tolerance for all measurements that have none of their own, in standard deviations.",
         float,
         minimum=0,
         maximum=100,
@@ -129,7 +130,7 @@ class Spares:
 
     min_distance: int = option(
         1,
-        "Rows to be told apart differ in this many kept columns, so that all but one may fail.",
+        "Keep spares: rows must differ in this many kept columns. With 2, any one column may fail.",
         int,
         minimum=1,
     )
@@ -141,7 +142,8 @@ class Erring(Weighting):
 
     max_errors: int | str | None = option(
         None,
-        "A majority vote may err on this many more rows than with all columns, such as 20 or 1%.",
+        "Allow for wrong labels: a majority vote may err on this many more rows than it does with all "
+        "columns, such as 20 or 1%.",
         str,
         metavar="ROWS",
         convert=_as_errors,
@@ -154,7 +156,7 @@ class Grouped(Preserving):
 
     groups: Mapping[Any, ColumnNames] | Iterable[ColumnNames] | None = option(
         None,
-        "Columns that come together and count once, as in lipids=hdl,ldl.",
+        "Columns that are bought together and count once, as in lipids=hdl,ldl.",
         list[str],
         metavar="NAME=COLUMNS",
         parse=_parse_groups,
@@ -201,7 +203,11 @@ class Goal(Spares, Priced):
     """Which answer is best."""
 
     epsilon: float | None = option(
-        None, "The share of the dependency that may be lost, such as 0.01.", float, minimum=0, maximum=1
+        None,
+        "The share of the decided rows that may be left undecided, such as 0.01.",
+        float,
+        minimum=0,
+        maximum=1,
     )
 
     @property

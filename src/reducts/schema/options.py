@@ -26,7 +26,8 @@ class CellOptions:
 
     missing_values: Iterable[Any] | float | None = option(
         None,
-        "What marks a missing cell, in place of ? and NA; age=-1 is for one column. Empty cells are missing.",
+        "Which cells are missing, besides empty ones: marks such as -99, in place of ? and NA, or age=-1 for "
+        "one column.",
         list[str],
         metavar="MARKS",
         parse=_parse_marks,
@@ -37,7 +38,9 @@ class CellOptions:
 class AsWritten:
     """The columns whose cells are names, however much they look like numbers."""
 
-    nominal: ColumnNames | None = _names("Keep these columns, with each value as a category.")
+    nominal: ColumnNames | None = _names(
+        "Read these columns as categories, though they look like numbers or identifiers."
+    )
 
 
 @option_group
@@ -45,4 +48,6 @@ class Declarations(AsWritten):
     """What the user knows about the columns."""
 
     ignore: ColumnNames | None = _names("Leave these columns out.")
-    numeric: ColumnNames | None = _names("Keep these columns, and bin them.")
+    numeric: ColumnNames | None = _names(
+        "Read these columns as measurements, though they look like codes or identifiers."
+    )

@@ -32,4 +32,4 @@ class Keyed:
 
 @option_group
 class Reading(Keyed, Treatment, FileOptions):
-    """Every option of reading a table."""
+    """How the table is read."""
