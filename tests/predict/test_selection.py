@@ -15,6 +15,8 @@ from sklearn.svm import LinearSVC
 
 import reducts
 from reducts import InputError, PredictiveReductSelector, select_columns
+from reducts.report import evidence as evidence_words
+from reducts.report import selection as words
 
 PRICES = {"scan": 100, "blood": 10.5, "age": 1, "noise": 1, "more_noise": 5}
 
@@ -103,6 +105,28 @@ def test_a_short_form_is_the_best_by_brute_force():
     assert (selection.indices, selection.model, selection.evidence.metric) == (best, "linear", "r2")
     assert selection.evidence.full_score == pytest.approx(1)
     assert selection.evidence.recall is None
+
+
+def test_a_total_is_kept_with_the_fewest_items_that_lose_little_enough():
+    X = np.random.default_rng(0).normal(size=(3000, 20))
+    X[:, 18:] /= 5  # Each of these two explains 0.2% of the total, and each other item 5.5%.
+    assert select_columns(X, X.sum(axis=1), folds=0).indices == tuple(range(18))
+
+
+def test_a_missed_rare_class_gets_advice_unless_it_is_weighted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 3))
+    y = np.where(X[:, 0] + rng.logistic(size=1500) > 2.5, "ill", "well")
+    assert any("Most rows of ill are missed" in line for line in words.verdict(select_columns(X, y)))
+    weighted = select_columns(X, y, class_weight={"ill": 1.1})
+    assert not any("are missed" in line for line in words.verdict(weighted))
+
+
+def test_a_perfect_score_on_one_row_of_a_class_is_not_called_guessing():
+    y = np.arange(56) == 3
+    evidence = reducts.find_reduct(np.column_stack([y, np.arange(56) % 2]), y, evidence=True).evidence
+    assert (evidence.score, evidence.informative) == (1, False)
+    assert evidence_words.verdict(evidence).startswith("Too few rows")
 
 
 def test_many_numbered_classes_stay_classes():

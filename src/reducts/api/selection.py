@@ -57,6 +57,7 @@ class Selection(Displayed):
     bought: tuple[Purchase, ...]  # the kept columns or groups, the most useful first
     informative: bool  # false if nothing predicts clearly better than guessing
     priced: bool
+    class_weighted: bool  # whether some classes counted more than others in learning
     capped: bool  # whether `max_size` or `max_cost` ruled out what would have been kept
     model: str  # that scored the evidence: ensemble, linear, or the name of the user's estimator
     target: str
@@ -143,6 +144,7 @@ def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter)
         ),
         informative=choice.informative,
         priced=menu.priced,
+        class_weighted=len(set(task.outcome.class_weights)) > 1,
         capped=choice.capped,
         model=own_model if estimator is None else type(estimator).__name__,
         target=table.target.name,

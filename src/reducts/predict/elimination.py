@@ -11,7 +11,7 @@ from reducts.predict.models import Fit, Judge
 from reducts.predict.outcome import Reals
 from reducts.support.budget import Meter
 
-_FEW, _MANY = 12, 60  # units: a round drops one of few, and the larger share of many
+_MANY = 60  # units, of which a round drops the larger share
 _KEPT_OF_MANY, _KEPT_OF_SOME = 0.55, 0.8
 _FREE = 1e-3  # the price, in steps, by which a unit that costs nothing is ranked
 
@@ -26,7 +26,7 @@ class Round:
 
 
 def eliminate(judge: Judge, menu: Menu, meter: Meter) -> Iterator[Round]:
-    """Rounds from all units down to one, or to the required. Their sizes depend on the menu alone."""
+    """Rounds from all units down to one, or to the required. Their sizes do not depend on the rows."""
     units, credit = np.arange(len(menu)), np.zeros(len(menu))
     fewest = max(len(menu.required), 1)
     while True:
@@ -41,14 +41,14 @@ def eliminate(judge: Judge, menu: Menu, meter: Meter) -> Iterator[Round]:
         yield Round(units[best], credit[best], fit)
         if len(units) <= fewest or meter.stop_reason():
             return
-        best = best[: _next_size(len(units), fewest)]
+        best = best[: _next_size(len(units), fewest, judge.few)]
         units, credit = units[best], credit[best]
 
 
-def _next_size(size: int, fewest: int) -> int:
-    if size <= _FEW:
+def _next_size(size: int, fewest: int, few: int) -> int:
+    if size <= few:
         return size - 1
-    return max(fewest, _FEW, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
+    return max(fewest, few, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
 
 
 def _best_first(menu: Menu, units: Counts, credit: Reals) -> Counts:

@@ -1,15 +1,18 @@
 """Held-out evidence in plain words, for the terminal and for the page alike."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reducts.predict.options import FEW_ROWS
 from reducts.report.sentences import percent
-from reducts.support.words import counted
+from reducts.support.notes import keyword
+from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
     from reducts.predict.evidence import Evidence
 
 METRICS = {"auc": "AUC", "r2": "R²"}
+_HIGH = 0.8  # a score
+_MISSED = 0.5  # A class is mostly missed if its recall is below this.
 _SCALES = {"auc": "50 is guessing, 100 is perfect", "r2": "0 is guessing, 100 is perfect"}
 
 
@@ -18,10 +21,17 @@ def points(score: float) -> str:
     return f"{100 * score:z.1f}"
 
 
+def is_high_by_luck(evidence: "Evidence") -> bool:
+    """Whether the score looks good, but guessing could have reached it on so few rows."""
+    return not evidence.informative and max(evidence.score, evidence.full_score or 0) >= _HIGH
+
+
 def verdict(evidence: "Evidence") -> str:
     """Whether the columns hold on new rows. It needs the score of all columns."""
     if evidence.rows < FEW_ROWS:
         return "Too few rows to tell whether these columns predict new rows."
+    if is_high_by_luck(evidence):
+        return "Too few rows, or too few of one class, to tell this score on new rows from luck."
     if not evidence.informative:
         return "Nothing here predicts new rows clearly better than guessing, not even all columns together."
     if evidence.holds is None:
@@ -70,7 +80,24 @@ def split(evidence: "Evidence") -> str:
         "by": f"{folds} that keep the rows of each {evidence.split_by or 'group'} together",
         "cv": f"the {folds} given",
     }[evidence.split]
-    return f"Scored on {rows} in {how}{f', dealt {evidence.repeats} times' * (evidence.repeats > 1)}."
+    again = {1: "", 2: ", dealt twice"}.get(evidence.repeats, f", dealt {evidence.repeats} times")
+    return f"Scored on {rows} in {how}{again}."
+
+
+def missed(evidence: "Evidence") -> list[str]:
+    """What to do about the rare classes that are mostly taken for others."""
+    rows, recall = rows_by_class(evidence), evidence.recall or {}
+    rare = [label for label in recall if rows[label] * len(rows) < sum(rows.values())]
+    names = [str(label) for label in rare if recall[label] < _MISSED]
+    if not (evidence.informative and names):
+        return []
+    remedy = keyword("class_weight", "balanced")
+    return [f"Most rows of {listed(names)} are missed. {remedy} finds more, with more false alarms."]
+
+
+def rows_by_class(evidence: "Evidence") -> dict[Any, float]:
+    """How many were scored, or with weights how much."""
+    return dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
 
 
 def lines(evidence: "Evidence") -> list[str]:
@@ -82,7 +109,7 @@ def lines(evidence: "Evidence") -> list[str]:
 def recall_table(evidence: "Evidence") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
     """Headers and cells: each class, its rows, and the share of them that was found. No cells for numbers."""
     headers = ("class", "rows", "found") + ("with all columns",) * (evidence.full_recall is not None)
-    totals = dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
+    totals = rows_by_class(evidence)
     shares = [each for each in (evidence.recall, evidence.full_recall) if each]
     return headers, [
         (str(label), f"{totals[label]:,.0f}", *(percent(each[label]) for each in shares))

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from reducts.report import evidence as evidence_words
 from reducts.report.sentences import percent
 from reducts.rules.rule import DOUBLING, amount
-from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ LEGEND = (
 )
 WEIGHTED = "The points favour the classes with more weight, so probabilities overstate those classes."
 _WIDEST_CONFUSION = 6  # classes
-_MISSED = 0.5  # A class is mostly missed if its recall is below this.
 
 
 def overview(report: "RuleReport") -> str:
@@ -109,16 +107,4 @@ def advice(report: "RuleReport") -> list[str]:
     """What to do about a rare class that is mostly missed, and what class weights do to probabilities."""
     if len(set(report.rules.class_weights)) > 1:
         return [WEIGHTED]
-    evidence, rules = report.evidence, report.rules
-    if not (evidence and evidence.informative and evidence.recall):
-        return []
-    rare = [
-        str(name)
-        for name, share in zip(rules.classes, rules.base_rates, strict=True)
-        if share * len(rules.classes) < 1
-    ]
-    missed = [str(name) for name, found in evidence.recall.items() if found < _MISSED and str(name) in rare]
-    if not missed:
-        return []
-    remedy = keyword("class_weight", "balanced")
-    return [f"Most rows of {listed(missed)} are missed. {remedy} finds more, with more false alarms."]
+    return evidence_words.missed(report.evidence) if report.evidence else []

@@ -52,7 +52,9 @@ def verdict(selection: "Selection") -> list[str]:
     if evidence is None:
         return ["These columns have not been scored on held-out rows."] * bool(selection.attributes)
     if not selection.informative:
-        return [evidence_words.verdict(evidence)] * (evidence.rows < FEW_ROWS)
+        return [evidence_words.verdict(evidence)] * (
+            evidence.rows < FEW_ROWS or evidence_words.is_high_by_luck(evidence)
+        )
     lines = [evidence_words.verdict(evidence)]
     if evidence.holds is None:
         lines += _rows_needed(evidence)
@@ -60,7 +62,7 @@ def verdict(selection: "Selection") -> list[str]:
         lines.append("More columns would have been kept, but for the cap on their number or cost.")
     elif evidence.holds is False:
         lines.append(f"A smaller {keyword('max_loss')} keeps more columns.")
-    return lines + _weak_classes(evidence)
+    return lines + _weak_classes(evidence) + evidence_words.missed(evidence) * (not selection.class_weighted)
 
 
 def _rows_needed(evidence: "Evidence") -> list[str]:
@@ -81,7 +83,7 @@ def _rows_needed(evidence: "Evidence") -> list[str]:
 def _weak_classes(evidence: "Evidence") -> list[str]:
     """A mean over the classes can hide what happens to one of them."""
     recall, full_recall = evidence.recall or {}, evidence.full_recall or {}
-    rows = dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
+    rows = evidence_words.rows_by_class(evidence)
     lines = []
     common = [label for label in recall if rows[label] >= _FEW_OF_A_CLASS]
     if worse := [str(label) for label in common if recall[label] < full_recall[label] - _WORSE_RECALL]:

@@ -227,7 +227,12 @@ def point_headers(curve: "Tradeoff") -> tuple[str, ...]:
     limit = "cost" if curve.by_cost else "size"
     if curve.full_errors is not None:
         return limit, "right", "errors", f"best of its {limit}", "columns"
-    return limit, "dependency", "rows decided", "kind", f"best of its {limit}", "by class", "columns"
+    by_class = ("by class",) * _has_classes(curve)
+    return limit, "dependency", "rows decided", "kind", f"best of its {limit}", *by_class, "columns"
+
+
+def _has_classes(curve: "Tradeoff") -> bool:
+    return any(point.by_class for point in curve.points)
 
 
 def point_share(point: "Point", curve: "Tradeoff") -> float:
@@ -245,11 +250,5 @@ def point(point: "Point", curve: "Tradeoff") -> tuple[str, ...]:
         return *figures, margins.amount(point.errors), proof, columns
     whole = point.dependency == curve.full_dependency
     kind = "reduct" if point.is_reduct else "valid" if whole else "approximate"
-    return (
-        *figures,
-        f"{point.positive_rows:,}",
-        kind,
-        proof,
-        class_shares(point.by_class, counts=False),
-        columns,
-    )
+    by_class = (class_shares(point.by_class, counts=False),) * _has_classes(curve)
+    return *figures, f"{point.positive_rows:,}", kind, proof, *by_class, columns

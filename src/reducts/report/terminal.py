@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
+from itertools import zip_longest
 from math import isfinite, isnan
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 _ON_ONE_LINE = str.maketrans("\n\t", "  ")
-_GAP = "  "
+_MOST_WRAPPED = 1000  # rows; Rich takes seconds over more
 abandoned: set[TextIO] = set()
 
 
@@ -69,18 +70,20 @@ def _jsonable(value: Any) -> Any:
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Aligned columns. In a terminal long cells wrap; in a pipe each row stays on one line."""
+    cells = [list(map(plain, row)) for row in (headers, *rows)]
+    lines = _wrapped(cells) if sys.stdout.isatty() and len(cells) <= _MOST_WRAPPED else _padded(cells)
+    _write(sys.stdout, "\n".join(line.rstrip() for line in lines))
+
+
+def _padded(cells: Sequence[Sequence[str]]) -> list[str]:
     from rich.cells import cell_len
 
-    cells = [[plain(cell).translate(_ON_ONE_LINE) for cell in row] for row in (headers, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    if sys.stdout.isatty() and sum(widths) + len(_GAP) * (len(widths) - 1) > _console().width:
-        lines = _wrapped(cells)
-    else:  # Rich would take seconds over the columns of a wide table.
-        lines = [
-            _GAP.join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-            for row in cells
-        ]
-    _write(sys.stdout, "\n".join(line.rstrip() for line in lines))
+    columns = []
+    for column in zip_longest(*cells, fillvalue=""):
+        texts = [cell.translate(_ON_ONE_LINE) for cell in column]
+        width = max(map(cell_len, texts))
+        columns.append([text + " " * (width - cell_len(text)) for text in texts])
+    return ["  ".join(row) for row in zip(*columns, strict=True)]
 
 
 def _wrapped(cells: Sequence[Sequence[str]]) -> list[str]:
