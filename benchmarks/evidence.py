@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import reducts
 
-SIMULATIONS = 21  # of each kind and size
+SIMULATIONS = 50  # of each kind and size
 FRESH_ROWS = 5000
 
 

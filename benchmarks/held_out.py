@@ -22,7 +22,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 MOST_TRAINING_ROWS = 1000
 CANDIDATES = 15  # of forward selection, by a forest's importances
 
-# The judge and the peers are slow and do not change with the product. Delete the folder to time them anew.
+# The judge and forward selection are slow, are not timed, and do not change with the product.
 remembered = Memory(Path(tempfile.gettempdir()) / "reducts-held-out", verbose=0).cache
 
 
@@ -110,13 +110,11 @@ def fitted(selector, X, y):
     return np.flatnonzero(selector.support_), time.process_time() - start
 
 
-@remembered
 def rfecv(case):
     selector = RFECV(case.forest(40), step=0.2, cv=3)
     return fitted(selector, *case.training(numbers=True))
 
 
-@remembered
 def boruta(case):
     from boruta import BorutaPy
 

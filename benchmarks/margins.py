@@ -1,4 +1,4 @@
-"""Tolerances, spares and wrong labels: margins.py [radius distance errors flipped tall growth]"""
+"""Tolerances, spares and wrong labels: margins.py [tall radius distance errors flipped growth]"""
 
 import csv
 import resource
@@ -97,7 +97,7 @@ def flipped():
 
 
 def tall():
-    """The memory is that of the whole process, so run this section alone."""
+    """The memory is that of the whole process, so this section comes first."""
     heading(
         "200,000 rows of 30 measurements, radius 0.25", "options", "seconds", "length", "bound", "peak MB"
     )
@@ -131,10 +131,10 @@ def growth():
 
 if __name__ == "__main__":
     run_sections(
+        tall=tall,
         radius=partial(against_the_peer, "radius", "A radius"),
         distance=partial(against_the_peer, "min_distance", "A distance"),
         errors=errors,
         flipped=flipped,
-        tall=tall,
         growth=growth,
     )

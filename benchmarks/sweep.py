@@ -2,7 +2,7 @@
 
 The decision is a function of three columns.
 Searches are held to a number of evaluations, so that a cell shows the cost of the table's size and not
-the hardness of its proof.
+the hardness of its proof. frfs and nrs, whose evaluations compare pairs of rows, get a second.
 """
 
 import subprocess
@@ -20,6 +20,7 @@ import reducts
 FEW = {"max_evaluations": 2000}
 FEW_FLAGS = "--max-evaluations", "2000"
 COLUMNS = "c1", "c2", "c3"
+RADIUS = {"radius": 0.25, "numeric": COLUMNS}
 
 
 def graded(rows, columns):
@@ -43,6 +44,9 @@ def jobs(frame, folder):
     frame.write_csv(path)
     classifier = reducts.RuleClassifier().fit(X, y)
     classifier.rules_.save(model)
+    gaps = X.with_columns(pl.when(pl.int_range(pl.len()) % 100 != i).then(f"c{i}") for i in (0, 1, 4))
+    costs = {name: 1 + place % 7 for place, name in enumerate(X.columns)}
+    best = reducts.find_reduct(X, y, **FEW)
 
     def command(*arguments):
         return partial(run, *arguments)
@@ -51,11 +55,22 @@ def jobs(frame, folder):
         "`read_table`": lambda: reducts.read_table(path),
         "`find_reduct`": lambda: reducts.find_reduct(X, y, **FEW),
         "`find_reduct`, qssoar": lambda: reducts.find_reduct(X, y, method="qssoar", **FEW),
-        "`find_reduct`, wildcards": lambda: reducts.find_reduct(X, y, missing="wildcard", **FEW),
+        "`find_reduct`, wildcards": lambda: reducts.find_reduct(gaps, y, missing="wildcard", **FEW),
+        "`find_reduct`, costs": lambda: reducts.find_reduct(X, y, costs=costs, **FEW),
+        "`find_reduct`, groups": lambda: reducts.find_reduct(X, y, groups={"pair": ["c1", "c4"]}, **FEW),
+        "`find_reduct`, epsilon": lambda: reducts.find_reduct(X, y, epsilon=0.01, **FEW),
+        "`find_reduct`, a key": lambda: reducts.find_reduct(X, no_target=True, **FEW),
+        "`find_reduct`, tolerance": lambda: reducts.find_reduct(X, y, tolerance={"c4": "10%"}, **FEW),
+        "`find_reduct`, radius": lambda: reducts.find_reduct(X, y, **RADIUS, **FEW),
+        "`find_reduct`, nrs": lambda: reducts.find_reduct(X, y, method="nrs", **RADIUS, time_limit=1),
+        "`find_reduct`, frfs": lambda: reducts.find_reduct(X, y, method="frfs", time_limit=1),
         "`find_reduct`, evidence": lambda: reducts.find_reduct(X, y, evidence=True, **FEW),
         "`find_reduct`, spares": lambda: reducts.find_reduct(X, y, min_distance=2, **FEW),
         "`find_reduct`, wrong labels": lambda: reducts.find_reduct(X, y, max_errors="1%", **FEW),
         "`select_columns`": lambda: reducts.select_columns(X, y),
+        "`select_columns`, costs": lambda: reducts.select_columns(X, y, costs=costs),
+        "`find_rules`": lambda: reducts.find_rules(X, y),
+        "`write_certificate`": lambda: reducts.write_certificate(best, folder / "proof.lp", X, y),
         "`all_reducts`": lambda: list(reducts.all_reducts(X, y, limit=20, **FEW)),
         "`count_reducts`": lambda: reducts.count_reducts(X, y, limit=20, **FEW),
         "`tradeoff`": lambda: reducts.tradeoff(X, y, **FEW),
@@ -73,6 +88,9 @@ def jobs(frame, folder):
             "find", path, *FEW_FLAGS, "--certificate", folder / "proof.lp"
         ),
         "`reducts select`": command("select", path),
+        "`reducts select --report`": command(
+            "select", path, "--max-size", "3", "--report", folder / "page.html"
+        ),
         "`reducts columns`": command("columns", path),
         "`reducts list`": command("list", path, "--limit", "20", *FEW_FLAGS),
         "`reducts check`": command("check", path, "--attributes", ",".join(COLUMNS)),
@@ -80,6 +98,9 @@ def jobs(frame, folder):
         "`reducts rules`": command("rules", path),
         "`reducts predict`": command("predict", model, path),
         "`reducts compare`": command("compare", path, "--methods", "gars,random", "--runs", "2", *FEW_FLAGS),
+        "`reducts compare --folds`": command(
+            "compare", path, "--methods", "greedy", "--runs", "1", "--folds", "3"
+        ),
     }
 
 
