@@ -25,20 +25,40 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def output_of(command, run, capsys):
+    program, *arguments = shlex.split(command)
+    if program == "reducts":
+        return run(*arguments).out
+    runpy.run_path(str(ROOT / arguments[0]), run_name="__main__")
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, run):
-    for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
-        assert (page.parent / link).exists(), link
+def test_page(page, run, capsys):
     for session in blocks(page, "console"):
-        for command, shown in re.findall(r"^\$ reducts (.*)\n((?:[^$].*\n|\n)*)", session, re.MULTILINE):
-            printed, abridged = run(*shlex.split(command)).out.strip(), shown.strip().removesuffix("...")
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", session, re.MULTILINE):
+            printed, abridged = output_of(command, run, capsys).strip(), shown.strip().removesuffix("...")
             assert (printed if abridged == shown.strip() else printed[: len(abridged)]) == abridged
     exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {"__name__": "page"})
+    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert not doctest.DocTestRunner().run(session).failed
 
 
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
-def test_example(example, capsys):
-    runpy.run_path(str(example), run_name="__main__")
+@pytest.mark.parametrize("name", ["cheapest_tests", "own_method", "pipeline"])
+def test_example(name, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
     assert "%" in capsys.readouterr().out
 
 
