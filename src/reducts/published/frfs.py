@@ -53,7 +53,7 @@ class Frfs(Settings):
             # Degrees only rise, so a row that has reached its full degree is done with.
             askers = np.flatnonzero(start < full - _ROUNDING)
             while len(askers):
-                candidates = np.setdiff1d(attributes, chosen)
+                candidates = np.delete(attributes, chosen)
                 yield len(candidates)
                 degrees = yield from _gathered(rows.degrees_with_each(chosen, candidates, askers))
                 sums = degrees.sum(axis=1)

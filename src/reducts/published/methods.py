@@ -99,7 +99,7 @@ def resolve(method: MethodLike) -> Callable[..., Any]:
         if method not in METHODS:
             raise unknown("method", method, [*BUILT_IN, *METHODS])
         module, settings = METHODS[method]
-        found = getattr(import_module(f"reducts.published.{module}"), settings)
+        return getattr(import_module(f"reducts.published.{module}"), settings)()
     found = found() if isinstance(found, type) else found
     try:
         signature(found).bind("evaluator", "rng")

@@ -87,7 +87,7 @@ def positive_weights(dense: Dense, subsets: NDArray[np.bool_]) -> Counts:
     )
     totals, odd = np.empty(len(subsets), np.int64), np.uint64(dense.hash_factor) | ONE
     for index in range(len(subsets)):
-        combinations = _combinations(dense, subsets, index, 1 << bits)
+        combinations = _combinations(dense, subsets, index, size if size < _CACHED_ROWS else 1 << bits)
         if combinations:
             totals[index] = _tally(dense, scratch, subsets, index, combinations)
             continue

@@ -22,6 +22,7 @@ NONE = -1
 _PART, _BLOCK, _USED = 0, 1, 2  # counts by slot, all zero between uses; `_USED` further on, the slots in use
 _SLOT_BITS = 40  # An entry of such a list has the attribute above the slot.
 _ROWS_PROBED = 8  # of a part, to see whether it is dense
+_AMPLE = 1500  # rows, to rank attributes by where no test applies
 _BEYOND_CHANCE = 15  # nats
 _TINY_BLOCK = 8  # rows
 _N_LOG_N = np.arange(2048) * np.log(np.arange(2048).clip(1))
@@ -107,7 +108,13 @@ def by_entropy(
     # By chance alone, twice the gain is about the degrees of freedom (the G-test). Once the blocks
     # are tiny, any attribute that splits many will do.
     is_tiny = len(rows) < _TINY_BLOCK * len(ends)
-    return best, gains, share == 1.0 or is_tiny or gains[best] > freedom[best] + _BEYOND_CHANCE
+    # Where most rows have a label of their own, as for a key, no gain can pass that test.
+    is_untestable = sample >= _AMPLE and freedom[best] > share * len(rows)
+    return (
+        best,
+        gains,
+        share == 1.0 or is_tiny or is_untestable or gains[best] > freedom[best] + _BEYOND_CHANCE,
+    )
 
 
 @step
