@@ -11,7 +11,8 @@ from reducts.predict.models import Fit, Judge
 from reducts.predict.outcome import Reals
 from reducts.support.budget import Meter
 
-_MANY = 60  # units, of which a round drops the larger share
+_FEW, _MANY = 12, 60  # units: a round drops one of few, and the larger share of many
+_FEW_IF_FINE = 40
 _KEPT_OF_MANY, _KEPT_OF_SOME = 0.55, 0.8
 _FREE = 1e-3  # the price, in steps, by which a unit that costs nothing is ranked
 
@@ -25,8 +26,11 @@ class Round:
     fit: Fit
 
 
-def eliminate(judge: Judge, menu: Menu, meter: Meter) -> Iterator[Round]:
-    """Rounds from all units down to one, or to the required. Their sizes do not depend on the rows."""
+def eliminate(judge: Judge, menu: Menu, meter: Meter, finely: bool = False) -> Iterator[Round]:
+    """Rounds from all units down to one, or to the required. Their sizes do not depend on the rows.
+
+    `finely` makes more rounds, for a judge that can afford them.
+    """
     units, credit = np.arange(len(menu)), np.zeros(len(menu))
     fewest = max(len(menu.required), 1)
     while True:
@@ -41,7 +45,7 @@ def eliminate(judge: Judge, menu: Menu, meter: Meter) -> Iterator[Round]:
         yield Round(units[best], credit[best], fit)
         if len(units) <= fewest or meter.stop_reason():
             return
-        best = best[: _next_size(len(units), fewest, judge.few)]
+        best = best[: _next_size(len(units), fewest, _FEW_IF_FINE if finely else _FEW)]
         units, credit = units[best], credit[best]
 
 

@@ -36,8 +36,6 @@ _RARE = 5  # A class of fewer rows is scaled as if it had this many.
 class Ensemble:
     """Every fit holds out the same rows from the same members, so that subsets compare closely."""
 
-    few = 12
-
     def __init__(self, sample: Sample, seed: int, effort: float = 1) -> None:
         self._sample, self._seed = sample, seed
         self._members = int(effort * np.clip(_ROWS_IN_ALL / sample.height, _FEWEST_MEMBERS, _MOST_MEMBERS))

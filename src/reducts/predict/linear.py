@@ -14,8 +14,6 @@ _FITS, _CELLS_IN_ALL = 2000, 100_000_000  # of a search
 class Linear:
     """Weighted least squares. Each row's held-out prediction follows from its leverage, with no refit."""
 
-    few = 40
-
     def __init__(self, sample: Sample) -> None:
         blocks = [sample.numbers(attribute) for attribute in range(sample.width)]
         self._owners = np.repeat(np.arange(sample.width), [block.shape[1] for block in blocks])

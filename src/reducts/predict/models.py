@@ -27,8 +27,6 @@ class Predictor(Protocol):
 class Judge(Predictor, Protocol):
     """A model that is quick enough to compare hundreds of subsets."""
 
-    few: int  # units, from which on an elimination can afford a round for each
-
     def fit(self, attributes: Counts) -> Fit: ...
 
     def novelty(self, attributes: Counts) -> Reals:

@@ -11,6 +11,7 @@ import numpy as np
 
 from reducts.predict.elimination import Round, eliminate
 from reducts.predict.folds import Fold, deal
+from reducts.predict.linear import Linear
 from reducts.predict.menu import Menu
 from reducts.predict.models import Judge, Predictor
 from reducts.predict.outcome import Outcome, Reals
@@ -47,9 +48,10 @@ def slack_by_round(
         number, fold = numbered
         part, held_out = sample.fold(fold), outcome.rows(fold.held_out)
         model = own_model(part) if own_model else None
+        judge = judge_of(part, seed + number)
         return [
             _scores(held_out, model.predict(menu.attributes(each.units)) if model else each.fit.asked)
-            for each in eliminate(judge_of(part, seed + number), menu, meter)
+            for each in eliminate(judge, menu, meter, finely=isinstance(judge, Linear))
         ]
 
     curves = in_threads(repeat, enumerate(folds, 1)) if deviation > _SLIGHT or own_model else []
