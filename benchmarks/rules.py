@@ -24,7 +24,7 @@ import reducts
 MOST_ROWS = 2000
 RARE = 0.17  # A table of two classes is imbalanced if the rarer has less than this share.
 FIGURES = ["accuracy", "balanced_accuracy", "auc", "overconfidence", "conditions", "seconds"]
-# Tables without figures from the peers. docs/rule-method.md says how far they are a clean test.
+# Tables without figures from the peers. docs/benchmarks.md says how far they are a clean test.
 OTHERS = [
     *("adult", "arrhythmia", "audiology", "balance-scale", "breast-cancer", "breast-cancer-wisconsin"),
     *("coil2000", "colon", "connect-4", "hayes-roth", "hepatitis", "leukemia", "nursery", "optdigits"),
