@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import reducts
+from reducts import find_reduct
 from reducts.experiments import runs
 from reducts.experiments.study import Ranks, Sheet
 from reducts.published import Gars, Random
@@ -120,6 +121,26 @@ def test_repair_gets_the_credit_for_its_work():
     said = {note.kind: note for note in study.notes}
     assert said["repaired"].startswith("Repair did the work for first_two on 'table'")
     assert said["pruned"].startswith("Pruning did the work for everything")
+
+
+def test_a_method_that_needs_all_rows_of_a_tall_table_survives_the_rehearsal():
+    def sampling(evaluator, rng):
+        rng.choice(evaluator.row_count, 1000, replace=False)
+        return np.ones(evaluator.width, bool)
+
+    cells = np.random.default_rng(0).integers(0, 2, (50_001, 4))
+    study = compare((cells, cells[:, 1] ^ cells[:, 2]), [sampling], runs=1, n_jobs=1)
+    assert [run["attributes"] for run in study.runs] == [["x1", "x2"]]
+
+
+def test_a_trial_that_spends_the_budget_is_the_first_run():
+    seen = []
+    study = compare(
+        "led", "gars", runs=2, max_evaluations=500, n_jobs=1, progress=lambda *now: seen.append(now)
+    )
+    assert seen == [(0, 1), (1, 1), (1, 3), (2, 3), (3, 3)]  # The third is for the peak memory.
+    alone = [find_reduct("led", method="gars", max_evaluations=500, random_state=seed) for seed in (0, 1)]
+    assert [run["raw_attributes"] for run in study.runs] == [list(each.raw.attributes) for each in alone]
 
 
 def test_latex_keeps_names_as_text():

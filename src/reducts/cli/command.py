@@ -39,14 +39,8 @@ Settings = Annotated[
         "--set", metavar="NAME=VALUE", help="A setting of the method.", rich_help_panel="How to search"
     ),
 ]
-_EVERYDAY = {
-    "ignore",
-    "costs",
-    "require",
-    "max_size",
-    "max_cost",
-    "time_limit",
-}  # shown first
+# These are shown first, among a command's own options.
+_EVERYDAY = {"ignore", "costs", "require", "max_size", "max_cost", "time_limit"}
 _CONFUSED = {  # an option, the one that it is taken for, and what that one is for
     "missing": ("missing_values", "To say which cells are missing"),
     "missing_values": ("missing", "To say how they compare"),

@@ -19,7 +19,7 @@ from reducts.experiments.study import Record
 from reducts.problem.result import Reduct
 from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
-from reducts.support.errors import InputError, Interrupted
+from reducts.support.errors import Interrupted
 from reducts.support.threads import workers_of
 
 _SECONDS_ALONE = 2  # Until this much work lies ahead, starting other processes costs more than it saves.
@@ -135,7 +135,7 @@ def _rehearse(job: Job) -> None:
     """Load what a run needs on a few rows, which costs far less than repeating it on a tall table."""
     few = job.table.only_rows(np.linspace(0, len(job.table.codes) - 1, _REHEARSED, dtype=np.int64))
     brief = {**job.options, "max_evaluations": _REHEARSED}
-    with suppress(InputError):  # These rows may be refused where all are not, as if they had one class.
+    with suppress(Exception):  # A method may need more rows. A real fault recurs in the run itself.
         _run(replace(job, table=few, options=brief, holdout=None, traced=False))
 
 

@@ -56,7 +56,8 @@ def choose(
     """
     judge = judge_for(sample, seed)
     linear = isinstance(judge, Linear)
-    rounds = list(eliminate(judge, menu, meter, finely=linear and not filled))  # A fixed size needs no round.
+    # A fixed size takes only the ranking from the rounds.
+    rounds = list(eliminate(judge, menu, meter, finely=linear and not filled))
     ranking, credit = _ranked(rounds, len(menu))
     informative, capped = bool(np.ptp(sample.outcome.values)), False
     panels = Panels(judge, sample.outcome, menu, meter, ranking)
