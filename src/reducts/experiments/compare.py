@@ -29,7 +29,7 @@ from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, keyword
 from reducts.support.options import arguments, declared, keywords, option_group, part, takes
 from reducts.support.words import counted
-from reducts.tables.loading import load_literal, load_training
+from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
 from reducts.tables.options import Reading
 
@@ -69,11 +69,12 @@ def compare(call: CompareCall) -> Study:
     holds_out = bool(comparison.holdout or classifiers)
     if not holds_out and (comparison.split != "auto" or comparison.split_by is not None):
         raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
-    loaded = {name: _loaded(X, y, reading, preserving, reserved(call)) for name, (X, y) in inputs.items()}
+    goal = keywords(preserving)
+    loaded = {name: table_for(X, y, reading, Goal(**goal), reserved(call)) for name, (X, y) in inputs.items()}
     typed = {name: _for_training(table, reading) for name, table in loaded.items() if holds_out}
     splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}
 
-    seed, goal = seed_of(comparison.random_state), keywords(preserving)
+    seed = seed_of(comparison.random_state)
     limits = {"max_evaluations": comparison.max_evaluations, "time_limit": comparison.time_limit}
     described, minima = measures.describe(loaded, time_limit=comparison.proof_time_limit, **goal)
     cells = [
@@ -114,15 +115,6 @@ def compare(call: CompareCall) -> Study:
     if interrupted:
         raise Interrupted(study)
     return study
-
-
-def _loaded(
-    X: Any, y: Any, reading: Reading, preserving: Preserving, roles: Mapping[str, str]
-) -> DecisionTable:
-    """`roles` has the columns that are no attributes, with the reasons."""
-    table = load_literal(X, y, reading)
-    table = table.without({table.cells(name)[1].name: reason for name, reason in roles.items()})
-    return table_for(table, None, reading, Goal(**keywords(preserving)))
 
 
 def _for_training(table: DecisionTable, reading: Reading) -> DecisionTable:
