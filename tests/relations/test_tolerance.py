@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from brute_tolerance import MISSING, differing, incomplete_table, matches, positive_region
 
-from reducts.relations import matching
+from reducts.relations import matching, tolerant
 from reducts.relations.bits import to_flags
 from reducts.relations.wildcards import WildcardRows
 
@@ -90,3 +90,15 @@ def test_hashing_the_complete_columns_of_a_wide_table_loses_no_pair(seed):
     decided = ~(alike & (decisions[:, None] != decisions)).any(axis=1)
     assert 0 < decided.sum() < 60 and (rows.positive_region(subset) == decided).all()
     assert rows.is_valid(subset) == (decided.sum() == rows.full_positive)
+
+
+@pytest.mark.parametrize("tested_singly", [0, 100])
+@pytest.mark.parametrize("seed", range(15))
+def test_the_core_is_whole_where_a_sample_of_the_rows_comes_first(seed, tested_singly, monkeypatch):
+    monkeypatch.setattr(tolerant, "_TIGHT_ROWS", 3)
+    monkeypatch.setattr(tolerant, "_TESTED_SINGLY", tested_singly)
+    X, y = incomplete_table(seed, most_columns=6)
+    columns = set(range(X.shape[1]))
+    full = positive_region(matches(X, sorted(columns)), y).sum()
+    expected = [positive_region(matches(X, sorted(columns - {c})), y).sum() < full for c in sorted(columns)]
+    assert wildcard_rows(X, y).core(np.ones(len(columns), bool)).tolist() == expected

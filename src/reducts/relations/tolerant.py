@@ -166,6 +166,10 @@ class TolerantRows(Relation):
     def _surely_core(self) -> tuple[Subset, bool]:
         return self._tight(np.ones(self.width, np.bool_), 1 + self.size // _TIGHT_ROWS)
 
+    @cached_property
+    def _core_by_all_rows(self) -> tuple[Subset, bool]:
+        return self._tight(np.ones(self.width, np.bool_))
+
     def prune(self, subset: Subset, order: Attributes) -> Subset:
         if len(order) > 2:
             needed, is_whole = self._tight(subset)
@@ -177,7 +181,7 @@ class TolerantRows(Relation):
     def core(self, valid: Subset) -> Subset:
         core, is_whole = self._surely_core
         if not is_whole and self.size >= _TIGHT_ROWS and (valid & ~core).sum() > _TESTED_SINGLY:
-            core, is_whole = self._tight(np.ones(self.width, np.bool_))
+            core, is_whole = self._core_by_all_rows
         return core.copy() if is_whole else core | super().core(valid & ~core)
 
 
