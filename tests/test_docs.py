@@ -14,6 +14,8 @@ import reducts
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The guide runs the script that makes its tables.
+EXAMPLES = sorted(path for path in (ROOT / "examples").glob("*.py") if path.name != "make_tables.py")
 
 
 def blocks(page, language):
@@ -56,9 +58,9 @@ def test_page(page, run, capsys):
     assert not doctest.DocTestRunner().run(session).failed
 
 
-@pytest.mark.parametrize("name", ["cheapest_tests", "own_method", "pipeline"])
-def test_example(name, capsys):
-    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_example(example, capsys):
+    runpy.run_path(str(example), run_name="__main__")
     assert "%" in capsys.readouterr().out
 
 

@@ -148,7 +148,8 @@ def test_latex_keeps_names_as_text():
     text = study.tables["lengths"].to_latex()
     assert r"{[}a] 50\%\_\& & \textbackslash{}input\{x\}\$\textasciicircum{}\#\textasciitilde{} & " in text
     assert r"\begin{tabular}{llrrrr}" in text
-    assert study.to_latex().count(r"\toprule") >= len(study.tables)
+    whole = study.to_latex()
+    assert whole.count(r"\toprule") == len(study.tables) + whole.count(", continued.}")
 
 
 def test_latex_too_large_for_a_page_is_split_and_loses_no_cell():

@@ -163,7 +163,13 @@ def test_counts_are_exact_for_short_subsets_of_tall_tables_with_equal_rows(seed)
 def test_counts_are_exact_over_many_words_and_any_collisions(factor, monkeypatch):
     monkeypatch.setattr(blocks, "HASH_FACTOR", factor)
     rng = np.random.default_rng(0)
-    for columns, values, density in [(9, 2, 0.5), (32, 4, 0.1), (150, 3, 0.03), (20, 70_000, 0.1)]:
+    for columns, values, density in [
+        (9, 2, 0.5),
+        (32, 4, 0.1),
+        (150, 3, 0.03),
+        (20, 70_000, 0.1),
+        (9, 3, 0.7),
+    ]:
         X = (rng.integers(0, 3, (120, columns)) * (values - 1) // 2).astype(np.min_scalar_type(values))
         y, subsets = rng.integers(0, 3, 120), rng.random((30, columns)) < density
         expected = [brute.positive(X, y, np.flatnonzero(subset)) for subset in subsets]
