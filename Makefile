@@ -2,18 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= $(filter-out common held_out,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
-.PHONY: run test test-oldest test-bounds lint bench
+.PHONY: run test test-bounds lint bench
 
 run: .venv/installed-plot
 	$(BIN)/reducts find led
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -q
-
-test-oldest: .venv/installed-dev
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
-	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable ".[test]"
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/oldest/kernels .venv/oldest/bin/python -m pytest -q -p no:cacheprovider
 
 test-bounds: .venv/installed-test
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/checked-kernels $(BIN)/python -m pytest -q -p no:cacheprovider \

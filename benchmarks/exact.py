@@ -1,9 +1,6 @@
 """Against CP-SAT and scikit-rough: exact.py [twelve small all planted general process]"""
 
 import csv
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -100,22 +97,5 @@ def general():
         line(shape, best.cost, best.lower_bound, seconds)
 
 
-def process():
-    def run(*command, **variables):
-        subprocess.run(
-            [sys.executable, *command], check=True, capture_output=True, env=os.environ | variables
-        )
-
-    command = "-m", "reducts", "find", source("mushroom")
-    with tempfile.TemporaryDirectory() as cache:
-        first, _ = timed(lambda: run(*command, NUMBA_CACHE_DIR=cache))
-        warm = min(timed(lambda: run(*command, NUMBA_CACHE_DIR=cache))[0] for _ in range(3))
-    numba, _ = timed(lambda: run("-c", "import numba"))
-    heading("The whole process on mushroom", "first run, s", "later runs, s", "import numba, s", "ratio")
-    line(first, warm, numba, warm / numba)
-
-
 if __name__ == "__main__":
-    run_sections(
-        twelve=twelve, small=small, all=every_table, planted=planted, general=general, process=process
-    )
+    run_sections(twelve=twelve, small=small, all=every_table, planted=planted, general=general)

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 from reducts.cli.main import invoke
+from reducts.kernels.cache import KernelCache
+from reducts.kernels.signatures import declared_signatures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +21,22 @@ def shared():
     if not (folder / "data").is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def only_declared_signatures(monkeypatch):
+    """A call that a kernel's annotations do not cover would make users wait for the compiler."""
+    load, undeclared = KernelCache.load_overload, []
+
+    def checked(cache, signature, context):
+        function = cache._function
+        if function.__module__.startswith("reducts.") and signature not in declared_signatures(function):
+            undeclared.append((function.__name__, signature))
+        return load(cache, signature, context)
+
+    monkeypatch.setattr(KernelCache, "load_overload", checked)
+    yield
+    assert not undeclared
 
 
 @pytest.fixture

@@ -8,13 +8,8 @@ ROOT = Path(__file__).parents[1]
 ORDER = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs" / "architecture.md").read_text(), re.MULTILINE)
 
 
-def imported(node):
-    """The modules that some code imports when it runs."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.ImportFrom):
-            yield child.module
-        elif not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
-            yield from imported(child)
+def imported(tree):
+    return [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
 
 
 def test_a_package_imports_only_those_above_it():
@@ -24,4 +19,7 @@ def test_a_package_imports_only_those_above_it():
         for module in imported(ast.parse(path.read_text(encoding="utf-8")))
         if module.startswith("reducts.") and ORDER.index(module.split(".")[1]) > ORDER.index(path.parent.name)
     }
-    assert against_the_order == {("support.display", "reducts.report.page")}
+    assert against_the_order == {
+        ("support.display", "reducts.report.page"),
+        ("problem.result", "reducts.predict.evidence"),
+    }

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = "==3.14.*"  # OR-Tools has no build for 3.15
 # dependencies = ["numpy>=2", "pandas", "highspy>=1.12", "ortools==9.15.6755"]
 # ///
 """The best answer and bound of a general solver within a time: anytime.py TABLE.npz highs|cpsat SECONDS

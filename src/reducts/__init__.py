@@ -1,6 +1,51 @@
 """Find the fewest columns that decide a table's outcome, and prove that no fewer will do."""
 
-from lazy_loader import attach_stub
+# Each name loads on first use, so that `reducts --help` pays for no heavy import.
+lazy from reducts.api.certificate import Certificate, write_certificate
+lazy from reducts.api.explain import approximations, check_reduct, discernibility_matrix
+lazy from reducts.api.find import find_reduct
+lazy from reducts.api.listing import all_reducts, count_reducts
+lazy from reducts.api.selection import Selection, select_columns
+lazy from reducts.api.tradeoff import tradeoff
+lazy from reducts.estimators.classifier import RuleClassifier
+lazy from reducts.estimators.discretizer import Discretizer
+lazy from reducts.estimators.selectors import MinimumReductSelector, PredictiveReductSelector
+lazy from reducts.experiments.compare import compare
+lazy from reducts.experiments.reproduce import reproduce
+lazy from reducts.predict.evidence import Evidence
+lazy from reducts.problem.result import Reduct
+lazy from reducts.report.writing import write_report
+lazy from reducts.rules.finding import find_rules
+lazy from reducts.rules.model_file import load_rules
+lazy from reducts.schema.table import DecisionTable
+lazy from reducts.support.errors import InputError, Interrupted
+lazy from reducts.tables.loading import read_table
 
-# The names in __init__.pyi load on first use, so that `reducts --help` pays for no heavy import.
-__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)
+__all__ = [
+    "Certificate",
+    "DecisionTable",
+    "Discretizer",
+    "Evidence",
+    "InputError",
+    "Interrupted",
+    "MinimumReductSelector",
+    "PredictiveReductSelector",
+    "Reduct",
+    "RuleClassifier",
+    "Selection",
+    "all_reducts",
+    "approximations",
+    "check_reduct",
+    "compare",
+    "count_reducts",
+    "discernibility_matrix",
+    "find_reduct",
+    "find_rules",
+    "load_rules",
+    "read_table",
+    "reproduce",
+    "select_columns",
+    "tradeoff",
+    "write_certificate",
+    "write_report",
+]

@@ -6,6 +6,10 @@ import signal
 import sys
 from typing import Any
 
+lazy from reducts.cli.main import invoke
+lazy from reducts.kernels import compiling
+lazy from reducts.report.terminal import note
+
 _INTERRUPTED, _TERMINATED = 130, 143
 
 
@@ -14,10 +18,6 @@ def main() -> None:
     _prepare_streams()
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        from reducts.cli.main import invoke
-        from reducts.report.terminal import note
-        from reducts.support import compiling
-
         compiling.announce = lambda: note("Compiling for this machine; later runs skip this wait.")
         invoke()
     except KeyboardInterrupt:

@@ -177,12 +177,12 @@ def test_ctrl_c_prints_the_best_so_far(tmp_path):
     assert process.returncode == 130 and "Unproven" in out and "interrupted" in out
 
 
-def test_a_read_only_install_compiles_without_a_cache(tmp_path):
+def test_a_read_only_install_without_kernels_compiles_them(tmp_path):
     """Files stand where the cache folders would go, which stops the superuser too."""
     package = shutil.copytree(
-        Path(reducts.__file__).parent, tmp_path / "reducts", ignore=lambda *_: ["__pycache__"]
+        Path(reducts.__file__).parent, tmp_path / "reducts", ignore=lambda *_: ["__pycache__", "compiled"]
     )
-    for folder in [package, *package.glob("*/")]:
+    for folder in [package, *package.rglob("*/")]:
         (folder / "__pycache__").touch()
     (tmp_path / "home").touch()
     environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}

@@ -28,7 +28,7 @@ def engine(request):
 @pytest.fixture
 def lazy(engine, request):
     """Puts a Polars frame into the engine."""
-    connection = duckdb.connect()  # In DuckDB 1.4.0 a relation does not keep it open.
+    connection = duckdb.connect()
 
     def put(frame: pl.DataFrame):
         if engine == "polars":

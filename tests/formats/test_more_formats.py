@@ -1,10 +1,10 @@
 """Arrow, JSON, archives, statistics packages, svmlight and FASTA."""
 
-import gzip
 import json
 import pickle
 import sqlite3
 import zipfile
+from compression import bz2, gzip, lzma, zstd
 from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
@@ -29,6 +29,10 @@ def zipped(path, members):
     return path
 
 
+def compressed(module):
+    return lambda path: path.write_bytes(module.compress(FRAME.write_csv().encode()))
+
+
 def statistical(name):
     return lambda path: getattr(pytest.importorskip("pyreadstat"), name)(FRAME, path)
 
@@ -43,6 +47,9 @@ WRITERS = {
         path, {"t/t.csv": FRAME.write_csv(), "__MACOSX/._t.csv": "x", "README.txt": "x"}
     ),
     "gzipped lines": lambda path: path.write_bytes(gzip.compress(FRAME.write_ndjson().encode())),
+    "bzip2": compressed(bz2),
+    "xz": compressed(lzma),
+    "Zstandard": compressed(zstd),
     "SPSS": statistical("write_sav"),
     "Stata": statistical("write_dta"),
     "SAS transport": statistical("write_xport"),

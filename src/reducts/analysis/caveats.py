@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from reducts.problem.abilities import EQUAL_CELLS
 from reducts.problem.question import flags_of, names_of
 from reducts.problem.result import Reduct
-from reducts.relations.blocks import Indices
 from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Positions
 from reducts.support.notes import Note, keyword
 from reducts.support.words import listed
 
@@ -61,7 +61,7 @@ def _relies_on_missing(table: DecisionTable, answer: Subset) -> Note | None:
     )
 
 
-def _is_opposed(blocks: Indices, decisions: Indices, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _is_opposed(blocks: Positions, decisions: Positions, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """For each row, whether one of the flagged rows of its block has another decision."""
     lowest, highest = np.full(len(blocks), decisions.max()), np.zeros(len(blocks), decisions.dtype)
     np.minimum.at(lowest, blocks[among], decisions[among])

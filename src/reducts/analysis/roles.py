@@ -10,8 +10,8 @@ from reducts.problem.question import Question
 from reducts.relations.bits import to_flags
 from reducts.relations.relation import Relation, Subset, subset_of, without
 
-RowNumbers = tuple[int, ...]
-Pair = tuple[Any, ...]  # two row numbers; in an engine, where rows have none, each row's cells by name
+type RowNumbers = tuple[int, ...]
+type Pair = tuple[Any, ...]  # two row numbers; in an engine, where rows have none, each row's cells by name
 
 
 @dataclass(frozen=True)

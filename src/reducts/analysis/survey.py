@@ -15,6 +15,7 @@ from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
 from reducts.exact import enumeration, greedy, multicover, solver
 from reducts.exact.curve import Curve
 from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
+from reducts.kernels import compiling
 from reducts.problem.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
@@ -23,7 +24,6 @@ from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
-from reducts.support import compiling
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +26,7 @@ from reducts.support.errors import InputError
 from reducts.support.options import OnTable, arguments, option_group, takes
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
+lazy from reducts.predict.evidence import Evidence
 
 MOST_MATRIX_CELLS = 50_000_000  # pairs of rows times attributes
 
@@ -50,7 +48,7 @@ class Check(Margins, Displayed):
     passes: int = 0  # scans by an engine outside memory
     min_distance: int = 1  # as asked
     by_group: bool = False  # whether `redundant` and `roles` are of groups
-    evidence: "Evidence | None" = field(default=None, repr=False, hash=False)  # as in `Reduct`
+    evidence: Evidence | None = field(default=None, repr=False, hash=False)  # as in `Reduct`
 
     def __bool__(self) -> bool:
         return self.is_valid and not self.redundant

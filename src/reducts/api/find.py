@@ -9,13 +9,13 @@ from reducts.analysis.options import Trial
 from reducts.api.posing import Anywhere, posed
 from reducts.api.solvers import solver_for
 from reducts.api.trial import evidence_for, refuse_idle_folds
+from reducts.kernels import compiling
 from reducts.problem.goal import Goal, Method
 from reducts.problem.margins import margins_of
 from reducts.problem.question import Question, names_of
 from reducts.problem.result import Reduct
 from reducts.problem.statement import Outcome
 from reducts.published import methods
-from reducts.support import compiling
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import Interrupted
 from reducts.support.options import filled, option_group, takes

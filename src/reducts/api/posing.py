@@ -18,6 +18,7 @@ from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import OnTable, option_group, part
 from reducts.tables.options import Reading
+lazy from reducts.engines.lazy import lazy_question
 
 
 @option_group
@@ -58,8 +59,6 @@ def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
 def _in_engine(
     X: Lazy, y: Any, call: Anywhere, goal: Goal, solver: Abilities, meter: Meter
 ) -> Iterator[Question]:
-    from reducts.engines.lazy import lazy_question
-
     ENGINE.check(goal)
     if getattr(call, "split_by", None) is not None:
         raise InputError(f"{keyword('split_by')} needs the table in memory")

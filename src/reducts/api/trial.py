@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.api.solvers import solver_for
 from reducts.predict.options import Validation
@@ -14,9 +14,8 @@ from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import changed
 from reducts.tables.measurements import bin_measurements
-
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
+lazy from reducts.predict.evidence import Evidence
+lazy from reducts.predict.verdict import verdict
 
 _EVALUATIONS_A_FOLD = 20_000
 
@@ -29,10 +28,8 @@ def refuse_idle_folds(call: Any) -> None:
 
 def evidence_for(
     question: Question, attributes: Subset, call: Any, seed: int, searched: bool
-) -> "Evidence | None":
+) -> Evidence | None:
     """If the attributes were `searched` for on these rows, the search is repeated inside the folds too."""
-    from reducts.predict.verdict import verdict
-
     search = partial(_found_again, question, call, seed) if searched else None
     return verdict(question.table, attributes.nonzero()[0].tolist(), call, seed, search)
 

@@ -1,6 +1,6 @@
 """`reducts check`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,9 +17,9 @@ from reducts.support.errors import InputError
 from reducts.support.options import changed, comma_separated, keywords
 from reducts.support.threads import workers_of
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.api.explain import Approximations, Check
+lazy import reducts
+lazy from reducts.api.explain import Approximations, Check
+lazy from reducts.engines.opening import Lazy, opened
 
 _BLOCKS_SHOWN = 20
 
@@ -44,9 +44,6 @@ def check(
     where: Engine,
 ) -> None:
     """Say whether some columns are a reduct, and why. Exits with 1 if they are not."""
-    import reducts
-    from reducts.engines.opening import Lazy, opened
-
     if attributes is None and not approximations:
         raise InputError("name the columns to check, as in --attributes a,b,c")
     if approximations and (changed(checking) or changed(trial, Validation) or changed(where)):
@@ -66,7 +63,7 @@ def check(
     raise typer.Exit(0 if verdict else 1)
 
 
-def _show_verdict(verdict: "Check") -> None:
+def _show_verdict(verdict: Check) -> None:
     say(sentences.verdict(verdict))
     for line in (
         sentences.dependency(verdict),
@@ -82,7 +79,7 @@ def _show_verdict(verdict: "Check") -> None:
     say(f"Passes over the data: {verdict.passes:,}." if verdict.passes else sentences.ROW_NUMBERING)
 
 
-def _show_regions(regions: "Approximations") -> None:
+def _show_regions(regions: Approximations) -> None:
     say(f"{len(regions.positive):,} rows are decided (dependency {percent(regions.dependency)}).")
     say()
     print_table(

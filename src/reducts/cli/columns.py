@@ -4,13 +4,12 @@ from reducts.cli.command import Json, Table, Target
 from reducts.report.terminal import note, print_json, print_table, say
 from reducts.support.words import counted
 from reducts.tables.options import Reading
+lazy from reducts.report.columns import HEADERS, readings
+lazy from reducts.tables.loading import load
 
 
 def columns(source: Table, target: Target = None, json: Json = False, *, reading: Reading) -> None:
     """Show how each column will be read, or why it is set aside."""
-    from reducts.report.columns import HEADERS, readings
-    from reducts.tables.loading import load
-
     table = load(source, target, reading)
     found = readings(table)
     if json:

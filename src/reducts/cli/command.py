@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -17,9 +17,10 @@ from reducts.support.notes import flag_of
 from reducts.support.options import Declaration, checked, declared, part
 from reducts.support.threads import with_jobs
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.schema.table import DecisionTable
+lazy from reducts.formats.writing import PAGE_SUFFIXES, check_output
+lazy from reducts.problem.posing import table_for
+lazy from reducts.report.writing import write_analysed
+lazy from reducts.schema.table import DecisionTable
 
 Table = Annotated[
     str,
@@ -41,16 +42,16 @@ Settings = Annotated[
 ]
 # These are shown first, among a command's own options.
 _EVERYDAY = {"ignore", "costs", "require", "max_size", "max_cost", "time_limit"}
-_CONFUSED = {  # an option, the one that it is taken for, and what that one is for
-    "missing": ("missing_values", "To say which cells are missing"),
-    "missing_values": ("missing", "To say how they compare"),
-    "groups": ("split_by", "For rows that belong together"),
-    "epsilon": ("max_errors", "For wrong labels"),
-    "radius": ("tolerance", "For amounts in a column's own unit"),
-    "header": ("header_row", "For names below a title"),
-    "bins": ("cuts", "To place the cuts yourself"),
-    "time_limit": ("max_evaluations", "For a limit that gives the same answer every time"),
-}
+_CONFUSED = frozendict(  # an option, the one that it is taken for, and what that one is for
+    missing=("missing_values", "To say which cells are missing"),
+    missing_values=("missing", "To say how they compare"),
+    groups=("split_by", "For rows that belong together"),
+    epsilon=("max_errors", "For wrong labels"),
+    radius=("tolerance", "For amounts in a column's own unit"),
+    header=("header_row", "For names below a title"),
+    bins=("cuts", "To place the cuts yourself"),
+    time_limit=("max_evaluations", "For a limit that gives the same answer every time"),
+)
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -114,10 +115,8 @@ def _flag(
 
 def read_and_note(
     source: str, target: str | None, reading: Reading, wanted: Any = None, take_out: Any = None
-) -> "DecisionTable":
+) -> DecisionTable:
     """Read the table, and say on stderr what was made of its columns. `wanted` has the goal's options."""
-    from reducts.problem.posing import table_for
-
     table = table_for(source, target, reading, part(Goal, wanted or Goal()), take_out)
     for line in (*sentences.reading(table.set_aside, table.bins), *table.notes):
         note(line)
@@ -126,16 +125,12 @@ def read_and_note(
 
 def check_report(path: Path | None, inputs: Sequence[Any]) -> None:
     """Refuse a page that could not be written, before the work starts."""
-    from reducts.formats.writing import PAGE_SUFFIXES, check_output
-
     if path:
         check_output(path, inputs, PAGE_SUFFIXES)
 
 
 def write_report(path: Path | None, result: Any, source: Any = None, table: Any = None) -> None:
     if path:
-        from reducts.report.writing import write_analysed
-
         with status("Writing the report"):
             write_analysed(result, path, source, table)
         note(f"Wrote {path}.")

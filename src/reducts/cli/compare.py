@@ -14,6 +14,7 @@ from reducts.published.methods import BUILT_IN, MethodLike, configure, resolve
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import comma_separated, declared, keywords
 from reducts.tables.options import Reading
+lazy import reducts
 
 Tables = Annotated[
     list[str], typer.Argument(metavar="TABLE...", help="Files, or embedded tables such as wine.")
@@ -51,8 +52,6 @@ def compare(
     reading: Reading,
 ) -> None:
     """Run several methods on equal terms, and test whether they differ."""
-    import reducts
-
     chosen = _configured(comma_separated(methods or DEFAULT_METHODS), settings or ())
     delivery = Delivery(output, plot, report, json, sources)
     with progress_bar() as progress:

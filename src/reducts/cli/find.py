@@ -4,20 +4,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from reducts.analysis.options import CommandTrial
-from reducts.cli.command import (
-    Json,
-    Report,
-    Settings,
-    Table,
-    Target,
-    check_report,
-    write_report,
-)
+from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
 from reducts.engines.options import Engine
 from reducts.predict.options import reserved
 from reducts.problem.goal import Goal, Method
@@ -31,9 +23,15 @@ from reducts.support.options import keywords
 from reducts.support.threads import workers_of
 from reducts.support.words import counted
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.problem.result import Reduct
+lazy from reducts.analysis.caveats import caveats
+lazy from reducts.api import find_reduct
+lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable, write_certified
+lazy from reducts.engines.opening import Lazy, opened
+lazy from reducts.engines.output import check_writable, write_lazily
+lazy from reducts.formats.writing import check_output, write_columns
+lazy from reducts.problem.posing import table_for
+lazy from reducts.problem.question import Question
+lazy from reducts.problem.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
 Certificate = Annotated[
@@ -59,12 +57,6 @@ def find(
     where: Engine,
 ) -> None:
     """Find the fewest columns that decide the outcome, and prove it."""
-    from reducts.analysis.caveats import caveats
-    from reducts.api import find_reduct
-    from reducts.engines.opening import Lazy, opened
-    from reducts.formats.writing import check_output, write_columns
-    from reducts.problem.posing import table_for
-
     how = Method(method=configure(str(how.method), settings or ()))
     if output:
         check_output(output, [source, typed.params["costs"], trial.test])
@@ -76,8 +68,6 @@ def find(
             options = keywords(how, goal, trial, reading, replace(budget, progress=progress))
             X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
             if isinstance(X, Lazy):
-                from reducts.engines.output import check_writable, write_lazily
-
                 check_writable(X, output)
                 if certificate:
                     raise InputError("a certificate needs the table in memory")
@@ -109,17 +99,11 @@ def find(
 
 def _check_certificate(path: Path, source: str, goal: Goal) -> None:
     """Refuse a certificate that could not be written, before the work starts."""
-    from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable
-    from reducts.formats.writing import check_output
-
     check_certifiable(goal)
     check_output(path, [source], CERTIFICATE_SUFFIXES)
 
 
-def _write_certificate(path: Path, result: "Reduct", table: Any) -> None:
-    from reducts.api.certificate import write_certified
-    from reducts.problem.question import Question
-
+def _write_certificate(path: Path, result: Reduct, table: Any) -> None:
     with status("Writing the certificate"):
         written = write_certified(result, path, Question(table, result.goal))
     note(f"Wrote {path}, with {counted(written.conflicts, 'conflict')}.")
@@ -127,7 +111,7 @@ def _write_certificate(path: Path, result: "Reduct", table: Any) -> None:
         note(written.note)
 
 
-def _show(result: "Reduct") -> None:
+def _show(result: Reduct) -> None:
     if warning := trial_words.warning(result.evidence):
         say("\n".join([*warning, ""]))
     say(sentences.answer(result))

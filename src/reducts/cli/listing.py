@@ -5,7 +5,7 @@ import json as jsonlib
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,9 +16,8 @@ from reducts.report.terminal import note, plain, print_json, print_table, say, s
 from reducts.support.budget import Budget
 from reducts.support.options import keywords
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.api.listing import ReductCount, ReductStream
+lazy from reducts import all_reducts, count_reducts
+lazy from reducts.api.listing import ReductCount, ReductStream
 
 _A_SCREENFUL = 40
 
@@ -36,8 +35,6 @@ def list_reducts(
     budget: Budget,
 ) -> None:
     """List all reducts, one a line, or count them."""
-    from reducts import all_reducts, count_reducts
-
     table = read_and_note(source, target, reading, listing)
     noun = "minimal set" if listing.require or listing.groups or listing.min_distance > 1 else "reduct"
     if count:
@@ -53,14 +50,14 @@ def list_reducts(
     raise typer.Exit(130 if stream.stop_reason == "interrupted" else 0)
 
 
-def _guarded(stream: "ReductStream") -> Iterator[tuple[str, ...]]:
+def _guarded(stream: ReductStream) -> Iterator[tuple[str, ...]]:
     try:
         yield from stream
     except KeyboardInterrupt:
         stream.stop_reason = "interrupted"
 
 
-def _write_lines(stream: "ReductStream", names: Iterable[str]) -> int:
+def _write_lines(stream: ReductStream, names: Iterable[str]) -> int:
     writer, shown = csv.writer(sys.stdout, lineterminator="\n"), 0
     harmless = all(plain(name) == name for name in names)
     for reduct in _guarded(stream):
@@ -69,7 +66,7 @@ def _write_lines(stream: "ReductStream", names: Iterable[str]) -> int:
     return shown
 
 
-def _write_json(stream: "ReductStream") -> int:
+def _write_json(stream: ReductStream) -> int:
     """One object, written as the reducts come."""
     sys.stdout.write('{"reducts": [')
     shown = 0
@@ -81,7 +78,7 @@ def _write_json(stream: "ReductStream") -> int:
     return shown
 
 
-def _show_count(result: "ReductCount", noun: str) -> None:
+def _show_count(result: ReductCount, noun: str) -> None:
     say(sentences.tally(result.count, noun, result.stop_reason))
     if result.count:
         say()

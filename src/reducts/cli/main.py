@@ -4,6 +4,7 @@ import inspect
 import sys
 from importlib import import_module
 from typing import NoReturn
+lazy from importlib.metadata import version
 
 import typer
 
@@ -13,18 +14,18 @@ from reducts.support.errors import InputError
 from reducts.support.notes import on_command_line
 
 _BAD_INPUT, _PIPE_CLOSED = 2, 141
-COMMANDS = {  # name: its module and function, and the arguments of an example
-    "find": ("find:find", "patients.csv --target diagnosis --output reduced.csv"),
-    "select": ("select:select", "patients.csv --target diagnosis --costs prices.csv"),
-    "columns": ("columns:columns", "patients.csv"),
-    "list": ("listing:list_reducts", "led --shortest-only"),
-    "check": ("check:check", "flu --attributes Headache,Snivel"),
-    "tradeoff": ("tradeoff:tradeoff", "tic-tac-toe --plot curve.png"),
-    "rules": ("rules:rules", "loans.csv --target repaid --save model.json"),
-    "predict": ("predict:predict", "model.json applicants.csv"),
-    "compare": ("compare:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
-    "reproduce": ("reproduce:reproduce", "qssoar --data tables/"),
-}
+COMMANDS = frozendict(  # name: its module and function, and the arguments of an example
+    find=("find:find", "patients.csv --target diagnosis --output reduced.csv"),
+    select=("select:select", "patients.csv --target diagnosis --costs prices.csv"),
+    columns=("columns:columns", "patients.csv"),
+    list=("listing:list_reducts", "led --shortest-only"),
+    check=("check:check", "flu --attributes Headache,Snivel"),
+    tradeoff=("tradeoff:tradeoff", "tic-tac-toe --plot curve.png"),
+    rules=("rules:rules", "loans.csv --target repaid --save model.json"),
+    predict=("predict:predict", "model.json applicants.csv"),
+    compare=("compare:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
+    reproduce=("reproduce:reproduce", "qssoar --data tables/"),
+)
 
 
 def build() -> typer.Typer:
@@ -39,8 +40,6 @@ def build() -> typer.Typer:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"reducts {version('reducts')}")
         raise typer.Exit
 

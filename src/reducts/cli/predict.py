@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import numpy as np
+lazy import polars as pl
 
 from reducts.cli.command import Json
 from reducts.formats.options import FileOptions
@@ -13,11 +15,11 @@ from reducts.report import rules as words
 from reducts.report.terminal import note, print_json, say
 from reducts.support.options import keywords
 from reducts.support.words import counted
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from reducts.rules.rule_set import Prediction, RuleSet
+lazy from reducts.formats.writing import check_output, original_frame, write_frame
+lazy from reducts.rules.model_file import load_rules
+lazy from reducts.rules.rule_set import Prediction, RuleSet, unmatched
+lazy from reducts.rules.scoring import score_on
+lazy from reducts.schema.source import distinct_names
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that rules --save wrote.")]
 New = Annotated[
@@ -27,20 +29,13 @@ Output = Annotated[
     Path | None, typer.Option(help="Write the rows with their predictions: .csv, .parquet, .xlsx or .arff.")
 ]
 
-_PLURALS = {"prediction": "predictions", "probability": "probabilities", "rule": "rules"}
+_PLURALS = frozendict(prediction="predictions", probability="probabilities", rule="rules")
 
 
 def predict(
     model: Model, source: New, output: Output = None, json: Json = False, *, reading: FileOptions
 ) -> None:
     """Apply saved rules to new rows, matching columns by name. Rows with an outcome are scored."""
-    import polars as pl
-
-    from reducts.formats.writing import check_output, original_frame, write_frame
-    from reducts.rules.model_file import load_rules
-    from reducts.rules.scoring import score_on
-    from reducts.schema.source import distinct_names
-
     if output:
         check_output(output, [source, model])
     rules = load_rules(model)
@@ -70,10 +65,8 @@ def predict(
         note(line)
 
 
-def _as_frame(rules: "RuleSet", prediction: "Prediction") -> "pl.DataFrame":
+def _as_frame(rules: RuleSet, prediction: Prediction) -> pl.DataFrame:
     """A line for each row, which is empty if the row got no class."""
-    import polars as pl
-
     frame = pl.DataFrame(
         {
             "prediction": pl.Series(rules.classes, strict=False).gather(prediction.labels),
@@ -85,11 +78,8 @@ def _as_frame(rules: "RuleSet", prediction: "Prediction") -> "pl.DataFrame":
     return frame if rules.start is None else frame.with_columns(fired=_fired(prediction))
 
 
-def _fired(prediction: "Prediction") -> "pl.Series":
+def _fired(prediction: Prediction) -> pl.Series:
     """For each row, the numbers of all the rules that it meets."""
-    import numpy as np
-    import polars as pl
-
     # Each row also meets a rule 0, so that it has a list.
     meeting = [np.arange(len(prediction.labels)), *prediction.meeting]
     numbers = np.arange(len(meeting), dtype=np.int32).repeat(list(map(len, meeting)))
@@ -97,16 +87,12 @@ def _fired(prediction: "Prediction") -> "pl.Series":
     return pairs.group_by("row", maintain_order=True).agg("rule")["rule"].list.slice(1)
 
 
-def _flat(frame: "pl.DataFrame") -> "pl.DataFrame":
-    import polars as pl
-
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     lists = pl.col(pl.List(pl.Int32))
     return frame.with_columns(lists.cast(pl.List(pl.String)).list.join(" ").replace("", None))
 
 
-def _on_fallback(rules: "RuleSet", prediction: "Prediction") -> list[str]:
-    from reducts.rules.rule_set import unmatched
-
+def _on_fallback(rules: RuleSet, prediction: Prediction) -> list[str]:
     height = len(prediction.labels)
     count = int((unmatched(prediction.meeting, height) & prediction.decided).sum())
     return [f"{count:,} of {counted(height, 'row')} met no rule and got {rules.fallback}."] if count else []

@@ -10,6 +10,7 @@ from reducts.cli.command import Json, Report
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
 from reducts.experiments.options import PAPERS, Protocol
 from reducts.support.options import keywords
+lazy import reducts
 
 Paper = Annotated[str, typer.Argument(metavar="PAPER", help=" | ".join(PAPERS))]
 Data = Annotated[
@@ -29,8 +30,6 @@ def reproduce(
     protocol: Protocol,
 ) -> None:
     """Run a paper's experiments, and set our figures beside its own and the proven minimum."""
-    import reducts
-
     files = [file for name in PAPERS.get(paper, ()) for file in data.glob(f"{name}.*")] if data else []
     delivery = Delivery(output, plot, report, json, files)
     with progress_bar() as progress:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -18,9 +18,9 @@ from reducts.support.budget import Budget
 from reducts.support.errors import InputError
 from reducts.support.options import keywords
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.rules.finding import RuleReport
+lazy from reducts.formats.writing import check_output, write_frame
+lazy from reducts.rules.finding import RuleReport, find_rules
+lazy from reducts.rules.model_file import as_document
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]
 Output = Annotated[Path | None, typer.Option(help="Write the rules as a table: .csv, .parquet or .xlsx.")]
@@ -44,10 +44,6 @@ def rules(
     budget: Budget,
 ) -> None:
     """Draw short if-then rules, and measure how well they predict new rows."""
-    from reducts.formats.writing import check_output, write_frame
-    from reducts.rules.finding import find_rules
-    from reducts.rules.model_file import as_document
-
     if how.method not in OWN_METHODS:
         how = replace(how, method=configure(str(how.method), settings or ()))
     elif settings:
@@ -71,7 +67,7 @@ def rules(
     write_report(report, found, source)
 
 
-def _show(report: "RuleReport", limit: int | None) -> None:
+def _show(report: RuleReport, limit: int | None) -> None:
     say(words.overview(report))
     if report.rules:
         say()

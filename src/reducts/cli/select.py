@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,9 +16,10 @@ from reducts.report.terminal import note, print_json, print_table, say, status
 from reducts.support.budget import Budget, Meter
 from reducts.support.options import keywords
 from reducts.tables.options import Reading
-
-if TYPE_CHECKING:
-    from reducts.api.selection import Selection
+lazy from reducts.api.selection import SelectCall, Selection, select_for
+lazy from reducts.formats.paths import expand
+lazy from reducts.formats.writing import check_output, write_columns
+lazy from reducts.predict.task import Task
 
 Output = Annotated[
     Path | None, typer.Option(help="Write the kept columns and the outcome: .csv, .parquet, .xlsx or .arff.")
@@ -41,11 +42,6 @@ def select(
     budget: Budget,
 ) -> None:
     """Find the fewest, or cheapest, columns that predict new rows, with held-out evidence."""
-    from reducts.api.selection import SelectCall, select_for
-    from reducts.formats.paths import expand
-    from reducts.formats.writing import check_output, write_columns
-    from reducts.predict.task import Task
-
     inputs = [source, typed.params["costs"], validation.test, *expand(source)[0]]
     if output:
         check_output(output, inputs)
@@ -72,7 +68,7 @@ def select(
         raise typer.Exit(130)
 
 
-def _show(selection: "Selection") -> None:
+def _show(selection: Selection) -> None:
     evidence = selection.evidence
     say(words.answer(selection))
     _table(*words.kept_table(selection))

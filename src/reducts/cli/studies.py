@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import polars as pl
 
 from reducts.cli.command import check_report, write_report
 from reducts.report import plots
 from reducts.report.terminal import note, print_json, print_table, say, status
-
-if TYPE_CHECKING:
-    from reducts.experiments.study import Record, Sheet, Study
+lazy from reducts.experiments.study import Record, Sheet, Study
+lazy from reducts.formats.writing import TABLE_SUFFIXES, check_output, write_frame, write_text
 
 Output = Annotated[
     Path | None,
@@ -52,17 +52,13 @@ class Delivery:
     inputs: Sequence[Any]
 
     def __post_init__(self) -> None:
-        from reducts.formats.writing import TABLE_SUFFIXES, check_output
-
         if self.output:
             check_output(self.output, self.inputs, (*TABLE_SUFFIXES, ".json", ".tex"))
         if self.plot:
             plots.check_picture(self.plot)
         check_report(self.report, self.inputs)
 
-    def deliver(self, study: "Study") -> None:
-        from reducts.formats.writing import write_text
-
+    def deliver(self, study: Study) -> None:
         (print_json if self.as_json else _show)(study)
         for line in study.notes:
             note(line)
@@ -80,8 +76,6 @@ class Delivery:
         write_report(self.report, study)
 
     def _write(self, first: Path, parts: Mapping[str, Any], write: Callable[[Any, Path], None]) -> None:
-        from reducts.formats.writing import check_output
-
         paths = [first, *(first.with_stem(f"{first.stem}-{name}") for name in list(parts)[1:])]
         for path in paths:
             check_output(path, self.inputs, ())
@@ -90,7 +84,7 @@ class Delivery:
         note(f"Wrote {', '.join(map(str, paths))}.")
 
 
-def _show(study: "Study") -> None:
+def _show(study: Study) -> None:
     say(study.title)
     for sheet in study.tables.values():
         say(f"\n{sheet.title}")
@@ -99,11 +93,11 @@ def _show(study: "Study") -> None:
             say(sheet.note)
 
 
-def _wide(sheet: "Sheet") -> tuple[list[str], list[list[str]]]:
+def _wide(sheet: Sheet) -> tuple[list[str], list[list[str]]]:
     return sheet.headings(), sheet.cells()
 
 
-def _narrow(sheet: "Sheet") -> tuple[list[str], list[list[str]]]:
+def _narrow(sheet: Sheet) -> tuple[list[str], list[list[str]]]:
     """For a screen: a word a line in the headings, and each table's name once, above its methods."""
     headings, cells = [heading.replace(" ", "\n") for heading in sheet.headings()], sheet.cells()
     if headings[:2] != ["table", "method"]:
@@ -114,11 +108,7 @@ def _narrow(sheet: "Sheet") -> tuple[list[str], list[list[str]]]:
     return ["", *headings[2:]], rows
 
 
-def _write_rows(rows: Sequence["Record"], path: Path) -> None:
-    import polars as pl
-
-    from reducts.formats.writing import write_frame
-
+def _write_rows(rows: Sequence[Record], path: Path) -> None:
     flat = [
         {
             key: json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell

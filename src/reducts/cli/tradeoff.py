@@ -12,6 +12,8 @@ from reducts.report.terminal import note, print_json, print_table, status
 from reducts.support.budget import Budget
 from reducts.support.options import keywords
 from reducts.tables.options import Reading
+lazy import reducts
+lazy from reducts.report import plots
 
 _BAR = 20
 
@@ -27,9 +29,6 @@ def tradeoff(
     budget: Budget,
 ) -> None:
     """Show the best dependency, or the fewest errors, at each number of columns or each cost."""
-    import reducts
-    from reducts.report import plots
-
     if plot:
         plots.check_picture(plot)
     table = read_and_note(source, target, reading, tracing)

@@ -23,7 +23,7 @@ class Candidate:
     quartiles: list[int]  # the places nearest to them, the median first
 
     @classmethod
-    def of(cls, column: Measurement, everyone: Groups, bins: int) -> "Candidate":
+    def of(cls, column: Measurement, everyone: Groups, bins: int) -> Candidate:
         first = column.best_split(everyone)
         return cls(column, first.gain, _own_splits(column, first, everyone, bins), _quartiles(column))
 

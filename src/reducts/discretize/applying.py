@@ -10,7 +10,9 @@ from reducts.discretize.cutting import MOST_PAIRED, Cuts, Cutting
 from reducts.discretize.intervals import binned, first_codes, given_cuts
 from reducts.discretize.options import Binning
 from reducts.discretize.placing import RowsWithin
-from reducts.schema.table import Codes, Column, DecisionTable, chosen_columns
+from reducts.schema.table import Column, DecisionTable, chosen_columns
+lazy from reducts.discretize.supported import supported_cuts
+lazy from reducts.support.arrays import Codes
 
 
 def shown_cuts(cuts: Sequence[Any]) -> tuple[Any, ...]:
@@ -63,8 +65,6 @@ def _chosen(table: DecisionTable, cutting: Cutting, rows_within: RowsWithin | No
         return cutting
     codes = _codes_under(table, cutting.given)
     if cutting.method == "supported":
-        from reducts.discretize.supported import supported_cuts  # Numba is slow to import.
-
         return supported_cuts(table, codes, cutting, rows_within)
     columns = {j: table.columns[j] for j, name in enumerate(table.names) if name in cutting.chosen}
     cuts = choose_cuts(codes, table.decisions, columns, Binning(binning=cutting.method, bins=cutting.bins))

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from reducts.discretize.intervals import cut_below, round_within
 from reducts.discretize.options import MOST_BINS, USUAL_BINS, Binning
 from reducts.discretize.rows import sample_rows
-from reducts.schema.table import Codes, Column
+from reducts.schema.table import Column
+from reducts.support.arrays import Codes
 from reducts.support.bands import by_rows
+lazy from reducts.discretize.discernibility import discerning_cuts
+lazy from reducts.discretize.splitting import Groups, Measurement, places_of, ungrouped
 
 _SAMPLE_ROWS = 50_000
 _FEW_CUTS = 6  # Up to so many, comparing whole rows with each cut beats looking up a column's codes.
@@ -34,8 +37,6 @@ def choose_cuts(
     if method == "frequency":
         starts = equal_frequency(codes, sizes, options.bins or USUAL_BINS)
     else:
-        from reducts.discretize.discernibility import discerning_cuts
-
         starts = discerning_cuts(codes, decisions, sizes, options.bins)
         # An uncut column would be hidden from the proof and from the alternatives.
         starts |= equal_frequency(codes, {j: size for j, size in sizes.items() if not starts[j]}, 2)
@@ -87,8 +88,6 @@ def _mdlp(
     codes: Codes, decisions: NDArray[np.int32], known: Mapping[int, NDArray[Any]], bins: int
 ) -> dict[int, list[Any]]:
     """Fayyad and Irani's rule: split by entropy while the split pays for its own description."""
-    from reducts.discretize.splitting import Groups, Measurement, places_of, ungrouped
-
     rows = sample_rows(len(codes), _SAMPLE_ROWS)
     classes, everyone = (
         Groups(decisions[rows].astype(np.intp), int(decisions.max()) + 1),

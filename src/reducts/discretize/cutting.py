@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Cuts = Mapping[str, Sequence[Any]]  # by the names of columns
+type Cuts = Mapping[str, Sequence[Any]]  # by the names of columns
 
 MOST_PAIRED = 1000  # With more measurements than this, none is tried with a partner.
 
@@ -32,7 +32,7 @@ class Cutting:
     earned: Sequence[Earned] = ()  # the origins of `chosen`, for the supported method
     for_these_cuts: bool = False
 
-    def having_earned(self, earned: Sequence[Earned], names: Iterable[str]) -> "Cutting":
+    def having_earned(self, earned: Sequence[Earned], names: Iterable[str]) -> Cutting:
         """With the union of what some measurements earned. Under a cap, a column's own cuts come first."""
         alone: dict[str, list[Any]] = {name: [] for name in names}
         with_partners: dict[str, list[Any]] = {name: [] for name in alone}
@@ -46,7 +46,7 @@ class Cutting:
             for_these_cuts |= len(own) < most < len(cuts)  # Without one partner, another's cut would get in.
         return replace(self, chosen=chosen, earned=earned, for_these_cuts=for_these_cuts)
 
-    def of_part(self, names: Iterable[str]) -> "Cutting":
+    def of_part(self, names: Iterable[str]) -> Cutting:
         """The supported cuts of some columns by themselves, if all pairs were tried."""
         present = {None, *names}
         earned = [cut for cut in self.earned if cut.column in present and cut.partner in present]

@@ -13,12 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.rows import sample_rows
-from reducts.schema.table import Codes
+from reducts.kernels.jit import kernel
+from reducts.support.arrays import Codes, Indices, Integers, Matrix, Reals
 from reducts.support.bands import by_rows
-from reducts.support.jit import kernel
 
-Indexes = NDArray[np.intp]
-Cut = tuple[int, int]  # a column, and the first code above the cut
+type Cut = tuple[int, int]  # a column, and the first code above the cut
 
 MOST_BINS = 16  # with more, a column begins to tell rows apart as an identifier does
 
@@ -29,7 +28,14 @@ _CELLS_A_STEP = 400_000
 
 @kernel
 def _best_cuts(
-    ordered: Any, block_of: Any, cell_of: Any, sizes: Any, cell_sizes: Any, squares: Any, gini: bool, out: Any
+    ordered: Matrix[np.int64],
+    block_of: Integers,
+    cell_of: Integers,
+    sizes: Integers,
+    cell_sizes: Integers,
+    squares: Reals,
+    gini: bool,
+    out: tuple[Reals, Integers, Matrix[np.float64], Reals],
 ) -> None:
     """Sweep each column, moving rows to the left of a cut. A cell is one decision within one block."""
     gains, starts, state, cell_left = out
@@ -64,7 +70,7 @@ def _rows_a_step(width: int) -> int:
     return max(2000, _CELLS_A_STEP // width)
 
 
-def _renumbered(keys: NDArray[Any]) -> tuple[Indexes, Indexes]:
+def _renumbered(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     """Keys as numbers from 0, and how often each occurs."""
     if len(keys) and keys.max() < 4 * len(keys) + 4096:
         counts = np.bincount(keys.astype(np.intp, copy=False))
@@ -76,14 +82,14 @@ def _renumbered(keys: NDArray[Any]) -> tuple[Indexes, Indexes]:
 class _Blocks:
     """The rows that still share a block with a row of another decision."""
 
-    rows: Indexes
-    block_of: Indexes
-    cell_of: Indexes
-    sizes: Indexes
-    cell_sizes: Indexes
+    rows: Indices
+    block_of: Indices
+    cell_of: Indices
+    sizes: Indices
+    cell_sizes: Indices
 
     @classmethod
-    def of(cls, rows: Indexes, block_keys: NDArray[Any], cell_keys: NDArray[Any]) -> "_Blocks":
+    def of(cls, rows: Indices, block_keys: NDArray[Any], cell_keys: NDArray[Any]) -> _Blocks:
         (block_of, sizes), (cell_of, cell_sizes) = _renumbered(block_keys), _renumbered(cell_keys)
         mixed = sizes[block_of] > cell_sizes[cell_of]
         if mixed.all():
@@ -91,14 +97,14 @@ class _Blocks:
         return cls.of(rows[mixed], block_of[mixed], cell_of[mixed])
 
     @classmethod
-    def keyed(cls, rows: Indexes, keys: NDArray[Any], decisions: NDArray[np.int32]) -> "_Blocks":
+    def keyed(cls, rows: Indices, keys: NDArray[Any], decisions: NDArray[np.int32]) -> _Blocks:
         return cls.of(rows, keys, keys.astype(np.intp) * (int(decisions.max()) + 1) + decisions[rows])
 
-    def split(self, codes: Codes, cut: Cut) -> "_Blocks":
+    def split(self, codes: Codes, cut: Cut) -> _Blocks:
         side = codes[:, cut[0]][self.rows] >= cut[1]
         return self.of(self.rows, 2 * self.block_of + side, 2 * self.cell_of + side)
 
-    def sample(self, size: int, generator: np.random.Generator) -> "_Blocks":
+    def sample(self, size: int, generator: np.random.Generator) -> _Blocks:
         """Whole blocks where they are small, since a sample of their rows would hold no pairs."""
         share = size / len(self.rows)
         block_share = min(1.0, max(share, 64 / len(self.sizes)))
@@ -125,7 +131,7 @@ class _Blocks:
 class _Sorted:
     """Some rows in the order of each of some columns."""
 
-    def __init__(self, codes: Codes, rows: Indexes, columns: Sequence[int]) -> None:
+    def __init__(self, codes: Codes, rows: Indices, columns: Sequence[int]) -> None:
         self.rows, self.columns = rows, list(columns)
         cells = codes[:, columns[0]][rows][None] if len(columns) == 1 else codes[rows].T[self.columns]
         self.ordered = cells.astype(np.int64, order="C")
@@ -135,7 +141,7 @@ class _Sorted:
 
     def best_cuts(
         self, blocks: _Blocks, gini: bool, only: slice = slice(None)
-    ) -> tuple[NDArray[Any], Indexes]:
+    ) -> tuple[NDArray[Any], Indices]:
         """What the best cut of each column gains, and its first code. The blocks hold no other rows."""
         block_of, cell_of = blocks.block_of, blocks.cell_of
         if len(blocks.rows) < len(self.rows):
@@ -182,7 +188,7 @@ def discerning_cuts(
     return starts
 
 
-def _categories(codes: Codes, sizes: Mapping[int, int]) -> Indexes:
+def _categories(codes: Codes, sizes: Mapping[int, int]) -> Indices:
     """A number for each combination of categories and missing cells, which tell rows apart without a cut."""
     weights: Any = np.random.default_rng(0).bit_generator.random_raw(codes.shape[1])
     limits = np.zeros(codes.shape[1], np.int64)
@@ -217,7 +223,7 @@ def _discern(codes: Codes, blocks: _Blocks, starts: dict[int, list[int]], most: 
     return blocks
 
 
-def _blocks_under(codes: Codes, decisions: NDArray[np.int32], rows: Indexes, cuts: Sequence[Cut]) -> _Blocks:
+def _blocks_under(codes: Codes, decisions: NDArray[np.int32], rows: Indices, cuts: Sequence[Cut]) -> _Blocks:
     keys = np.zeros(len(rows), np.intp)
     for j, start in cuts:
         keys += keys + (codes[:, j][rows] >= start)

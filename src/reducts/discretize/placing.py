@@ -34,7 +34,9 @@ class Nearby(NamedTuple):
     decisions: NDArray[Any]
 
 
-RowsWithin = Callable[[Sequence[Window]], Sequence[Nearby | None]]  # None for a window with too many rows
+type RowsWithin = Callable[
+    [Sequence[Window]], Sequence[Nearby | None]
+]  # None for a window with too many rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,9 @@ from reducts.discretize.options import MOST_BINS
 from reducts.discretize.pairs import Interaction
 from reducts.discretize.placing import Doubt, Window
 from reducts.discretize.rows import sample_by_class
-from reducts.discretize.splitting import Groups, Indexes, Measurement, commonest, ungrouped
-from reducts.schema.table import Codes, DecisionTable
+from reducts.discretize.splitting import Groups, Measurement, commonest, ungrouped
+from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Codes, Indices
 
 _MOST_LEVELS = 16  # The rarer levels of a category count as one.
 _UNLIKELY = 12.0  # A place is ruled out if it makes the sample exp(_UNLIKELY) times less likely.
@@ -55,7 +56,7 @@ class Sample:
     def _measurement(self, j: int) -> Measurement:
         return Measurement.of(self.cells[j], self._columns[j].known, self.classes)
 
-    def _levels_by_code(self, j: int) -> Indexes:
+    def _levels_by_code(self, j: int) -> Indices:
         return commonest(self.cells[j], _MOST_LEVELS)
 
     def levels(self, j: int) -> Groups:

@@ -13,14 +13,24 @@ from numpy.typing import NDArray
 from reducts.discretize.pairs import LEAST_SHARE, LENIENCY, bar
 from reducts.discretize.sample import Sample
 from reducts.discretize.splitting import Groups, commonest, entropy, n_log_n
-from reducts.support.jit import count_bits, kernel
+from reducts.kernels.intrinsics import count_bits
+from reducts.kernels.jit import kernel
+from reducts.support.arrays import Integers, Matrix, Reals
 
 _MOST_CLASSES = 8  # The rarer ones count as one here.
 _SCREENED_LEVELS = 4  # of a category, the commonest
 
 
 @kernel
-def _cross(bits: Any, one: int, class_words: Any, inside: Any, sizes: Any, table: Any, out: Any) -> None:
+def _cross(
+    bits: Matrix[np.uint64],
+    one: int,
+    class_words: Integers,
+    inside: Matrix[np.int64],
+    sizes: Integers,
+    table: Reals,
+    out: tuple[Reals, Matrix[np.int64]],
+) -> None:
     """The entropy left in the four cells that one halving makes with each halving.
 
     No word holds rows of two classes. The last row of `inside`, `sizes` and `shared` is for all classes.

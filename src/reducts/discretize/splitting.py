@@ -14,9 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.intervals import cut_below
-from reducts.support.jit import kernel
-
-Indexes = NDArray[np.intp]
+from reducts.kernels.jit import kernel
+from reducts.support.arrays import Cube, Indices, Integers, Reals
 
 _ROUNDING = 1e-7  # Gains closer than this are equal, and the first of them wins.
 
@@ -35,7 +34,14 @@ def entropy(counts: NDArray[Any]) -> Any:
 
 
 @kernel
-def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts: Any) -> Any:
+def _sweep(
+    order: Integers,
+    codes: NDArray[np.uint32],
+    groups: Integers,
+    classes: Integers,
+    table: Reals,
+    counts: Cube[np.int64],
+) -> Any:
     """For rows in rising order: the rows below the best cut, and the last three fields of its `Split`.
 
     `counts` starts as zeros, by side, group and class; the last class stands for a group's total. Rows
@@ -71,7 +77,7 @@ def _sweep(order: Any, codes: Any, groups: Any, classes: Any, table: Any, counts
 class Groups:
     """A number for each row, from 0 to below `count`: its class, or its level in another column."""
 
-    of: Indexes
+    of: Indices
     count: int
 
 
@@ -92,11 +98,11 @@ class Measurement:
 
     codes: NDArray[np.uint32]
     known: NDArray[Any]  # the value of each code; the next code is that of a missing cell
-    order: Indexes  # the rows that have a value, by rising value
+    order: Indices  # the rows that have a value, by rising value
     classes: Groups
 
     @classmethod
-    def of(cls, codes: NDArray[Any], known: NDArray[Any], classes: Groups) -> "Measurement":
+    def of(cls, codes: NDArray[Any], known: NDArray[Any], classes: Groups) -> Measurement:
         keys = codes.astype(np.int64) << 32 | np.arange(len(codes))  # quicker to sort than to argsort
         order = np.sort(keys)[: np.count_nonzero(codes < len(known))] & 0xFFFFFFFF
         return cls(codes.astype(np.uint32), known, order, classes)
@@ -120,7 +126,7 @@ class Measurement:
         edges = [0, *places, len(self.order)]
         return list(zip(edges, edges[1:], edges[2:], strict=False))
 
-    def counts(self, groups: Groups, begin: int, end: int) -> Indexes:
+    def counts(self, groups: Groups, begin: int, end: int) -> Indices:
         """The rows between two places, by group and class."""
         rows, classes = self.order[begin:end], self.classes
         cells = groups.of[rows] * classes.count + classes.of[rows]
@@ -168,7 +174,7 @@ def places_of(splits: Sequence[Split]) -> list[int]:
     return sorted(split.place for split in splits)
 
 
-def commonest(codes: NDArray[Any], most: int) -> Indexes:
+def commonest(codes: NDArray[Any], most: int) -> Indices:
     """For each code its rank by frequency. The rarest share the last of `most` ranks."""
     counts = np.bincount(codes)
     ranks = np.argsort(-counts, kind="stable").argsort()

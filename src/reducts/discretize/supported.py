@@ -18,9 +18,10 @@ from reducts.discretize.placing import Doubt, RowsWithin, rows_in_memory
 from reducts.discretize.sample import Sample
 from reducts.discretize.screening import Screen
 from reducts.discretize.splitting import places_of
-from reducts.schema.table import Codes, DecisionTable
+from reducts.schema.table import DecisionTable
 from reducts.support.bands import threads_for
 from reducts.support.threads import in_threads
+lazy from reducts.support.arrays import Codes
 
 SAMPLE_ROWS = 10_000
 

@@ -14,8 +14,10 @@ import polars as pl
 from reducts.support.errors import InputError, import_extra
 from reducts.support.threads import in_background
 
-Frame = nw.LazyFrame[Any]
-Times = Mapping[str, tuple[Any, Any]]  # for some columns, the Polars type and the unit to count: "us" or "ns"
+type Frame = nw.LazyFrame[Any]
+type Times = Mapping[
+    str, tuple[Any, Any]
+]  # for some columns, the Polars type and the unit to count: "us" or "ns"
 HASHES = 1 << 62  # A hash is a whole number below this.
 _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
 _PATH = "reducts_file_path"  # a name that no column of a table has

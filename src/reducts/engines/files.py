@@ -11,7 +11,7 @@ from reducts.engines.adapters import Adapter, Polars
 from reducts.formats.columnar import scan_parquet
 from reducts.formats.parts import ParquetParts
 
-_IN_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+_IN_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
 
 
 def scanned(adapter: Adapter, session: Any, parts: ParquetParts) -> Any:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.engines.options import Engine
 from reducts.formats.columnar import index_of
@@ -16,9 +16,9 @@ from reducts.formats.paths import expand, fits, passed_over, usable_memory
 from reducts.schema.source import Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-
-if TYPE_CHECKING:
-    from reducts.formats.parts import ParquetParts
+lazy from reducts.engines import adapters, sessions
+lazy from reducts.engines.files import scanned
+lazy from reducts.formats.parts import ParquetParts, parquet_parts
 
 
 def typed_source(rows: Any, names: Sequence[str]) -> Source:
@@ -34,7 +34,7 @@ class Lazy:
 
     native: Any
     readable: Callable[[Any, Sequence[str]], Source] = typed_source  # from some rows and the names
-    parts: "ParquetParts | None" = None  # the files that it scans, if they are on this machine
+    parts: ParquetParts | None = None  # the files that it scans, if they are on this machine
 
 
 def opened(X: Any, options: FileOptions, where: Engine, threads: int) -> AbstractContextManager[Any]:
@@ -78,10 +78,6 @@ def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -
         return
     if not (paths or is_url):
         raise InputError(f"the engine {engine!r} needs Parquet or CSV files, and finds none at {source!r}")
-    from reducts.engines import adapters, sessions
-    from reducts.engines.files import scanned
-    from reducts.formats.parts import parquet_parts
-
     adapter = {"duckdb": adapters.DuckDB, "spark": adapters.Spark}.get(engine, adapters.Polars)()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="reducts-")))

@@ -57,7 +57,7 @@ class Queries:
     classes: Sequence[nw.Expr] = ()  # a test for each, where the criterion looks into mixed decisions
     scans: int = 1  # that it takes to produce the frame
 
-    def on(self, rows: pl.DataFrame) -> "Queries":
+    def on(self, rows: pl.DataFrame) -> Queries:
         """The same queries on rows that have been fetched."""
         return replace(self, scanner=Scanner(Polars()), frame=nw.from_native(rows.lazy()))
 
@@ -70,7 +70,7 @@ class Queries:
         pure = int(found["size"].sum()) - in_mixed
         return Blocks(columns, pure, in_mixed if len(found) < MOST_HASHES else None, mixed["block"])
 
-    def within(self, blocks: Blocks, most: int) -> "Queries":
+    def within(self, blocks: Blocks, most: int) -> Queries:
         """The queries on the mixed blocks alone, which are fetched if they hold at most so many rows."""
         hashed = self._with_hash(self.frame, "block", blocks.columns)
         if blocks.mixed_rows is None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from reducts.support.errors import InputError, import_extra
 
-_LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+_LOOPBACK = frozendict({"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"})
 _OURS = "spark.reducts.started"  # a setting that only a context started here has
 _spark_users = 0  # the runs, on any thread, that are using the process's one Spark context
 _spark_lock = Lock()

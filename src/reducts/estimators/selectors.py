@@ -14,13 +14,13 @@ from reducts.api import find_reduct
 from reducts.engines.options import Engine
 from reducts.estimators.base import TableEstimator
 from reducts.predict.choice import Choice
-from reducts.predict.coded import Flags
 from reducts.predict.options import Choosing, Size, Splitting
 from reducts.predict.task import Task
 from reducts.problem.goal import Goal, Method
 from reducts.problem.weighting import ClassWeighting, Weighting
 from reducts.problem.weights import checked_weights
 from reducts.relations.relation import subset_of
+from reducts.support.arrays import Flags
 from reducts.support.budget import Budget, Meter
 from reducts.support.options import checked, estimator, keywords, option_group
 from reducts.support.threads import with_jobs
@@ -132,7 +132,7 @@ class PredictiveReductSelector(_Selector, ClassWeighting, Splitting, Choosing, S
         self.set_aside_ = dict(task.table.set_aside)
         return self
 
-    def _choose(self, X: Any, y: Any, options: "_Fitting", meter: Meter) -> tuple[Task, Choice]:
+    def _choose(self, X: Any, y: Any, options: _Fitting, meter: Meter) -> tuple[Task, Choice]:
         task = Task.read(X, y, options, meter.seed)
         return task, task.choose(task.sample(), meter, self.n_features_to_select)
 

@@ -11,15 +11,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.relations.bits import ALL, ONE, Words, bit_of, to_bits
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.bits import ALL, ONE, bit_of, to_bits
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
+from reducts.support.arrays import Cube, Integers, Words
 
-Nodes = NDArray[np.uint64]  # nodes by (CHOSEN, ALLOWED) by words
-Counts = NDArray[np.int64]
+type Nodes = Cube[np.uint64]  # nodes by (CHOSEN, ALLOWED) by words
 
 CHOSEN, ALLOWED = 0, 1
 
@@ -39,17 +39,17 @@ class Explored(NamedTuple):
 class _Path(NamedTuple):
     """The nodes from the one taken up, at level 1, down to the current one. Bit sets lie end to end."""
 
-    costs: Counts
+    costs: Integers
     chosen: Words
     allowed: Words
     untried: Words  # the attributes that a level has yet to branch on
-    budgets: Counts  # the limit, less the cost of the chosen ones
+    budgets: Integers  # the limit, less the cost of the chosen ones
     lists: Words  # all conflicts at level 0; below that, open ones cut down to what is allowed
-    begins: Counts  # where each level's list lies
-    ends: Counts
-    partial: Counts  # whether a level's list leaves out open conflicts
-    enough: Counts  # by the number of picks left, the conflicts worth listing
-    slack: Counts  # of `_dual_ascent`: what is left of each price
+    begins: Integers  # where each level's list lies
+    ends: Integers
+    partial: Integers  # whether a level's list leaves out open conflicts
+    enough: Integers  # by the number of picks left, the conflicts worth listing
+    slack: Integers  # of `_dual_ascent`: what is left of each price
     spent: Words  # and the attributes with nothing left
 
 
@@ -62,7 +62,7 @@ def root(width: int) -> Nodes:
 
 
 def explore(
-    conflicts: Conflicts, costs: Counts, nodes: Nodes, limit: int, effort: int, visits: int
+    conflicts: Conflicts, costs: Integers, nodes: Nodes, limit: int, effort: int, visits: int
 ) -> Explored:
     """Search until a hitting set is found or either quota is spent. Costs ascend, from 1 at least."""
     words = conflicts.shape[1]
@@ -72,7 +72,7 @@ def explore(
 
 @kernel
 def _explore(
-    conflicts: Words, costs: Counts, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
+    conflicts: Words, costs: Integers, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
 ) -> tuple[Nodes, bool, int, int]:
     words = 1 if wide is None else wide
     effort_a_node = model.NARROW_NODE if wide is None else model.WIDE_NODE + model.WIDE_NODE_A_WORD * words
@@ -108,7 +108,7 @@ def _explore(
 
 
 @inlined
-def _empty_path(conflicts: Words, costs: Counts, limit: int, words: int) -> _Path:
+def _empty_path(conflicts: Words, costs: Integers, limit: int, words: int) -> _Path:
     width, most_picks = len(costs), limit // costs[0] if limit > 0 else 0
     levels = 3 + (width if width < most_picks else most_picks)
     room = len(conflicts) * levels

@@ -10,9 +10,10 @@ from reducts.exact.portfolio import Portfolio
 from reducts.exact.simplify import Narrowed
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State, state_of_sets
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import kernel, step
 from reducts.relations.bits import ONE, renumbered, to_flags
 from reducts.relations.relation import Attributes, Conflicts
-from reducts.support.jit import kernel, lowest_bit, step
 
 
 class Components(Stage):
@@ -49,7 +50,7 @@ class Components(Stage):
         for part in self._parts:
             part.close()
 
-    def _open_parts(self) -> list["_Part"]:
+    def _open_parts(self) -> list[_Part]:
         return [part for part in self._parts if not (part.state and part.state.is_proven)]
 
     def _split(self) -> None:

@@ -13,13 +13,11 @@ from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Explored, Nodes
 from reducts.exact.stage import Task, Tree
 from reducts.exact.state import Report, State
-from reducts.relations.bits import ONE, Words, bit_of, to_bits, to_flags
-from reducts.relations.blocks import Indices
-from reducts.relations.gains import Codes
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.bits import ONE, bit_of, to_bits, to_flags
 from reducts.relations.greedy import split
-from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
-
-Counts = NDArray[np.int64]
+from reducts.support.arrays import CodeMatrix, Codes, Cube, Integers, Positions, Words
 
 UNTRIED = 2  # A node's third set: the attributes left to branch on. It is empty until the node is expanded.
 _MOST_WORDS = 1 << 23  # of `Table.holds`
@@ -29,12 +27,12 @@ _PAIRS_TRIED = 24  # in the search for a short conflict to branch on
 class Table(NamedTuple):
     """Distinct rows in order of label."""
 
-    codes: Codes
-    labels: Indices
-    holds: Words  # words by values by rows: the attributes on which the row has the value
-    costs: Counts
-    least_costs: Counts  # by a number of picks, the least that they cost
-    most_parts: Counts  # and the most parts that they split a block into
+    codes: CodeMatrix
+    labels: Positions
+    holds: Cube[np.uint64]  # words by values by rows: the attributes on which the row has the value
+    costs: Integers
+    least_costs: Integers  # by a number of picks, the least that they cost
+    most_parts: Integers  # and the most parts that they split a block into
 
 
 class Counting(Tree):
@@ -72,7 +70,7 @@ class Counting(Tree):
         return report
 
 
-def new_table(codes: Codes, labels: Indices, costs: Counts, undecided: NDArray[np.bool_]) -> Table:
+def new_table(codes: Codes, labels: Positions, costs: Integers, undecided: NDArray[np.bool_]) -> Table:
     order = labels.argsort(kind="stable")
     codes, values = codes[order], codes.max(axis=0).astype(np.int64) + 1
     codes.flags.writeable = False  # as `split` is compiled
@@ -140,7 +138,7 @@ def _branch(stack: Nodes, top: int) -> int:
 
 
 @inlined
-def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Indices, Indices, int, int]:
+def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Positions, Positions, int, int]:
     """The rows and ends of the blocks that the chosen attributes leave mixed, the budget, and the effort."""
     everything, ends = np.empty(len(table.labels), np.int32), np.empty(1, np.int32)
     for row in range(len(everything)):
@@ -159,7 +157,7 @@ def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Indices, Ind
 
 
 @inlined
-def _disallow_crowding(table: Table, rows: Indices, ends: Indices, room: int, allowed: Words) -> int:
+def _disallow_crowding(table: Table, rows: Positions, ends: Positions, room: int, allowed: Words) -> int:
     """Disallow each attribute that would leave a part with more than `room` classes. Returns the effort.
 
     The other picks could not split that part, in whatever order they were made.
@@ -181,7 +179,14 @@ def _disallow_crowding(table: Table, rows: Indices, ends: Indices, room: int, al
 
 @step
 def _crowded(
-    holds: Words, labels: Indices, rows: Indices, begin: int, end: int, room: int, counter: Words, digits: int
+    holds: Words,
+    labels: Positions,
+    rows: Positions,
+    begin: int,
+    end: int,
+    room: int,
+    counter: Words,
+    digits: int,
 ) -> np.uint64:
     """Of 64 attributes, those on which more than `room` classes of a block have one value.
 
@@ -210,7 +215,7 @@ def _differing(table: Table, word: int, row: int, other: int) -> np.uint64:
 
 
 @step
-def _plan_branches(table: Table, rows: Indices, ends: Indices, allowed: Words, untried: Words) -> bool:
+def _plan_branches(table: Table, rows: Positions, ends: Positions, allowed: Words, untried: Words) -> bool:
     """Branch on the shortest of a few open conflicts. Returns whether it has an allowed member."""
     row, other, least, begin = 0, 0, len(table.costs) + 1, 0
     for block in range(len(ends)):

@@ -1,15 +1,12 @@
 """The stage that hands the relaxation's conflicts to HiGHS, for its cutting planes."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from reducts.exact import effort as model
 from reducts.exact.lagrangian import Lagrangian
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State
-
-if TYPE_CHECKING:
-    from reducts.exact.integer_programme import IntegerProgramme
+lazy from reducts.exact.integer_programme import IntegerProgramme
 
 _STEPS_TO_A_BOUND = 8  # of HiGHS, roughly
 _RESTART_GROWTH = 4  # A run starts again with news of the search once the effort has grown so many times.
@@ -47,8 +44,6 @@ class Cutting(Stage):
         return self.state.cost, len(self._lagrangian.view.costs), len(self._lagrangian.held)
 
     def _start(self) -> None:
-        from reducts.exact.integer_programme import IntegerProgramme
-
         self.close()
         state, view = self.state, self._lagrangian.view
         self._view, self._basis, self._began = view, self._news(), state.effort

@@ -19,7 +19,7 @@ from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Subset
 from reducts.support.budget import Meter
 
-Batches = Generator[NDArray[np.bool_], None, str]  # returns why it stopped
+type Batches = Generator[NDArray[np.bool_], None, str]  # returns why it stopped
 
 _BATCH_CELLS = 1 << 18
 _MOST_CONFLICTS = 1 << 16

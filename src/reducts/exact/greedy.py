@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import kernel
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Attributes, Subset, dearest_first
 from reducts.support.budget import Meter
-from reducts.support.jit import kernel
 
 
 def solve(problem: Problem, meter: Meter) -> Outcome:

@@ -21,13 +21,15 @@ from reducts.support.threads import started
 _HIGHEST_PRICE = 100_000
 _TOLERANCE = 1e-6  # the widest that HiGHS has
 _WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
-_SETTINGS = {
-    "output_flag": False,
-    "threads": 1,
-    "mip_rel_gap": 0.0,
-    # The local search finds short subsets sooner than these heuristics do.
-    **{f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")},
-}
+_SETTINGS = frozendict(
+    {
+        "output_flag": False,
+        "threads": 1,
+        "mip_rel_gap": 0.0,
+        # The local search finds short subsets sooner than these heuristics do.
+        **{f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")},
+    }
+)
 
 
 class Advanced(NamedTuple):

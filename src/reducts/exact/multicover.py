@@ -19,6 +19,7 @@ from reducts.relations.bits import sizes_of, to_bits
 from reducts.relations.distant import DistantRows
 from reducts.relations.relation import Conflicts, Subset
 from reducts.support.budget import Meter
+lazy from reducts.exact.integer_programme import IntegerProgramme
 
 _SLICE = 10_000_000  # effort between looks at the limits
 _BOLD = 100_000_000  # effort during which the tree goes straight for the proof
@@ -113,8 +114,6 @@ class _Search:
 
     def solve_programme(self, reduced: Reduced) -> Subset:
         """Raise the bound. Returns the best solution found, or failing that the forced attributes."""
-        from reducts.exact.integer_programme import IntegerProgramme
-
         conflicts, needs, costs, _ = reduced.cover
         subset, seconds = reduced.forced, self.seconds_left()
         with closing(

@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.exact.multicover_tree import Multicover, Numbers, Words
+from reducts.exact.multicover_tree import Multicover
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import kernel
 from reducts.relations.bits import renumbered, sizes_of, to_bits, to_flags, transposed
 from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Attributes, Conflicts, Subset
-from reducts.support.jit import count_bits, kernel, lowest_bit
+from reducts.support.arrays import Integers, Matrix, Words
 
 
 class Reduced:
@@ -53,7 +55,7 @@ class Reduced:
 
 @kernel
 def _undominated(
-    conflicts: Conflicts, occurrences: Words, needs: Numbers, costs: Numbers, taken: Words
+    conflicts: Conflicts, occurrences: Matrix[np.uint64], needs: Integers, costs: Integers, taken: Words
 ) -> NDArray[np.bool_]:
     """The attributes to keep. Only those that are still kept count as dominators, so twins stay in part."""
     words, one = conflicts.shape[1], np.uint64(1)

@@ -8,14 +8,12 @@ subset is reached twice. The whole path lives in arrays, and the search resumes 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import kernel, step
 from reducts.relations.bits import to_bits
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, kernel, lowest_bit, step
-
-Numbers = NDArray[np.int64]
-Words = NDArray[np.uint64]
+from reducts.support.arrays import Cube, Integers, Matrix, Words
 
 _LOOKED_AT = 12  # open conflicts for each choice that is left, to bound a node and to pick its branching
 _FOUND, _PRUNED, _OPEN = 0, 1, 2
@@ -25,20 +23,20 @@ class Multicover(NamedTuple):
     """Conflicts, smallest first, over attributes whose costs ascend from 1 at least."""
 
     conflicts: Conflicts
-    needs: Numbers  # for each conflict, from 1
-    costs: Numbers
-    occurrences: Words  # for each attribute, its conflicts
+    needs: Integers  # for each conflict, from 1
+    costs: Integers
+    occurrences: Matrix[np.uint64]  # for each attribute, its conflicts
 
 
 class _Path(NamedTuple):
     """The nodes from the root down, by level."""
 
-    lacking: Words  # by level and d; a last, empty line ends each level
-    allowed: Words
-    untried: Words  # the members of the node's conflict that are still to be branched on
-    branches: Numbers  # how many of those can still leave the conflict enough members
-    spent: Numbers
-    picks: Numbers  # the attribute that led to the level
+    lacking: Cube[np.uint64]  # by level and d; a last, empty line ends each level
+    allowed: Matrix[np.uint64]
+    untried: Matrix[np.uint64]  # the members of the node's conflict that are still to be branched on
+    branches: Integers  # how many of those can still leave the conflict enough members
+    spent: Integers
+    picks: Integers  # the attribute that led to the level
     used: Words  # scratch: the attributes that the bound has counted
 
 
@@ -59,7 +57,7 @@ class Tree:
     def exhausted(self) -> bool:
         return self.level < 0
 
-    def explore(self, limit: int, effort: int, visits: int) -> tuple[Numbers | None, int, int]:
+    def explore(self, limit: int, effort: int, visits: int) -> tuple[Integers | None, int, int]:
         """The next multicover within the limit, if one turns up; the effort spent and the nodes visited."""
         self.level, found, effort, visits = _explore(
             self.cover, self._path, self.level, limit, effort, visits

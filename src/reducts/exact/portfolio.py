@@ -13,6 +13,12 @@ from reducts.exact.branching import Branching
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State
 from reducts.support.threads import in_threads, workers_of
+lazy from reducts.exact.components import Components
+lazy from reducts.exact.counting import Counting
+lazy from reducts.exact.cutting import Cutting
+lazy from reducts.exact.excerpt import Excerpt
+lazy from reducts.exact.lagrangian import Lagrangian
+lazy from reducts.exact.local_search import LocalSearch
 
 _PENALTY, _MOST_LOSSES = 3, 3  # Each loss in a row divides the share of a stage that seeks bounds.
 _FINISHING = 0.92  # the share of the branching tree while its proof is in sight
@@ -82,13 +88,6 @@ class Portfolio:
 
     def _open_accounts(self) -> None:
         """Only hard tables pay for importing these stages."""
-        from reducts.exact.components import Components
-        from reducts.exact.counting import Counting
-        from reducts.exact.cutting import Cutting
-        from reducts.exact.excerpt import Excerpt
-        from reducts.exact.lagrangian import Lagrangian
-        from reducts.exact.local_search import LocalSearch
-
         state = self._state
         self._local = LocalSearch(state)
         lagrangian = Lagrangian(state)

@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.bits import ONE, Words, sizes_of
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import kernel, step
+from reducts.relations.bits import ONE, sizes_of
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import kernel, lowest_bit, step
-
-Counts = NDArray[np.int64]
-Reals = NDArray[np.float64]
+from reducts.support.arrays import Integers, Reals, Words
 
 LINES, COLUMNS, SHIFT = range(3)  # places in `Relaxation.counters`
 
@@ -30,13 +29,13 @@ _PRECISION = 1 << 42  # Prices are scaled up to about this, so that sums of 2**1
 class Relaxation(NamedTuple):
     """The part of a problem that is open at one node, and its fractional solution so far."""
 
-    counters: Counts
-    costs: Counts
+    counters: Integers
+    costs: Integers
     inverse_costs: Reals
     conflicts: Conflicts
     # the open conflicts, as lists of their allowed attributes
-    lines: Counts  # which conflict each is
-    starts: Counts
+    lines: Integers  # which conflict each is
+    starts: Integers
     members: NDArray[np.uint32]
     columns: NDArray[np.uint32]  # the allowed attributes
     # the solution, which is also the start for the next node
@@ -44,10 +43,10 @@ class Relaxation(NamedTuple):
     fractions: Reals  # by attribute: how much of it the relaxation takes
     levels: Reals  # its fraction plus load / price - 1; the part above 0 is its next fraction
     # of `certify`
-    reduced_costs: Counts  # price less load, shifted left by `counters[SHIFT]`
+    reduced_costs: Integers  # price less load, shifted left by `counters[SHIFT]`
 
 
-def new_relaxation(conflicts: Conflicts, costs: Counts, multipliers: Reals, fractions: Reals) -> Relaxation:
+def new_relaxation(conflicts: Conflicts, costs: Integers, multipliers: Reals, fractions: Reals) -> Relaxation:
     """Prices are from 1 up. The starting solution is copied."""
     return Relaxation(
         counters=np.zeros(3, np.int64),

@@ -4,17 +4,11 @@ import numpy as np
 
 from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Nodes
-from reducts.exact.relaxation import (
-    COLUMNS,
-    LINES,
-    SHIFT,
-    Relaxation,
-    ascend,
-    certify,
-    restrict,
-)
-from reducts.relations.bits import ONE, Words, bit_of
-from reducts.support.jit import inlined, kernel, lowest_bit, step
+from reducts.exact.relaxation import COLUMNS, LINES, SHIFT, Relaxation, ascend, certify, restrict
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.bits import ONE, bit_of
+from reducts.support.arrays import Words
 
 _SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS = 3, 9, 45  # between two looks at the bound, and at one node
 _DIVE = 256  # nodes by which one call may deepen the stack

@@ -1,25 +1,14 @@
 """Shrinking a hitting-set problem without changing its least cost."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reducts.exact import branch
-from reducts.relations.bits import (
-    ALL,
-    ONE,
-    Words,
-    bit_of,
-    is_inside,
-    renumbered,
-    size_of,
-    to_flags,
-    transposed,
-)
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import kernel, step
+from reducts.relations.bits import ALL, ONE, bit_of, is_inside, renumbered, size_of, to_flags, transposed
 from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Attributes, Conflicts, Subset
-from reducts.support.jit import count_bits, kernel, lowest_bit, step
-
-Counts = NDArray[np.int64]
+from reducts.support.arrays import Integers, Words
 
 _UNUSED = -1  # in place of the dominator of an attribute that lies in no conflict
 _CONFLICTS_INTERSECTED = 12  # to find an attribute's possible dominators
@@ -29,7 +18,7 @@ _RIVALS_TRIED = 512
 class Narrowed:
     """Conflicts over the attributes still in question, which are numbered afresh from 0."""
 
-    def __init__(self, conflicts: Conflicts, costs: Counts, forced: Subset, attributes: Attributes) -> None:
+    def __init__(self, conflicts: Conflicts, costs: Integers, forced: Subset, attributes: Attributes) -> None:
         self.forced, self.forced_cost = forced, int(costs @ forced)
         self.attributes, self.costs = attributes, costs[attributes]
         self.conflicts = renumbered(conflicts, attributes)
@@ -51,7 +40,7 @@ class Simplified(Narrowed):
     can take that one instead. It is forced when it is all that is left of a conflict.
     """
 
-    def __init__(self, conflicts: Conflicts, costs: Counts, forced: Subset) -> None:
+    def __init__(self, conflicts: Conflicts, costs: Integers, forced: Subset) -> None:
         forced = forced.copy()
         self._dominators = np.arange(len(costs))  # An attribute in question is its own.
         changed = True
@@ -121,8 +110,8 @@ def _holds_any(conflicts: Conflicts, line: int, flags: Subset) -> bool:
 
 @kernel
 def _drop_and_force(
-    conflicts: Conflicts, costs: Counts, forced: Subset, dominators: Attributes
-) -> tuple[Conflicts, Counts, bool]:
+    conflicts: Conflicts, costs: Integers, forced: Subset, dominators: Attributes
+) -> tuple[Conflicts, Integers, bool]:
     """One pass. Returns the conflicts left, how many held each attribute, and whether anything changed."""
     (total, words), width = conflicts.shape, len(costs)
     occurrences, counts = transposed(conflicts, width), np.empty(width, np.int64)
@@ -176,7 +165,7 @@ def _find_rivals(
 
 
 @step
-def _dominator(occurrences: Words, counts: Counts, costs: Counts, attribute: int, rivals: Words) -> int:
+def _dominator(occurrences: Words, counts: Integers, costs: Integers, attribute: int, rivals: Words) -> int:
     """A rival that dominates the attribute, or else the attribute itself."""
     tried = 0
     for word in range(len(rivals)):

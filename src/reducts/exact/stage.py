@@ -9,7 +9,7 @@ import numpy as np
 from reducts.exact.branch import Nodes
 from reducts.exact.state import Report, State
 
-Task = Callable[[], Report]
+type Task = Callable[[], Report]
 
 
 class Stage(ABC):

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from reducts.exact import effort
 from reducts.exact.branch import Nodes
 from reducts.exact.simplify import Narrowed, Simplified
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import kernel
 from reducts.relations.bits import ONE, to_bits
 from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first, subset_of
 from reducts.relations.rows import rows_with_conflicts
-from reducts.support.jit import kernel, lowest_bit
 
 PAIRS, KEEP = 1024, 64  # compared, and conflicts kept, to refute one subset
 _FIRST_PAIRS, _FIRST_KEEP = 1 << 15, 256  # for the first pool

@@ -21,8 +21,9 @@ from reducts.exact.walks import (
     random_missed,
     remove,
 )
+from reducts.kernels.intrinsics import add_where, lowest_bit
+from reducts.kernels.jit import kernel, step
 from reducts.relations.bits import ONE, bit_of
-from reducts.support.jit import add_where, kernel, lowest_bit, step
 
 # A score holds weight for the price in its high bits. Its low bits break ties, by time since the last move.
 _AGE_BITS = 20

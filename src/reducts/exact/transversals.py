@@ -11,9 +11,11 @@ import numpy as np
 
 from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Nodes
-from reducts.relations.bits import ALL, ONE, Words, bit_of, transposed
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.bits import ALL, ONE, bit_of, transposed
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, inlined, kernel, lowest_bit, step
+from reducts.support.arrays import Matrix, Words
 
 _NONE = -1
 
@@ -61,7 +63,7 @@ class Transversals:
 @kernel
 def _advance(
     conflicts: Conflicts,
-    occurrences: Words,
+    occurrences: Matrix[np.uint64],
     nodes: Nodes,
     found: Conflicts,
     quotas: tuple[int, int, int],

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.relations.bits import ONE, Words, bit_of, transpose_part
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import kernel, step
+from reducts.relations.bits import ONE, bit_of, transpose_part
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, kernel, lowest_bit, step
-
-Counts = NDArray[np.int64]
+from reducts.support.arrays import Integers, Matrix, Words
 
 SIZE, COST, CLOCK, KNOWN, MISSES, RANDOM = range(6)  # places in `Walk.counters`
 OUTSIDE = -1  # the slot of an attribute that is no member
@@ -23,18 +23,18 @@ _USUAL_RATE, _HIGHEST_RATE = 256, 1 << 14
 class Walk(NamedTuple):
     """All that one walk remembers. Members sit in the first `counters[SIZE]` slots."""
 
-    counters: Counts
+    counters: Integers
     # by attribute
-    costs: Counts
-    rates: Counts  # what a unit of weight scores: the cheaper the attribute, the more
-    moved: Counts  # the step at which it last came or went
-    slots: Counts
-    occurrences: Words  # its conflicts
+    costs: Integers
+    rates: Integers  # what a unit of weight scores: the cheaper the attribute, the more
+    moved: Integers  # the step at which it last came or went
+    slots: Integers
+    occurrences: Matrix[np.uint64]  # its conflicts
     # by slot
-    members: Counts
-    losses: Counts  # the weight of the conflicts that this member alone hits
-    slot_rates: Counts
-    slot_moved: Counts
+    members: Integers
+    losses: Integers  # the weight of the conflicts that this member alone hits
+    slot_rates: Integers
+    slot_moved: Integers
     # by conflict
     conflicts: Conflicts
     weights: NDArray[np.int32]
@@ -44,10 +44,10 @@ class Walk(NamedTuple):
     missed: Words
     critical: Words  # hit at most once
     # scratch
-    shared: Counts  # by slot; zero between uses
-    touched: Counts
+    shared: Integers  # by slot; zero between uses
+    touched: Integers
     sums: NDArray[np.int32]  # by attribute
-    scores: Counts
+    scores: Integers
 
 
 def new_walk(costs: NDArray[np.int64], start: NDArray[np.int64], room: int, seed: int) -> Walk:

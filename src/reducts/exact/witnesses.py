@@ -14,7 +14,7 @@ from reducts.relations.bits import to_flags
 from reducts.relations.relation import Subset
 from reducts.support.threads import workers
 
-Sets = NDArray[np.bool_]  # conflicts by attributes
+type Sets = NDArray[np.bool_]  # conflicts by attributes
 
 _GROWTH = 8  # At a miss one conflict joins, and one more for each so many held.
 _MOST_ENTRIES = 400_000  # members in all, which fill a few megabytes

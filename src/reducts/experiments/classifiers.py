@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+lazy from sklearn.base import clone
+lazy from sklearn.neighbors import KNeighborsClassifier
+lazy from sklearn.svm import SVC
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from reducts.discretize.rows import sample_rows
 from reducts.experiments.options import CLASSIFIERS
 from reducts.published.values import real_values
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.errors import InputError, unknown
-
-Reals = NDArray[np.float64]
 
 MOST_ROWS = 5000  # to learn from, and to score on; an SVM's time grows with their square
 _NEIGHBOURS = 5
@@ -55,11 +57,6 @@ def accuracies(
 
 
 def _estimator(classifier: Any, rows: int, seed: int) -> Any:
-    from sklearn.base import clone
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.svm import SVC
-    from sklearn.tree import DecisionTreeClassifier
-
     if isinstance(classifier, str):
         knn = KNeighborsClassifier(min(_NEIGHBOURS, rows))
         return {"knn": knn, "svm": SVC(), "cart": DecisionTreeClassifier(random_state=seed)}[classifier]

@@ -17,7 +17,7 @@ from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "EERQG", 30
 COMPARED = ("eerqg", "dmtrs", "fsce")
-ABLATED = {"no entanglement": Eerqg(entanglement=0), "random outcome": Eerqg(random_outcome=True)}
+ABLATED = frozendict({"no entanglement": Eerqg(entanglement=0), "random outcome": Eerqg(random_outcome=True)})
 _GROWING, _STEPS = "pima", 8
 _NOISY, _NOISE = ("shuttle", "breast-cancer"), (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 _TEST, _VALIDATION = 0.3, 0.15

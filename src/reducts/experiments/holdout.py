@@ -25,7 +25,7 @@ from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 
-Rows = NDArray[np.int64]
+type Rows = NDArray[np.int64]
 
 _PENALTIES = (Induction.penalty, Induction.penalty / 2, Induction.penalty * 2)
 _PARTS = 100  # into which rows are dealt, so that a share of them can be held out
@@ -41,7 +41,7 @@ class Holdout:
     validation: float = 0  # These rows choose how hard the rules are pruned.
     noise: float = 0  # the share of the other rows whose decision is drawn again at random
 
-    def trial(self, seed: int) -> "RulesTrial":
+    def trial(self, seed: int) -> RulesTrial:
         table, rng = self.table, np.random.default_rng([seed, 1])
         learnt, test = self._divided(np.arange(len(table.codes)), self.test, rng)
         training, validation = self._divided(learnt, self.validation / (1 - self.test), rng)
@@ -105,13 +105,13 @@ class CrossValidation:
     folds: int
     fold: int = 0
 
-    def all_folds(self) -> list["CrossValidation"]:
+    def all_folds(self) -> list[CrossValidation]:
         count = len(make_folds(self.table, Validation(folds=self.folds), 0, split=self.split))
         if not count:
             raise InputError(f"a table of {len(self.table.codes):,} rows cannot be cross-validated")
         return [replace(self, fold=fold) for fold in range(count)]
 
-    def trial(self, seed: int) -> "ClassifiersTrial":
+    def trial(self, seed: int) -> ClassifiersTrial:
         folds = make_folds(self.table, Validation(folds=self.folds), seed, split=self.split)
         training, test = map(self.table.only_rows, folds.parts[self.fold])
         return ClassifiersTrial(training, test, self.classifiers, seed)

@@ -7,18 +7,20 @@ from itertools import product
 _PAGE_WIDTH, _PAGE_ROWS = 82, 45  # characters and lines of small type, on a page of the class article
 _PADDING = 2  # characters between two columns
 _MOST_NAMES = 2  # columns: a table and a method
-_SPECIAL = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row, these would be read as part of the line break before it.
-    "[": "{[}",
-    "*": "{*}",
-}
+_SPECIAL = frozendict(
+    {
+        **{mark: "\\" + mark for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # At the start of a row, these would be read as part of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+    }
+)
 
 
 def escaped(text: str) -> str:

@@ -22,7 +22,7 @@ LEGEND = (
 )
 _POINTS = 200  # of a curve, at most
 
-Minima = dict[str, int | None]  # by table; None where the proof ran out of time
+type Minima = dict[str, int | None]  # by table; None where the proof ran out of time
 
 
 def describe(tables: Mapping[str, DecisionTable], **options: Any) -> tuple[Sheet, Minima]:

@@ -6,17 +6,17 @@ from typing import Any
 from reducts.predict.options import Splitting
 from reducts.support.options import comma_separated, option, option_group
 
-PAPERS = {  # and their tables
-    "qssoar": (
+PAPERS = frozendict(  # and their tables
+    qssoar=(
         *("zoo", "monk1", "wine", "heart-statlog", "vote", "vote-300", "breast-cancer-wisconsin"),
         *("pima", "tic-tac-toe", "mushroom"),
     ),
-    "rfsa": ("soybean-small", "spect", "sponge", "zoo", "vote", "lymphography"),
-    "eerqg": (
+    rfsa=("soybean-small", "spect", "sponge", "zoo", "vote", "lymphography"),
+    eerqg=(
         *("hayes-roth", "balance-scale", "monk3", "pima", "shuttle", "internet-ads", "breast-cancer"),
         *("lymphography", "dermatology", "promoters"),
     ),
-}
+)
 DEFAULT_METHODS = ("qssoar", "rfsa", "eerqg", "greedy", "random")
 CLASSIFIERS = ("knn", "svm", "cart")
 USUAL_FOLDS = 10

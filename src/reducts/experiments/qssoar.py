@@ -8,25 +8,28 @@ from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Record
 from reducts.published import Flrsar, Fsrswoa, Gars, Igraraco, Qssoar, Random
+from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "QSSOAR", 20
 
 # Quick extraction is the paper's contribution, so its rivals run without a cache.
-COMPARED = {
-    "qssoar": Qssoar(),
-    "gars": Gars(cache=False),
-    "igraraco": Igraraco(cache=False),
-    "fsrswoa": Fsrswoa(cache=False),
-    "flrsar": Flrsar(cache=False),
-    "random": Random(cache=False),
-}
-ABLATED = {
-    "issoar": "issoar",
-    "no similarity": Qssoar(similarity=False),
-    "no opposition": Qssoar(opposition=False),
-    "no redundancy": Qssoar(redundancy=False),
-}
+COMPARED: frozendict[str, MethodLike] = frozendict(
+    qssoar=Qssoar(),
+    gars=Gars(cache=False),
+    igraraco=Igraraco(cache=False),
+    fsrswoa=Fsrswoa(cache=False),
+    flrsar=Flrsar(cache=False),
+    random=Random(cache=False),
+)
+ABLATED: frozendict[str, MethodLike] = frozendict(
+    {
+        "issoar": "issoar",
+        "no similarity": Qssoar(similarity=False),
+        "no opposition": Qssoar(opposition=False),
+        "no redundancy": Qssoar(redundancy=False),
+    }
+)
 NOTES = (
     "The paper lists vote with 300 rows, but its fitness values are those of all 435. Both are run.",
     "Wine is cut into four bins of equal frequency; the paper does not say how it was binned.",

@@ -9,11 +9,12 @@ from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Sheet
 from reducts.published import Pso, Random, Rfsa, Rga
+from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "RFSA-RST", 50
-COMPARED = {"rfsa": Rfsa(), "rga": Rga(), "pso": Pso(), "random": Random()}
-WITHOUT_CORE = {"rfsa, no core": Rfsa(core=False), "rga, no core": Rga(core=False)}
+COMPARED: frozendict[str, MethodLike] = frozendict(rfsa=Rfsa(), rga=Rga(), pso=Pso(), random=Random())
+WITHOUT_CORE = frozendict({"rfsa, no core": Rfsa(core=False), "rga, no core": Rga(core=False)})
 _IN_FIGURE_1 = ("spect", "sponge")
 NOTES = (
     "Our copy of the paper has lost its tables, so there are no printed figures to set beside ours.",

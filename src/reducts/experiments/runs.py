@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numba.core.event import install_recorder
 from numpy.typing import NDArray
+lazy from joblib import Parallel, delayed
 
 from reducts.api import find_reduct
 from reducts.experiments.holdout import CrossValidation, Holdout
@@ -59,7 +60,7 @@ class Run:
         return self.record["seed"], self.record.get("fold")
 
 
-Results = dict[tuple[str, str], list[Run]]  # by table and method
+type Results = dict[tuple[str, str], list[Run]]  # by table and method
 
 
 def repeated(job: Job, runs: int, traced: bool = False) -> list[Job]:
@@ -108,8 +109,6 @@ def _runs(jobs: Sequence[Job], n_jobs: int | None) -> Iterator[Run]:
     for done, job in enumerate(jobs):
         left = len(jobs) - done
         if min(workers, left) > 1 and spent * left > _SECONDS_ALONE * done and spent > _SECONDS_ALONE / 4:
-            from joblib import Parallel, delayed
-
             pool = Parallel(min(workers, left), return_as="generator")
             yield from (run for run, _ in pool(map(delayed(_warm_run), jobs[done:])))
             return

@@ -12,7 +12,7 @@ from scipy import stats
 from reducts.experiments.runs import Results
 from reducts.experiments.study import RankPlot, Ranks, Record, Sheet
 
-Sample = NDArray[np.float64]  # observations by methods; lower is better
+type Sample = NDArray[np.float64]  # observations by methods; lower is better
 
 _TABLES_ENOUGH = 6  # Over fewer, no Wilcoxon test can come out under 0.05.
 _LEVEL = 0.05

@@ -6,37 +6,42 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+lazy import polars as pl
+lazy from sklearn.datasets import fetch_openml
+
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load
 from reducts.tables.options import Reading
 
-Folder = str | PathLike[str] | None
+type Folder = str | PathLike[str] | None
 
 # An id or a name on OpenML. The other tables have no copy there.
-_OPENML: dict[str, int | str] = {
-    "balance-scale": 11,
-    "breast-cancer": 13,
-    "breast-cancer-wisconsin": 15,
-    "dermatology": 35,
-    "hayes-roth": "hayes-roth",
-    "heart-statlog": 53,
-    "internet-ads": "Internet-Advertisements",
-    "lymphography": 10,
-    "monk1": "monks-problems-1",
-    "monk3": "monks-problems-3",
-    "mushroom": 24,
-    "pima": 37,
-    "promoters": 164,
-    "shuttle": "shuttle",
-    "spect": 336,
-    "sponge": "sponge",
-    "tic-tac-toe": 50,
-    "vote": 56,
-    "wine": 187,
-    "zoo": 62,
-}
+_OPENML: frozendict[str, int | str] = frozendict(
+    {
+        "balance-scale": 11,
+        "breast-cancer": 13,
+        "breast-cancer-wisconsin": 15,
+        "dermatology": 35,
+        "hayes-roth": "hayes-roth",
+        "heart-statlog": 53,
+        "internet-ads": "Internet-Advertisements",
+        "lymphography": 10,
+        "monk1": "monks-problems-1",
+        "monk3": "monks-problems-3",
+        "mushroom": 24,
+        "pima": 37,
+        "promoters": 164,
+        "shuttle": "shuttle",
+        "spect": 336,
+        "sponge": "sponge",
+        "tic-tac-toe": 50,
+        "vote": 56,
+        "wine": 187,
+        "zoo": 62,
+    }
+)
 
 
 def paper_tables(names: Sequence[str], folder: Folder) -> tuple[dict[str, DecisionTable], list[str]]:
@@ -65,9 +70,6 @@ def _reading(name: str, **options: Any) -> Reading:
 
 
 def _downloaded(name: str) -> DecisionTable:
-    import polars as pl
-    from sklearn.datasets import fetch_openml
-
     key = "data_id" if isinstance(_OPENML[name], int) else "name"
     try:
         with warnings.catch_warnings(action="ignore"):  # of retries, and of a name's later versions

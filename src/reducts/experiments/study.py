@@ -7,22 +7,22 @@ from typing import Any
 from reducts.experiments import latex
 from reducts.support.display import Displayed
 
-Record = dict[str, Any]
-Line = tuple[Sequence[float], Sequence[float]]
+type Record = dict[str, Any]
+type Line = tuple[Sequence[float], Sequence[float]]
 
 # How a number is shown, by the first of these words that its column's name holds.
-_FORMATS = {
-    "fitness": ".5f",
-    "accuracy": ".1%",
-    "dependency": ".1%",
-    "share": ".0%",
-    "noise": ".0%",
-    "length": ".2f",
-    "rank": ".2f",
-    "evaluations": ",.0f",
-    "hits": ",.0f",
-    "mib": ",.1f",
-}
+_FORMATS = frozendict(
+    fitness=".5f",
+    accuracy=".1%",
+    dependency=".1%",
+    share=".0%",
+    noise=".0%",
+    length=".2f",
+    rank=".2f",
+    evaluations=",.0f",
+    hits=",.0f",
+    mib=",.1f",
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class RankPlot:
     panels: Mapping[str, Ranks]
 
 
-Findings = tuple[dict[str, Sheet], dict[str, Plot]]
+type Findings = tuple[dict[str, Sheet], dict[str, Plot]]
 
 
 @dataclass(repr=False)

@@ -23,13 +23,13 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)
 _CELL = re.compile(rf"\s*+({_QUOTED}|[^,'\"%][^,%\t]*+|)(\s*+(?:,|%.*|$)| *\t)")
 _SPARSE_CELL = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}'\"]++)\s*+(,|\}}\s*(?:%.*)?$)")
 _MISSING = {"?", "<null>"}
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_TYPES = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": None, "date": None}
+_ESCAPES = frozendict(n="\n", r="\r", t="\t")
+_TYPES = frozendict(numeric="numeric", real="numeric", integer="numeric", string=None, date=None)
 # From the letters of Java's SimpleDateFormat to those of strptime. Other runs go by their letter.
-_DATE_FIELDS = {
-    "yy": "%y", "y": "%Y", "MMM": "%b", "MMMM": "%B", "M": "%m", "d": "%d", "D": "%j", "H": "%H", "h": "%I",
-    "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a", "Z": "%z", "X": "%z", "z": "%Z",
-}  # fmt: skip
+_DATE_FIELDS = frozendict(
+    yy="%y", y="%Y", MMM="%b", MMMM="%B", M="%m", d="%d", D="%j", H="%H", h="%I",
+    m="%M", s="%S", S="%f", a="%p", EEEE="%A", E="%a", Z="%z", X="%z", z="%Z",
+)  # fmt: skip
 
 
 def read_arff(data: bytes, marks: Marks | None) -> Source:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+lazy import polars as pl
+
 from reducts.formats.frames import from_polars
 from reducts.formats.unpacking import for_polars
 from reducts.schema.source import Source, check_size
@@ -18,8 +20,6 @@ _TYPE_FAULTS = ("precision must", "not supported", "not implemented", "not yet i
 @contextmanager
 def typed_file(format_: str) -> Iterator[None]:
     """Let Polars read a file, and turn its failure into one line."""
-    import polars as pl
-
     require_polars()
     # Without this, Polars aborts on a zone that is written as an offset, such as +05:30.
     os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
@@ -35,15 +35,11 @@ def typed_file(format_: str) -> Iterator[None]:
 
 
 def scan_parquet(file: Any) -> Any:
-    import polars as pl
-
     return _plainly_typed(pl.scan_parquet(file, glob=False, hive_partitioning=False))
 
 
 def _plainly_typed(scan: Any) -> Any:
     """With UTC for a zone that is an offset, and with the stored values of a library's own type."""
-    import polars as pl
-
     plain = []
     for position, dtype in enumerate(scan.collect_schema().dtypes()):
         if dtype == pl.Datetime and str(dtype.time_zone).startswith(("+", "-")):
@@ -55,8 +51,6 @@ def _plainly_typed(scan: Any) -> Any:
 
 def saved_index(parquet: Any) -> list[Any]:
     """The columns of a Parquet file that pandas wrote for its index."""
-    import polars as pl
-
     return list(json.loads(pl.read_parquet_metadata(parquet).get("pandas", "{}")).get("index_columns", ()))
 
 
@@ -66,8 +60,6 @@ def index_of(names: Sequence[str], index: Sequence[Any] = ()) -> dict[int, str]:
 
 
 def collected(scan: Any) -> Any:
-    import polars as pl
-
     check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
     return scan.collect()
 
@@ -81,8 +73,6 @@ def read_parquet(data: bytes) -> Source:
 
 def read_arrow(data: bytes) -> Source:
     """An Arrow file, which is also Feather's format, or an Arrow stream."""
-    import polars as pl
-
     with typed_file("Arrow"):
         frame = (pl.read_ipc if data[:6] == b"ARROW1" else pl.read_ipc_stream)(data[:])
         source = from_polars(_plainly_typed(frame.lazy()).collect())

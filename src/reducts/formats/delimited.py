@@ -12,6 +12,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+lazy import polars as pl
+
 from reducts.formats import large_text
 from reducts.formats.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
 from reducts.formats.layout import REPEATED_HEADER, is_like
@@ -59,8 +61,6 @@ def _text_blocks(data: bytes, dialect: Dialect, positions: Sequence[int]) -> lis
 
 def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
     """The rows of data as a Polars frame of text."""
-    import polars as pl
-
     frame = large_text.read_frame(data, dialect, None, notes)
     if frame is not None:
         return frame

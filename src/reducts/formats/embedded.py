@@ -6,8 +6,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+lazy from sklearn import datasets
 
-Table = tuple[list[str], list[Any]]  # the names and the rows, with the decision last
+type Table = tuple[list[str], list[Any]]  # the names and the rows, with the decision last
 
 _LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 _LIT_SEGMENTS = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
@@ -55,21 +56,21 @@ def _led() -> Table:
 
 
 def _from_scikit_learn(loader: str) -> Table:
-    from sklearn import datasets
-
     data = getattr(datasets, loader)()
     labels = data.target_names[data.target].tolist()
     rows = [[*row, label] for row, label in zip(data.data.tolist(), labels, strict=True)]
     return [*map(str, data.feature_names), "class"], rows
 
 
-EMBEDDED: dict[str, Callable[[], Table]] = {
-    "flu": _flu,
-    "tic-tac-toe": _tic_tac_toe,
-    "monk1": _monk1,
-    "balance-scale": _balance_scale,
-    "led": _led,
-    "wine": partial(_from_scikit_learn, "load_wine"),
-    "digits": partial(_from_scikit_learn, "load_digits"),
-    "wdbc": partial(_from_scikit_learn, "load_breast_cancer"),
-}
+EMBEDDED: frozendict[str, Callable[[], Table]] = frozendict(
+    {
+        "flu": _flu,
+        "tic-tac-toe": _tic_tac_toe,
+        "monk1": _monk1,
+        "balance-scale": _balance_scale,
+        "led": _led,
+        "wine": partial(_from_scikit_learn, "load_wine"),
+        "digits": partial(_from_scikit_learn, "load_digits"),
+        "wdbc": partial(_from_scikit_learn, "load_breast_cancer"),
+    }
+)

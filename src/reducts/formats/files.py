@@ -24,9 +24,10 @@ from reducts.schema.source import Source
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
+lazy from reducts.formats.parts import read_parts
 
-_WITH_HEADERS = {"ARFF": read_arff, "Rseslib": read_rseslib, "Orange": read_orange}
-_OF_RECORDS = {"JSON": read_json, "FASTA": read_fasta, "svmlight": read_svmlight}
+_WITH_HEADERS = frozendict(ARFF=read_arff, Rseslib=read_rseslib, Orange=read_orange)
+_OF_RECORDS = frozendict(JSON=read_json, FASTA=read_fasta, svmlight=read_svmlight)
 
 
 def as_source(X: Any, options: Any, *, verbatim: bool = False) -> Source:
@@ -58,8 +59,6 @@ def read_source(path: Any, options: FileOptions, *, verbatim: bool = False) -> S
     if not paths:
         hint = "" if file.suffix else f"; the embedded tables are {', '.join(EMBEDDED)}"
         raise InputError(f"there is no file {name!r}{hint}")
-    from reducts.formats.parts import read_parts
-
     source = read_parts(paths, root, options, marks)
     source.notes += passed_over(name, paths)
     return _finished(source, options)

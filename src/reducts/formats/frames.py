@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+lazy import narwhals as nw
+lazy import polars as pl
 
 from reducts.schema.source import MAX_CELLS, Block, Labels, Source, check_size, distinct_names
 from reducts.schema.table import DefaultNames
@@ -34,8 +36,6 @@ def from_memory(data: Any) -> Source:
     if isinstance(data, Mapping):
         return _side_by_side([replace(from_column(cells), names=[name]) for name, cells in data.items()])
     if not isinstance(data, np.ndarray | list | tuple):
-        import narwhals as nw
-
         frame = nw.from_native(data, pass_through=True)
         if isinstance(frame, nw.DataFrame):
             return from_polars(frame.to_polars())
@@ -140,8 +140,6 @@ def _from_pandas(frame: Any) -> Source:
 
 
 def from_polars(frame: Any) -> Source:
-    import polars as pl
-
     require_polars()
     check_size(*frame.shape)
     source = Source(distinct_names(frame.columns), [], frame=frame)
@@ -164,8 +162,6 @@ def from_polars(frame: Any) -> Source:
 
 def declared_by(dtype: Any) -> str | None:
     """What a type of Polars says of a column."""
-    import polars as pl
-
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return "meta"
     return "nominal" if isinstance(dtype, pl.Categorical | pl.Enum) else None
@@ -173,8 +169,6 @@ def declared_by(dtype: Any) -> str | None:
 
 def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:
     """The cells as an array with NaN for null, unless that would lose something."""
-    import polars as pl
-
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         array = np.column_stack([cells.to_numpy() for cells in group])
         return array / np.timedelta64(1, "s") if dtype == pl.Duration else array
@@ -186,8 +180,6 @@ def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:
 
 
 def _polars_text(group: Any) -> Labels:
-    import polars as pl
-
     dtype = group.dtypes[0]
     # Categories of our own hold this table's texts and no others.
     if dtype == pl.String or (isinstance(dtype, pl.Categorical) and dtype.categories.is_global()):

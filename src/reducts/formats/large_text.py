@@ -8,6 +8,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+lazy import polars as pl
+
 from reducts.formats.dialect import Dialect
 from reducts.formats.frames import from_polars
 from reducts.formats.layout import PADDING, REPEATED_HEADER
@@ -26,8 +28,6 @@ _FLOATS = re.compile(r"(?:-?\d{1,15}(?:[.,]\d*)?(?:[eE][-+]?\d+)?\n)+", re.ASCII
 
 def read_frame(data: bytes, dialect: Dialect, marks: Marks | None, notes: set[Note]) -> Any:
     """The rows of data, or None to leave them to the csv module. Without `marks`, all cells are text."""
-    import polars as pl
-
     body = Body(data, dialect)
     if not body.has_plain_quotes:
         return None
@@ -42,8 +42,6 @@ def read_frame(data: bytes, dialect: Dialect, marks: Marks | None, notes: set[No
 
 def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
     """A frame of these types, or None unless every row has its cells and they all fit."""
-    import polars as pl
-
     data, dialect = body.data, body.dialect
     schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
     texts: Any = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
@@ -77,8 +75,6 @@ def _has_long_cell(frame: Any) -> bool:
 
 def _parsed_as_sampled(body: Body, marks: Marks) -> Any:
     """The frame in the types of the first rows, if the others bear them out. It saves over half the time."""
-    import polars as pl
-
     dialect, decimal = body.dialect, body.dialect.layout.decimal
     columns = list(zip(*(row for row in dialect.sample if len(row) == dialect.layout.width), strict=True))
     # Other marks, such as `None` and `-`, can be classes, which is for the schema to say.
@@ -101,8 +97,6 @@ def _parsed_as_sampled(body: Body, marks: Marks) -> Any:
 
 def _has_lost_zeros(body: Body, frame: Any, sampled_texts: dict[int, Sequence[str]]) -> bool:
     """Whether the file has more leading zeros than its columns of text account for."""
-    import polars as pl
-
     zeros = body.leading_zeros
     leading = rf'(?:^|[\x00-"\x{ord(body.dialect.separator):02x}])0[0-9]'
     for j, sample in sampled_texts.items():
@@ -113,8 +107,6 @@ def _has_lost_zeros(body: Body, frame: Any, sampled_texts: dict[int, Sequence[st
 
 def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) -> Any:
     """A type for cells that are plain numbers. Narrow ones keep a table of digits to the size of its file."""
-    import polars as pl
-
     known = [cell for cell in cells if cell and cell != mark]
     lines = "\n".join(known) + "\n"
     if is_zero_padded(known):
@@ -128,16 +120,12 @@ def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) ->
 
 def _may_be_rounded(frame: Any) -> bool:
     """Whether a float is so large that it could be one of several long integers."""
-    import polars as pl
-
     floats = (cells for cells in frame.get_columns() if cells.dtype == pl.Float64)
     return any(max(cells.max() or 0, -(cells.min() or 0)) >= _EXACT_FLOATS for cells in floats)
 
 
 def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
     """A frame without its blank rows, and without those that repeat the header."""
-    import polars as pl
-
     unwanted = _rows_like(frame, [""] * frame.width)
     if dialect.keeps_empty_rows and frame.width > 1:  # Those at the end go all the same.
         unwanted = [row for i, row in enumerate(unwanted) if len(frame) - row == len(unwanted) - i]
@@ -149,8 +137,6 @@ def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
 
 def _rows_like(frame: Any, texts: Sequence[str]) -> list[int]:
     """The rows that hold these texts. Each column narrows them down, and the first mostly leaves none."""
-    import polars as pl
-
     rows = pl.int_range(len(frame), eager=True)
     for j, text in enumerate(texts):
         cells = frame.to_series(j).gather(rows) if j else frame.to_series()
@@ -171,8 +157,6 @@ def with_numbers(frame: Any, marks: Marks, decimal: str | None) -> Any:
 
 
 def _as_numbers(cells: Any, marks: Marks, decimal: str | None) -> Any:
-    import polars as pl
-
     spelt = trimmed = cells.str.strip_chars()
     if decimal == ",":  # A point then groups thousands, which is not plain.
         spelt = trimmed.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)

@@ -14,7 +14,7 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 
-Rows = Sequence[Sequence[str]]
+type Rows = Sequence[Sequence[str]]
 
 PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-order mark along.
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")

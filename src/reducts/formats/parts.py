@@ -24,7 +24,7 @@ from reducts.support.forks import require_polars
 from reducts.support.notes import Note, keyword
 from reducts.support.words import listed
 
-Partition = dict[str, str | None]  # from the names of a file's folders, such as year=2023
+type Partition = dict[str, str | None]  # from the names of a file's folders, such as year=2023
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -74,7 +74,7 @@ def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks
 
 def _files(
     paths: list[Path], root: Path, options: FileOptions, marks: Marks | None
-) -> "_ParquetFiles | _TextFiles":
+) -> _ParquetFiles | _TextFiles:
     require_polars()
     if options.sheet is not None:
         raise InputError("only a workbook has sheets")

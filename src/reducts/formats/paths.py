@@ -5,17 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from glob import glob
 from pathlib import Path, PurePath
+lazy import resource
+
+lazy import polars as pl
+lazy import psutil
 
 from reducts.schema.source import MAX_CELLS
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import listed
+lazy from reducts.formats.columnar import scan_parquet, typed_file
 
 PARQUET = b"PAR1\x15"
 
 _TEXT = (".csv", ".tsv", ".txt", ".data")
 _PAPER = re.compile(r"(readme|license|licence)(\.\w+)?|.*\.(names|md|pdf)", re.IGNORECASE)
-_BYTES_A_CHARACTER, _GZIP_RATIO = 5, 6  # while a text file is read
+_COMPRESSED = (".gz", ".zst", ".bz2", ".xz")
+_BYTES_A_CHARACTER, _COMPRESSION_RATIO = 5, 6  # while a text file is read
 _COPIES, _BYTES_A_ROW = 3, 60  # while a Parquet file is read and searched
 
 
@@ -75,7 +81,12 @@ def is_parquet(path: Path) -> bool:
 
 
 def _is_table(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(_TEXT) or is_parquet(path)
+    name = path.stem if _is_compressed(path) else path.name
+    return name.lower().endswith(_TEXT) or is_parquet(path)
+
+
+def _is_compressed(path: Path) -> bool:
+    return path.suffix.lower() in _COMPRESSED
 
 
 @contextmanager
@@ -91,12 +102,8 @@ def reading(name: object) -> Iterator[None]:
 
 def usable_memory() -> float:
     """In bytes: the machine's, or less where a container or `ulimit` says so."""
-    import psutil
-
     limits = [psutil.virtual_memory().total]
     with suppress(ImportError):  # Windows has no such limits.
-        import resource
-
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     for setting in "memory.max", "memory/memory.limit_in_bytes":
         with suppress(OSError, ValueError):
@@ -106,13 +113,9 @@ def usable_memory() -> float:
 
 def fits(files: list[Path], memory: float) -> bool:
     """Whether reading the files would take at most half of the memory, by estimate."""
-    stored = sum(file.stat().st_size * (_GZIP_RATIO if file.suffix == ".gz" else 1) for file in files)
+    stored = sum(file.stat().st_size * (_COMPRESSION_RATIO if _is_compressed(file) else 1) for file in files)
     if not is_parquet(files[0]):
         return stored * _BYTES_A_CHARACTER <= memory / 2 and stored <= MAX_CELLS
-    import polars as pl
-
-    from reducts.formats.columnar import scan_parquet, typed_file
-
     try:
         with typed_file("Parquet"):
             rows = sum(scan_parquet(file).select(pl.len()).collect().item() for file in files)

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+lazy from sklearn.datasets import load_svmlight_file
 
 from reducts.formats.frames import from_memory
 from reducts.schema.source import Labels, Source, check_size, distinct_names
@@ -63,8 +64,6 @@ def _records_in(text: str) -> Any:
 
 def read_svmlight(data: bytes) -> Source:
     """The features are x0, x1, ... from the lowest index that the format allows, and the label is y."""
-    from sklearn.datasets import load_svmlight_file
-
     try:
         features, labels = load_svmlight_file(io.BytesIO(data))
     except (ValueError, OverflowError) as error:

@@ -9,7 +9,9 @@ from reducts.schema.source import Labels, Source, check_size, distinct_names
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, import_extra
 
-_READERS = {"SPSS": "read_sav", "Stata": "read_dta", "SAS": "read_sas7bdat", "SAS transport": "read_xport"}
+_READERS = frozendict(
+    {"SPSS": "read_sav", "Stata": "read_dta", "SAS": "read_sas7bdat", "SAS transport": "read_xport"}
+)
 
 
 def read_statistical(data: bytes, format_: str, encoding: str | None) -> Source:

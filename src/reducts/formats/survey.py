@@ -70,7 +70,7 @@ class Body:
 
     def separators(self) -> int:
         """How many stand between cells."""
-        return sum(map(self._count_separators, self._starts, self._inside))
+        return sum(map(self._count_separators, self._starts, self._inside, strict=False))
 
     def _count_separators(self, start: int, inside: int) -> int:
         cells = np.frombuffer(self.data[start : start + _WINDOW], np.uint8)

@@ -14,12 +14,14 @@ from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 
 _RSESLIB_WORDS = {"conditional", "decision", "text", "skip", "numeric", "nominal"}
-_ORANGE_TYPES = {
-    **dict.fromkeys(("d", "discrete", "categorical"), "nominal"),
-    **dict.fromkeys(("c", "continuous", "numeric"), "numeric"),
-    **dict.fromkeys(("s", "string", "text", "basket"), "meta"),
-    **dict.fromkeys(("t", "time", ""), ""),
-}
+_ORANGE_TYPES = frozendict(
+    {
+        **dict.fromkeys(("d", "discrete", "categorical"), "nominal"),
+        **dict.fromkeys(("c", "continuous", "numeric"), "numeric"),
+        **dict.fromkeys(("s", "string", "text", "basket"), "meta"),
+        **dict.fromkeys(("t", "time", ""), ""),
+    }
+)
 _ORANGE_FLAGS = re.compile(
     r"\s*+(?:(?:class|c|meta|m|ignore|i|weight|w|\S+=(?:\\ |\S)*+|-dc \S+)(?:\s++|$))*+"
 )

@@ -1,19 +1,20 @@
 """From a file to its bytes: mapped if large, out of its archive, and as UTF-8 if it is text."""
 
-import gzip
 import io
 import mmap
 import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Iterator
+from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+lazy from bs4 import UnicodeDammit
 
 from reducts.formats.paths import is_beside_the_data, usable_memory
 from reducts.support.errors import InputError
@@ -22,8 +23,12 @@ from reducts.support.words import listed
 
 MAX_UNPACKED = 4 << 30
 MAX_LINE = 1 << 24
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+ZIP = b"PK\x03\x04"
 
+_COMPRESSIONS = frozendict(  # by how a file starts; pzstd puts a skippable frame first
+    {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma, rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": zstd}
+)
+_START = 8  # bytes that tell an archive
 _WORTH_MAPPING = 1 << 24
 _CONTROL = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
@@ -64,7 +69,7 @@ def _read_once(pipe: Any) -> bytes:
 
 
 def _unpacked(data: bytes) -> bytes:
-    if not data[:4].startswith((GZIP, ZIP)):
+    if not (data[:4] == ZIP or _compression(data[:_START])):
         return data
     whole = io.BytesIO()
     with unpacking(io.BytesIO(data)) as stream:
@@ -79,15 +84,21 @@ def _unpacked(data: bytes) -> bytes:
 
 @contextmanager
 def unpacking(file: Any) -> Iterator[Any]:
-    """What a gzip or zip archive holds, as a stream. Any other file, a workbook too, is its own stream."""
-    start = file.read(4)
+    """What an archive holds, as a stream. Any other file, a workbook too, is its own stream."""
+    start = file.read(_START)
     try:
-        member = _only_member(zipfile.ZipFile(file)) if start == ZIP else None
+        member = _only_member(zipfile.ZipFile(file)) if start.startswith(ZIP) else None
         if member is None:
             file.seek(0)
-        yield member or (gzip.open(file) if start.startswith(GZIP) else file)  # noqa: SIM115
-    except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+        yield member or (compression.open(file) if (compression := _compression(start)) else file)
+    except (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if isinstance(error, OSError) and error.errno:  # From the disk: gzip and bz2 give no number.
+            raise
         raise InputError("the archive is damaged or cut short") from error
+
+
+def _compression(start: bytes) -> ModuleType | None:
+    return next((module for mark, module in _COMPRESSIONS.items() if re.match(mark, start)), None)
 
 
 def _only_member(archive: zipfile.ZipFile) -> Any:
@@ -111,8 +122,6 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, tuple[Note, 
         with decoding(encoding):
             data = data[:].decode(encoding).removeprefix("\ufeff").encode()
     elif not data.isascii():
-        from bs4 import UnicodeDammit
-
         # A byte-order mark, then these in order: statistical detectors misjudge short tables.
         guess = UnicodeDammit(data[:], user_encodings=["utf-8", "cp1252", "latin-1"])
         data, encoding = (guess.unicode_markup or "").encode(), guess.original_encoding

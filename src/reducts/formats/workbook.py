@@ -6,6 +6,10 @@ import re
 import zipfile
 from dataclasses import replace
 from typing import Any
+lazy from xml.etree import ElementTree
+
+lazy from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+lazy from xlsxwriter.utility import xl_cell_to_rowcol
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like
@@ -26,8 +30,6 @@ _UNSAVED = re.compile(
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Source:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, notes = _choose(book, options.sheet)
@@ -73,8 +75,6 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
 
 def _choose(book: Any, wanted: str | int | None) -> tuple[Any, list[Note]]:
     """The sheet asked for, or else the first that is not dwarfed by another, as notes and legends are."""
-    from python_calamine import SheetVisibleEnum
-
     names = book.sheet_names
     if wanted is not None:
         numbered = {str(number): name for number, name in enumerate(names, 1)}
@@ -114,8 +114,6 @@ def _fill_merged(rows: list[list[Any]], ranges: Any, start: int, left: int) -> N
 
 def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Labels], left: int) -> list[Note]:
     """Report formulas that were saved without their values, as by a script. They read as empty cells."""
-    from xlsxwriter.utility import xl_cell_to_rowcol
-
     found = [(letters.decode(), int(row)) for letters, row in _UNSAVED.findall(_sheet_xml(data, sheet))]
     found = [(letters, row) for letters, row in found if row - 1 in body or not columns]
     if not found:
@@ -131,8 +129,6 @@ def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Labels],
 
 def _sheet_xml(data: bytes, sheet: int) -> bytes:
     """The source of a sheet in an .xlsx file; nothing for other workbooks."""
-    from xml.etree import ElementTree
-
     if data[:4] != ZIP:
         return b""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -5,6 +5,7 @@ import math
 import re
 import traceback
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
+lazy from xlsxwriter import Workbook
+lazy from xlsxwriter.exceptions import FileCreateError
+lazy from xlsxwriter.worksheet import Worksheet
 
 from reducts.schema.dates import looks_like_date
 from reducts.schema.numbers import looks_numeric, split_quantity
@@ -20,9 +24,8 @@ from reducts.support.errors import InputError
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _SHEET_INTEGERS = 10**15  # A spreadsheet shows 15 digits.
 _FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets know no day before 1900, and take it for a leap year.
-_SHEET_SHAPES = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
-_CELLS_AT_ONCE = 1 << 22
-_UNITS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
+_SHEET_SHAPES = frozendict({pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"})
+_UNITS_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
 
 
 def _flat(frame: pl.DataFrame) -> list[pl.Series]:
@@ -51,11 +54,10 @@ def _write_delimited(separator: str, frame: pl.DataFrame, path: Path, name: str)
 
 
 def _write_rows(path: Path, header: str, frame: pl.DataFrame, **style: Any) -> None:
-    """Python does the writing, since Polars 1 overlooks a disk that fills up in the last bytes."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(header)
-        for rows in frame.iter_slices(1 + _CELLS_AT_ONCE // max(1, frame.width)):
-            file.write(rows.write_csv(include_header=False, **style))
+    with path.open("wb") as file:
+        file.write(header.encode())
+        file.flush()  # Polars writes to the descriptor.
+        frame.write_csv(file, include_header=False, **style)
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path, name: str) -> None:
@@ -70,9 +72,6 @@ class _AllDigits(float):
 
 
 def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
     if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS:
         limit = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
         raise InputError(f"a sheet holds {limit}; write Parquet or CSV")
@@ -81,8 +80,14 @@ def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
     try:
         with TemporaryDirectory(prefix="reducts-") as scratch:
             book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
-            _fill(book, frame)
-            book.close()
+            sheet = book.add_worksheet()
+            try:
+                _fill(book, sheet, frame)
+                book.close()
+            finally:
+                for file in sheet.row_data_fh, sheet.fh:  # On a full disk, XlsxWriter leaves them open.
+                    with suppress(OSError):
+                        file.close()
     except FileCreateError as error:
         # Its archive is still open. If that were collected later, it would print an error of its own.
         traceback.clear_frames(error.args[0].__traceback__)
@@ -90,8 +95,7 @@ def _write_workbook(frame: pl.DataFrame, path: Path, name: str) -> None:
     path.write_bytes(packed.getbuffer())
 
 
-def _fill(book: Any, frame: pl.DataFrame) -> None:
-    sheet = book.add_worksheet()
+def _fill(book: Workbook, sheet: Worksheet, frame: pl.DataFrame) -> None:
     formats = {kind: book.add_format({"num_format": shape}) for kind, shape in _SHEET_SHAPES.items()}
     styles = [formats.get(dtype.base_type()) for dtype in frame.dtypes]
     for i, row in enumerate([frame.columns, *frame.iter_rows()]):
@@ -165,10 +169,12 @@ def _arff_moments(cells: pl.Series) -> tuple[str, pl.Series]:
     return "date", cells.cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%dT%H:%M:%S")
 
 
-WRITERS: dict[str, Callable[[pl.DataFrame, Path, str], None]] = {
-    ".csv": partial(_write_delimited, ","),
-    ".tsv": partial(_write_delimited, "\t"),
-    ".parquet": _write_parquet,
-    ".xlsx": _write_workbook,
-    ".arff": _write_arff,
-}
+WRITERS: frozendict[str, Callable[[pl.DataFrame, Path, str], None]] = frozendict(
+    {
+        ".csv": partial(_write_delimited, ","),
+        ".tsv": partial(_write_delimited, "\t"),
+        ".parquet": _write_parquet,
+        ".xlsx": _write_workbook,
+        ".arff": _write_arff,
+    }
+)

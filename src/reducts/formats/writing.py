@@ -6,15 +6,18 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
 
 from reducts.support.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from reducts.formats.options import FileOptions
-    from reducts.schema.table import Column
+lazy from reducts.formats.files import as_source
+lazy from reducts.formats.options import FileOptions
+lazy from reducts.formats.originals import original_columns
+lazy from reducts.formats.paths import expand
+lazy from reducts.formats.writers import WRITERS
+lazy from reducts.schema.table import Column
+lazy from reducts.support.forks import require_polars
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")
 PAGE_SUFFIXES = (".html", ".htm")
@@ -43,8 +46,6 @@ def _is_read_from(path: Path, source: Any) -> bool:
         return False
     if source == "-":
         return os.path.samestat(path.stat(), os.fstat(0))
-    from reducts.formats.paths import expand
-
     named = Path(source).expanduser()
     return any(map(path.samefile, [named] if named.is_file() else expand(os.fspath(source))[0]))
 
@@ -71,12 +72,8 @@ def write_text(path: Any, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def write_frame(frame: "pl.DataFrame", path: Any) -> None:
+def write_frame(frame: pl.DataFrame, path: Any) -> None:
     """Write a Polars frame in the format that the path's extension names."""
-    import polars as pl
-
-    from reducts.formats.writers import WRITERS
-
     check_output(path)
     with replacing(path) as draft:
         try:
@@ -86,7 +83,7 @@ def write_frame(frame: "pl.DataFrame", path: Any) -> None:
 
 
 def write_columns(
-    X: Any, names: Sequence[str], path: Any, options: "FileOptions", decisions: Sequence["Column"] = ()
+    X: Any, names: Sequence[str], path: Any, options: FileOptions, decisions: Sequence[Column] = ()
 ) -> None:
     """Write some columns of an input, in its order, with all its rows and their original values.
 
@@ -104,19 +101,13 @@ def original_frame(
     names: Sequence[str] | None = None,
     typed: bool = False,
     quotes_marks: bool = True,
-    decisions: Sequence["Column"] = (),
-) -> "pl.DataFrame":
+    decisions: Sequence[Column] = (),
+) -> pl.DataFrame:
     """The cells of an input as they are written.
 
     `typed` turns the text of plain numbers into numbers. Unless the output `quotes_marks`, a value that it
     could not tell from a missing cell is refused.
     """
-    import polars as pl
-
-    from reducts.formats.files import as_source
-    from reducts.formats.originals import original_columns
-    from reducts.support.forks import require_polars
-
     require_polars()
     source = as_source(X, options, verbatim=True)
     return pl.DataFrame(

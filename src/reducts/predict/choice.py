@@ -6,18 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.elimination import Round, eliminate
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.linear import Linear
 from reducts.predict.menu import Menu
 from reducts.predict.models import Judge, Predictor
 from reducts.predict.options import FEW_ROWS, MAX_LOSS
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score
 from reducts.predict.sizing import slack_by_round
 from reducts.predict.swaps import Panels
+from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 
 _AIM = 0.75  # of `max_loss`, since the loss is only estimated
@@ -31,10 +30,10 @@ _SUM = 0.98  # the held-out R² from which the outcome counts as a sum of the co
 class Choice:
     """The units to keep, and what was learnt of the others on the way."""
 
-    units: Counts  # best first; only the required ones if nothing predicts
-    ranking: Counts  # all units, from the kept ones down
+    units: Integers  # best first; only the required ones if nothing predicts
+    ranking: Integers  # all units, from the kept ones down
     importances: Reals  # by unit; they sum to 1 and fall along `ranking`
-    path: tuple[Counts, ...]  # the units of each round of the elimination
+    path: tuple[Integers, ...]  # the units of each round of the elimination
     informative: bool
     linear: bool  # whether a linear fit was the judge
     capped: bool  # whether a cap ruled out what would have been kept
@@ -95,7 +94,7 @@ def judge_for(sample: Sample, seed: int) -> Judge:
     return Ensemble(sample, seed)
 
 
-def _ranked(rounds: list[Round], count: int) -> tuple[Counts, Reals]:
+def _ranked(rounds: list[Round], count: int) -> tuple[Integers, Reals]:
     """All units by how long they lasted, and the last credit of each in that order."""
     ranking, credit = np.empty(count, np.int64), np.empty(count)
     for each in rounds:  # A round's units are the head of the round before.

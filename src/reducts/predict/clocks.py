@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.folds import Fold, deal, forward_folds
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score, variance_of
 from reducts.predict.splitting import Split, clocks_of
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Integers, Reals
 
 REASON = "only places a row in time"
 _CLEAR_GAIN = 0.05  # A season's drift gives a date up to four points that later rows do not repay.
@@ -55,7 +55,7 @@ def idle_clocks(
 class _Trial:
     """Whether clocks add a clear gain to the other attributes, with a standard error to spare."""
 
-    def __init__(self, sample: Sample, folds: list[Fold], others: Counts, seed: int) -> None:
+    def __init__(self, sample: Sample, folds: list[Fold], others: Integers, seed: int) -> None:
         self._models = [Ensemble(sample.fold(fold), seed) for fold in folds]
         self._truths = [sample.outcome.rows(fold.held_out) for fold in folds]
         self._variance = variance_of(sample.outcome) if sample.outcome.numeric else None

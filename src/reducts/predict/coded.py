@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Flags, Integers, Matrix
 from reducts.support.errors import InputError
 
-Lines = NDArray[np.uint32]  # attributes by rows
-Flags = NDArray[np.bool_]
-Counts = NDArray[np.int64]
+type Lines = Matrix[np.uint32]  # attributes by rows
 
 MOST_CLASSES = 500
 
@@ -23,12 +22,12 @@ class Coded:
 
     lines: Lines
     labels: NDArray[np.uint32]
-    known: Counts
+    known: Integers
     ordered: Flags  # attributes that may be compared with < and >=
     discrete: Flags  # attributes that may be compared with = and !=
 
     @classmethod
-    def of(cls, table: DecisionTable, rows: Counts, attributes: Any) -> "Coded":
+    def of(cls, table: DecisionTable, rows: Integers, attributes: Any) -> Coded:
         if not table.target.continuous and (classes := len(table.target.values)) > MOST_CLASSES:
             raise InputError(
                 f"the decision has {classes:,} classes; the limit for prediction is {MOST_CLASSES}"
@@ -41,8 +40,8 @@ class Coded:
         discrete = ~ordered | (graded & (known <= SMALL_SPAN + 1))
         return cls(lines, table.decisions[rows].astype(np.uint32), known, ordered, discrete)
 
-    def rows(self, rows: NDArray[Any]) -> "Coded":
+    def rows(self, rows: NDArray[Any]) -> Coded:
         return replace(self, lines=self.lines.take(rows, axis=1), labels=self.labels[rows])
 
-    def attributes(self, kept: NDArray[Any]) -> "Coded":
+    def attributes(self, kept: NDArray[Any]) -> Coded:
         return Coded(self.lines[kept], self.labels, self.known[kept], self.ordered[kept], self.discrete[kept])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.menu import Menu
 from reducts.predict.models import Fit, Judge
-from reducts.predict.outcome import Reals
+from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 
 _FEW, _MANY = 12, 60  # units: a round drops one of few, and the larger share of many
@@ -21,7 +20,7 @@ _FREE = 1e-3  # the price, in steps, by which a unit that costs nothing is ranke
 class Round:
     """Some units, and what the model makes of them."""
 
-    units: Counts  # the required ones, then the best first
+    units: Integers  # the required ones, then the best first
     credit: Reals  # of each of them
     fit: Fit
 
@@ -55,7 +54,7 @@ def _next_size(size: int, fewest: int, few: int) -> int:
     return max(fewest, few, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
 
 
-def _best_first(menu: Menu, units: Counts, credit: Reals) -> Counts:
+def _best_first(menu: Menu, units: Integers, credit: Reals) -> Integers:
     prices = menu.prices[units].clip(_FREE)
     # Among units that do no good, the dearest is the worst.
     worth = np.where(credit > 0, credit / prices, credit * prices)

@@ -13,12 +13,11 @@ from functools import cached_property
 
 import numpy as np
 
-from reducts.predict.coded import Counts, Flags
 from reducts.predict.members import grow
 from reducts.predict.models import Fit
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import Sample
 from reducts.predict.scores import variance_of
+from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.threads import in_threads
 
 _ROWS_IN_ALL = 48_000  # members times rows: a small table gets more members
@@ -57,16 +56,16 @@ class Ensemble:
         by_row = slots.astype(np.uint32), outcome.weights, outcome.weights * targets
         self._answers = tuple(np.pad(each, asked) for each in by_row)
 
-    def fit(self, attributes: Counts) -> Fit:
+    def fit(self, attributes: Integers) -> Fit:
         credit, predictions = self._grow(attributes, self._seen)
         return Fit(credit, predictions[: self._sample.height], predictions[self._sample.height :])
 
-    def predict(self, attributes: Counts) -> Reals:
+    def predict(self, attributes: Integers) -> Reals:
         seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
         seen[:, : self._sample.height] = True
         return self._grow(attributes, seen)[1][self._sample.height :]
 
-    def novelty(self, attributes: Counts) -> Reals:
+    def novelty(self, attributes: Integers) -> Reals:
         """Near copies share the credit for what they have in common, which one of them could earn alone."""
         ranks = self._sample.ranks(attributes)
         likeness = np.square(np.tril(ranks @ ranks.T, -1)).max(axis=1)
@@ -76,7 +75,7 @@ class Ensemble:
         rows = max(_ROWS_IN_ALL, self._members * self._sample.height)
         return _FITS * _ROWS_IN_ALL * _FEWEST_TRIES // (rows * _tries(size))
 
-    def closer(self) -> "Ensemble":
+    def closer(self) -> Ensemble:
         return Ensemble(self._sample, self._seed + 1, _CLOSER_EFFORT)
 
     @cached_property
@@ -95,7 +94,7 @@ class Ensemble:
         seen[:, :height] = (places < max(1, int(count * _SEEN_SHARE)))[:, blocks]
         return seen
 
-    def _grow(self, attributes: Counts, seen: Flags) -> tuple[Reals, Reals]:
+    def _grow(self, attributes: Integers, seen: Flags) -> tuple[Reals, Reals]:
         lines, height = self._sample.coded.lines, seen.shape[1]
         if not len(attributes):
             return np.zeros(0), np.tile(self._prior, (height, 1))

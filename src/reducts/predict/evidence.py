@@ -13,10 +13,11 @@ import numpy as np
 
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.options import FEW_ROWS, MAX_LOSS, TOLERATED
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.scores import as_correlation, chance_deviation, confusion_of, score, variance_of
 from reducts.predict.splitting import Split
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 
 _Z = 1.6449  # the normal quantile of a two-sided 90% interval
 _BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times
@@ -120,7 +121,7 @@ class Estimate:
     def samples(self) -> Reals:
         return self.sample()
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.mean - other.mean, lambda: self.samples - other.samples, self.scale)
 
     @property

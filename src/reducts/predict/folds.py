@@ -10,9 +10,10 @@ import numpy as np
 
 from reducts.predict.options import Validation
 from reducts.predict.outcome import Outcome
-from reducts.predict.splitting import Counts, Split, split_of
+from reducts.predict.splitting import Split, split_of
 from reducts.schema.options import CellOptions
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import listed
@@ -22,8 +23,8 @@ from reducts.tables.appending import with_rows
 class Fold(NamedTuple):
     """Rows of `Folds.table`, in its order."""
 
-    training: Counts
-    held_out: Counts
+    training: Integers
+    held_out: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Folds:
     def __len__(self) -> int:
         return len(self.parts)
 
-    def compacted(self) -> "Folds":
+    def compacted(self) -> Folds:
         """The same folds, of a table without the rows that none of them uses."""
         used = np.zeros(len(self.table.codes), np.bool_)
         for fold in self:
@@ -54,7 +55,7 @@ class Folds:
         parts = tuple(Fold(place[training], place[held_out]) for training, held_out in self)
         return replace(self, table=self.table.only_rows(rows), outcome=self.outcome.rows(rows), parts=parts)
 
-    def scored_on(self, most_rows: int, seed: int) -> "Folds":
+    def scored_on(self, most_rows: int, seed: int) -> Folds:
         """With a random sample of each fold's held-out rows."""
         rng = np.random.default_rng([seed, 7])
         parts = (Fold(training, _sample(held_out, most_rows, rng)) for training, held_out in self)
@@ -98,7 +99,7 @@ def make_folds(
     return Folds(table, outcome, split, kind, tuple(parts), repeats)
 
 
-def deal(outcome: Outcome, split: Split, rows: Counts, count: int, rng: np.random.Generator) -> list[Fold]:
+def deal(outcome: Outcome, split: Split, rows: Integers, count: int, rng: np.random.Generator) -> list[Fold]:
     """Deal the blocks of some rows to `count` folds, so that each class is spread evenly."""
     if split.blocks is None:
         blocks, block_count = np.arange(len(rows)), len(rows)
@@ -124,7 +125,7 @@ def deal(outcome: Outcome, split: Split, rows: Counts, count: int, rng: np.rando
     return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
 
 
-def forward_folds(rows: Counts, count: int) -> list[Fold]:
+def forward_folds(rows: Integers, count: int) -> list[Fold]:
     """The later half of the rows in `count` stretches, each learnt from all the rows before it."""
     if count < 2 or len(rows) < 2:
         return []
@@ -183,5 +184,5 @@ def _new_classes(joined: Outcome, height: int) -> list[Note]:
     return [Note("new_classes", sentence)] if new else []
 
 
-def _sample(rows: Counts, most: int, rng: np.random.Generator) -> Counts:
+def _sample(rows: Integers, most: int, rng: np.random.Generator) -> Integers:
     return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False, shuffle=False))

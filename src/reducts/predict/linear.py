@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.models import Fit
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import Sample
+from reducts.support.arrays import Integers, Reals
 
 _RIDGE = 1e-6  # of each column's sum of squares; it lets copies of a column share their coefficient
 _FITS, _CELLS_IN_ALL = 2000, 100_000_000  # of a search
@@ -29,7 +28,7 @@ class Linear:
         self._gram = weighted @ self._terms[:, : self._height].T + _RIDGE * np.eye(len(terms))
         self._moments = weighted @ self._centred
 
-    def fit(self, attributes: Counts) -> Fit:
+    def fit(self, attributes: Integers) -> Fit:
         chosen = np.flatnonzero(np.isin(self._owners, attributes))
         terms, inverse = self._terms[chosen], np.linalg.inv(self._gram[np.ix_(chosen, chosen)])
         slopes = inverse @ self._moments[chosen]
@@ -41,14 +40,14 @@ class Linear:
         held_out, asked = self._centred - errors + self._mean, fitted[self._height :] + self._mean
         return Fit(credit[attributes].astype(np.float64), held_out[:, None], asked[:, None])
 
-    def predict(self, attributes: Counts) -> Reals:
+    def predict(self, attributes: Integers) -> Reals:
         return self.fit(attributes).asked
 
-    def novelty(self, attributes: Counts) -> Reals:
+    def novelty(self, attributes: Integers) -> Reals:
         return np.ones(len(attributes))  # The credit already is what the others cannot make up for.
 
     def affordable(self, size: int) -> int:
         return min(_FITS, _CELLS_IN_ALL // (self._height * max(size, 1)))
 
-    def closer(self) -> "Linear":
+    def closer(self) -> Linear:
         return self

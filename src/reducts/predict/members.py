@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.predict.coded import Counts, Flags, Lines
-from reducts.predict.outcome import Reals
-from reducts.support.jit import kernel, step
+from reducts.kernels.jit import kernel, step
+from reducts.predict.coded import Lines
+from reducts.support.arrays import Flags, Integers, Matrix, Reals
 
-Rows = NDArray[np.uint32]
-State = NDArray[np.uint64]
-Answers = tuple[Rows, Reals, Reals]  # by row: its slot, its weight, and its target times its weight
+type Rows = NDArray[np.uint32]
+type State = NDArray[np.uint64]
+type Answers = tuple[Rows, Reals, Reals]  # by row: its slot, its weight, and its target times its weight
 
 _SMALLEST_BLOCK = 4  # that is still split
 _SHARPENED_BLOCK = 32  # rows, from which the winning test moves to its best threshold
@@ -27,14 +27,14 @@ _SHRINKAGE = 4.0  # A block of this many rows passes on half of the difference b
 @kernel
 def grow(
     lines: Lines,
-    known: Counts,
+    known: Integers,
     attributes: Rows,
     answers: Answers,
-    seen: Flags,
+    seen: Matrix[np.bool_],
     tries: int,
     state: State,
     credit: Reals,
-    votes: Reals,
+    votes: Matrix[np.float64],
 ) -> None:
     """Grow a member for each line of `seen`, and add to `credit` by attribute and to `votes` by row.
 
@@ -106,7 +106,7 @@ def grow(
 
 
 @step
-def _push(stack: Counts, top: int, begin: int, end: int, held_begin: int, held_end: int) -> None:
+def _push(stack: Integers, top: int, begin: int, end: int, held_begin: int, held_end: int) -> None:
     stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3] = begin, end, held_begin, held_end
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reducts.predict.coded import Counts
-from reducts.predict.outcome import Reals
 from reducts.problem.pricing import price, units_of
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
@@ -19,17 +18,17 @@ class Menu:
     """A unit is bought whole and counts once. Units go by their numbers, and may share attributes."""
 
     names: list[str]  # by unit
-    units: Counts  # with `members`: each pair says that a unit holds an attribute
-    members: Counts
-    prices: Counts  # by unit, in steps; all 1 without costs
+    units: Integers  # with `members`: each pair says that a unit holds an attribute
+    members: Integers
+    prices: Integers  # by unit, in steps; all 1 without costs
     step: Fraction
     priced: bool
-    required: Counts  # units
+    required: Integers  # units
     most_units: int
     most_steps: int
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Any = None) -> "Menu":
+    def of(cls, table: DecisionTable, options: Any = None) -> Menu:
         """`options` is any group; its `groups`, `costs`, `require` and caps apply if it has them."""
         groups, costs, require, max_size, max_cost = (
             getattr(options, name, None) for name in ("groups", "costs", "require", "max_size", "max_cost")
@@ -56,7 +55,7 @@ class Menu:
         menu._check_caps()
         return menu
 
-    def of_size(self, size: int) -> "Menu":
+    def of_size(self, size: int) -> Menu:
         """For a selection of just this many units."""
         if not len(self.required) <= size <= self.most_units:
             reason = (
@@ -92,7 +91,7 @@ class Menu:
     def __len__(self) -> int:
         return len(self.names)
 
-    def attributes(self, units: Any) -> Counts:
+    def attributes(self, units: Any) -> Integers:
         """The attributes of some units, in the table's order."""
         return np.unique(self.members[self._among(units)])
 
@@ -105,7 +104,7 @@ class Menu:
     def allows(self, units: Any) -> bool:
         return len(units) <= self.most_units and self.steps(units) <= self.most_steps
 
-    def credit(self, units: Counts, by_attribute: Reals) -> Reals:
+    def credit(self, units: Integers, by_attribute: Reals) -> Reals:
         """Each unit's credit, from that of `attributes(units)`. Units that share an attribute share its."""
         among = self._among(units)
         _, place, holders = np.unique(self.members[among], return_inverse=True, return_counts=True)

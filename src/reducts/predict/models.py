@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from reducts.predict.coded import Counts
-from reducts.predict.outcome import Reals
+lazy from reducts.support.arrays import Integers, Reals
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,7 @@ class Fit:
 class Predictor(Protocol):
     """A model of one `Sample`."""
 
-    def predict(self, attributes: Counts) -> Reals:
+    def predict(self, attributes: Integers) -> Reals:
         """Its best predictions from these attributes, for the rows that are asked about."""
         ...
 
@@ -27,9 +26,9 @@ class Predictor(Protocol):
 class Judge(Predictor, Protocol):
     """A model that is quick enough to compare hundreds of subsets."""
 
-    def fit(self, attributes: Counts) -> Fit: ...
+    def fit(self, attributes: Integers) -> Fit: ...
 
-    def novelty(self, attributes: Counts) -> Reals:
+    def novelty(self, attributes: Integers) -> Reals:
         """For each attribute, the share of its credit that those before it could not earn in its place."""
         ...
 
@@ -37,6 +36,6 @@ class Judge(Predictor, Protocol):
         """How many subsets of this size a search may fit."""
         ...
 
-    def closer(self) -> "Judge":
+    def closer(self) -> Judge:
         """The same model, with less left to chance."""
         ...

@@ -6,7 +6,7 @@ from typing import Any
 from reducts.problem.goal import Goal
 from reducts.support.options import declared, option, option_group
 
-ROLES = {"split_by": "divides the folds", "sample_weight": "weights"}  # why their columns are set aside
+ROLES = frozendict(split_by="divides the folds", sample_weight="weights")  # why their columns are set aside
 MAX_LOSS = 0.01
 TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
 FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.

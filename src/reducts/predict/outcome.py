@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.words import counted
-
-Reals = NDArray[np.float64]
 
 _LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
 
@@ -27,7 +26,7 @@ class Outcome:
     class_weights: Reals  # by class. They count in learning only
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Any = None) -> "Outcome":
+    def of(cls, table: DecisionTable, options: Any = None) -> Outcome:
         """`options` is any group, and its `sample_weight` and `class_weight` apply if it has them."""
         target, class_weight = table.target, getattr(options, "class_weight", None)
         weights = row_weights(table, getattr(options, "sample_weight", None))
@@ -62,5 +61,5 @@ class Outcome:
             return np.array([np.average(self.values, weights=self.weights)])
         return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
 
-    def rows(self, rows: Any) -> "Outcome":
+    def rows(self, rows: Any) -> Outcome:
         return replace(self, values=self.values[rows], weights=self.weights[rows])

@@ -7,9 +7,8 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from reducts.predict.coded import Counts
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import Sample
+from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError
 
 
@@ -29,7 +28,7 @@ class OwnModel:
             )
         self._estimator, self._sample = estimator, sample
 
-    def predict(self, attributes: Counts) -> Reals:
+    def predict(self, attributes: Integers) -> Reals:
         sample, outcome = self._sample, self._sample.outcome
         if not len(attributes) or not np.ptp(outcome.values):
             return np.tile(outcome.prior, (sample.coded.lines.shape[1] - sample.height, 1))

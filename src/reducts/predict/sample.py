@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from reducts.predict.coded import Coded, Counts
+from reducts.predict.coded import Coded
 from reducts.predict.folds import Fold
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Integers, Reals
 
 MOST_ROWS = 20_000  # to learn from; more would hardly change which columns matter
 _MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000  # A wide table gives fewer rows, but at least these.
@@ -36,7 +37,7 @@ class Sample:
         rng: np.random.Generator,
         fold: Fold | None = None,
         most_rows: int = MOST_ROWS,
-    ) -> "Sample":
+    ) -> Sample:
         """Without a fold, all rows of some weight are learnt from, and none is asked about."""
         training, asked = fold or (np.flatnonzero(outcome.weights), np.zeros(0, np.int64))
         weights = outcome.rows(training).learning_weights
@@ -59,12 +60,12 @@ class Sample:
     def width(self) -> int:
         return len(self.coded.lines)
 
-    def fold(self, fold: Fold) -> "Sample":
+    def fold(self, fold: Fold) -> Sample:
         """A fold of the rows to learn from."""
         coded = self.coded.rows(np.append(fold.training, fold.held_out))
         return Sample(self.columns, coded, self.outcome.rows(fold.training), self.split.rows(fold.training))
 
-    def ranks(self, attributes: Counts) -> Reals:
+    def ranks(self, attributes: Integers) -> Reals:
         """A line for each attribute, such that the product of two lines is their rank correlation.
 
         Codes serve as ranks. Categories have no order, and are ranked by how common they are.
@@ -95,7 +96,7 @@ class Sample:
         return values[:, None]
 
 
-def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Counts, Outcome]:
+def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Integers, Outcome]:
     """About `most` of the rows, and their outcome, with weights that make up for the others."""
     chances = _chances(outcome, most)
     rows = np.flatnonzero(rng.random(len(chances)) < chances)
@@ -103,7 +104,9 @@ def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Counts
     return rows, replace(outcome.rows(rows), weights=(weights / weights.mean()).clip(_LIGHTEST))
 
 
-def _without_copies(rows: Counts, weights: Reals, blocks: Counts, decisions: Any) -> tuple[Counts, Reals]:
+def _without_copies(
+    rows: Integers, weights: Reals, blocks: Integers, decisions: Any
+) -> tuple[Integers, Reals]:
     """One row for all its copies, with the sum of their weights."""
     keys = blocks[rows] * (int(decisions.max()) + 1) + decisions[rows]
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
@@ -115,7 +118,7 @@ def _chances(outcome: Outcome, most: int) -> Reals:
     height = len(outcome.values)
     if height <= most or outcome.numeric:
         return np.full(height, min(1.0, most / height))
-    counts: Counts = np.bincount(outcome.values)
+    counts: Integers = np.bincount(outcome.values)
     rising = np.sort(counts)
     cap = ((most - rising.cumsum() + rising) / np.arange(len(counts), 0, -1)).max()
     return (cap / counts.clip(1)).clip(max=1)[outcome.values]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
+from reducts.support.arrays import Reals
 
 _SKILL_SHARE = 0.25
 

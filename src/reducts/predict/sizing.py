@@ -14,9 +14,10 @@ from reducts.predict.folds import Fold, deal
 from reducts.predict.linear import Linear
 from reducts.predict.menu import Menu
 from reducts.predict.models import Judge, Predictor
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.scores import as_correlation, chance_deviation, merit, score
+from reducts.support.arrays import Reals
 from reducts.support.budget import Meter
 from reducts.support.threads import in_threads
 

@@ -16,11 +16,10 @@ from reducts.problem.weights import by_row
 from reducts.schema.identifiers import subject_columns
 from reducts.schema.source import Labels
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Integers
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
-
-Counts = NDArray[np.int64]
 
 _STRETCHES, _STRETCHES_OF_A_CLASS = 30, 10
 _FEWEST_ORDERED_ROWS = 60
@@ -42,11 +41,11 @@ class Split:
     """How the rows of a table are held out."""
 
     kind: str  # shuffled, stretches, forward or by
-    blocks: Counts | None = None  # by row; None if each row stands alone
+    blocks: Integers | None = None  # by row; None if each row stands alone
     column: str | None = None  # whose values are the blocks
     ordered: bool = False  # whether neighbouring rows are alike
 
-    def rows(self, rows: Any) -> "Split":
+    def rows(self, rows: Any) -> Split:
         return self if self.blocks is None else replace(self, blocks=self.blocks[rows])
 
 
@@ -102,7 +101,7 @@ def _given_blocks(table: DecisionTable, given: Any) -> Split:
     return split
 
 
-def _blocks(codes: NDArray[Any], missing: int | None) -> Counts:
+def _blocks(codes: NDArray[Any], missing: int | None) -> Integers:
     """Rows with equal codes are a block, and each row without a value is its own."""
     blocks = codes.astype(np.int64)
     if missing is not None:
@@ -127,7 +126,7 @@ def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
     return splits[min(splits)] if splits else None
 
 
-def _copies(table: DecisionTable) -> Counts | None:
+def _copies(table: DecisionTable) -> Integers | None:
     """Blocks of equal rows, where the measurements are so fine that rows are not equal by chance."""
     if len(table.codes) > _MOST_ROWS_WITH_COPIES or not table.measurements:
         return None
@@ -173,7 +172,7 @@ def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
     )
 
 
-def _class_runs(outcome: Outcome) -> Counts | None:
+def _class_runs(outcome: Outcome) -> Integers | None:
     """Where each run of one class starts, if the classes come one after another."""
     if outcome.numeric:
         return None
@@ -182,7 +181,7 @@ def _class_runs(outcome: Outcome) -> Counts | None:
     return starts if 1 < len(starts) < 2 * np.count_nonzero(np.bincount(labels)) else None
 
 
-def _stretches(outcome: Outcome) -> Counts:
+def _stretches(outcome: Outcome) -> Integers:
     """Runs of neighbouring rows. Where the classes come one after another, each is cut by itself."""
     height, starts = len(outcome.values), _class_runs(outcome)
     if starts is None:

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.menu import Menu
 from reducts.predict.models import Judge
 from reducts.predict.outcome import Outcome
 from reducts.predict.scores import merit
+from reducts.support.arrays import Integers
 from reducts.support.budget import Meter
 
-Panel = frozenset[int]  # units
+type Panel = frozenset[int]  # units
 
 # Candidates besides as many as a panel holds. On few rows, more of them only find more luck.
 _FEWEST_SPARE, _MOST_SPARE, _ROWS_FOR_A_SPARE = 7, 16, 25
@@ -25,7 +25,7 @@ _FINALISTS = 6
 class Panels:
     """A local search among panels of units, judged on the same held-out rows within a fixed effort."""
 
-    def __init__(self, judge: Judge, outcome: Outcome, menu: Menu, meter: Meter, ranking: Counts) -> None:
+    def __init__(self, judge: Judge, outcome: Outcome, menu: Menu, meter: Meter, ranking: Integers) -> None:
         self._judge, self._outcome, self._menu, self._meter = judge, outcome, menu, meter
         self._ranking = [unit for unit in ranking.tolist() if menu.allows([unit])]
         self._rank = dict(zip(ranking.tolist(), range(len(ranking)), strict=True))

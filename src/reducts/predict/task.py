@@ -24,6 +24,7 @@ from reducts.support.notes import keyword
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
 from reducts.tables.options import Treatment
+lazy from reducts.predict.own_model import OwnModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Task:
     seed: int
 
     @classmethod
-    def read(cls, X: Any, y: Any, options: Any, seed: int) -> "Task":
+    def read(cls, X: Any, y: Any, options: Any, seed: int) -> Task:
         """From any input. A continuous outcome stays a number, unless the binning needs classes."""
         numeric = options.binning in (None, "frequency", "width")
         table = load_training(X, y, options, numeric_target=numeric, take_out=reserved(options))
@@ -47,7 +48,7 @@ class Task:
         return cls.of(table, options, seed)
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Any, seed: int) -> "Task":
+    def of(cls, table: DecisionTable, options: Any, seed: int) -> Task:
         outcome = Outcome.of(table, options)
         split = split_of(table, outcome, options)
         groups = getattr(options, "groups", None) or ()
@@ -69,8 +70,6 @@ class Task:
         """What makes the user's estimator a model of a sample."""
         if (estimator := getattr(self.options, "estimator", None)) is None:
             return None
-        from reducts.predict.own_model import OwnModel  # Only now is scikit-learn needed.
-
         return partial(OwnModel, estimator)
 
     def sample(self, folds: Folds | None = None, fold: Fold | None = None) -> Sample:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reducts.predict.coded import Counts
 from reducts.predict.folds import Fold
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Integers, Reals
 
 
-def blocks_on(table: DecisionTable, attributes: Sequence[int]) -> Counts:
+def blocks_on(table: DecisionTable, attributes: Sequence[int]) -> Integers:
     """A number for each row, shared by just the rows that agree on these attributes."""
     blocks, count = np.zeros(len(table.codes), np.int64), 1
     for codes in table.codes.T[list(attributes)]:
@@ -22,7 +22,7 @@ def blocks_on(table: DecisionTable, attributes: Sequence[int]) -> Counts:
     return np.unique(blocks, return_inverse=True)[1]
 
 
-def looked_up(blocks: Counts, outcome: Outcome, fold: Fold, otherwise: Reals) -> tuple[Reals, float]:
+def looked_up(blocks: Integers, outcome: Outcome, fold: Fold, otherwise: Reals) -> tuple[Reals, float]:
     """Predictions for the held-out rows, and the share of them that have a twin. The rest get `otherwise`."""
     asked, place = np.unique(blocks[fold.held_out], return_inverse=True)
     place_of = np.full(

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reducts.predict.choice import Choice
-from reducts.predict.coded import Counts
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
 from reducts.predict.folds import Fold, Folds, make_folds
 from reducts.predict.linear import Linear
 from reducts.predict.models import Predictor
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import MOST_ROWS, Sample
 from reducts.predict.task import Task
+from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 from reducts.support.threads import in_threads
 
@@ -31,12 +30,12 @@ class Validated:
 
     evidence: Evidence
     path_scores: list[float]  # by round of the elimination
-    chosen: list[Counts]  # the attributes that each fold kept
+    chosen: list[Integers]  # the attributes that each fold kept
 
 
 @dataclass(frozen=True, eq=False)
 class _Run:
-    attributes: Counts
+    attributes: Integers
     kept: Reals
     path: list[Reals]  # predictions by round; the first round has all columns
 
@@ -83,7 +82,7 @@ def _model(task: Task, sample: Sample, choice: Choice) -> Predictor:
     return Linear(sample) if choice.linear else Ensemble(sample, task.seed)
 
 
-def stand_ins(sample: Sample, kept: Counts, chosen: Sequence[Counts]) -> dict[int, list[int]]:
+def stand_ins(sample: Sample, kept: Integers, chosen: Sequence[Integers]) -> dict[int, list[int]]:
     """For each kept attribute, those most like it that were chosen by the folds that left it out."""
     found = {}
     others = np.setdiff1d(np.concatenate(chosen), kept)

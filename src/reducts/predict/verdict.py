@@ -12,15 +12,15 @@ from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
 from reducts.predict.folds import Fold, Folds, make_folds
 from reducts.predict.options import FEW_ROWS, MAX_LOSS
-from reducts.predict.outcome import Reals
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
 from reducts.predict.twins import blocks_on, looked_up
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.budget import Budget, Meter
 from reducts.support.threads import in_threads
 
-Search = Callable[[DecisionTable], Sequence[int] | None]
+type Search = Callable[[DecisionTable], Sequence[int] | None]
 
 _NEARLY_ALL = 0.95  # of the held-out rows, that must have a twin
 _MOST_LOOKED_UP = 100_000  # rows

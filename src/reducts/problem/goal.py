@@ -9,6 +9,7 @@ from reducts.problem.weighting import Weighting
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import ColumnNames, comma_separated, option, option_group
+lazy from reducts.tables.prices import read_costs
 
 
 def _parse_groups(typed: Sequence[str]) -> dict[str, list[str]]:
@@ -40,8 +41,6 @@ def _as_groups(given: Any) -> dict[Any, list[Any]] | list[list[Any]]:
 
 def _as_costs(given: Any) -> dict[Any, Any] | list[Any]:
     if isinstance(given, str | PathLike):
-        from reducts.tables.prices import read_costs
-
         return read_costs(str(given))
     return dict(given.items()) if hasattr(given, "items") else _as_columns(given)
 
@@ -58,7 +57,7 @@ def _amount_or_percentage(given: Any) -> float | str | None:
     is_share = isinstance(given, str) and given.strip().endswith("%")
     try:
         number = float(given.strip().removesuffix("%") if is_share else given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     if isinstance(given, bool) or not isfinite(number) or number < 0 or (is_share and number > 100):
         return None

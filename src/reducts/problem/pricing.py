@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reducts.schema.table import DecisionTable, locate
 from reducts.support.errors import InputError
 
-Units = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
+type Units = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
 _DIGITS = 13  # of the highest price that count; sums then stay far inside 64 bits
 _MOST_ROUNDING = Decimal("1e-4")  # of any one price
 
@@ -80,7 +80,7 @@ def _amount(name: object, value: Any) -> Decimal:
     try:
         if isfinite(number := float(value)) and number >= 0:
             return Decimal(repr(number))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError(f"the cost of {name!r} must be a number from 0 up, not {value!r}")
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.problem.goal import Goal
 from reducts.problem.margins import Margins
 from reducts.problem.question import ClassRows
 from reducts.problem.statement import Iteration, RawBest
 from reducts.support.display import Displayed
-
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
+lazy from reducts.predict.evidence import Evidence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +45,7 @@ class Reduct(Margins, Displayed):
     evaluations: int
     seconds: float = field(compare=False)
     compile_seconds: float = field(compare=False)  # the part of `seconds` that went on compiling
-    evidence: "Evidence | None" = field(default=None, repr=False, hash=False)  # from held-out rows, if asked
+    evidence: Evidence | None = field(default=None, repr=False, hash=False)  # from held-out rows, if asked
     passes: int = 0  # scans by an engine outside memory
     has_target: bool = field(default=True, repr=False)
     goal: Goal = field(default_factory=Goal, repr=False, compare=False)  # what the proof is about

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import kernel
 from reducts.problem.goal import Goal
 from reducts.relations.intervals import Likeness, Reach, reach_of
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError
-from reducts.support.jit import kernel
 from reducts.support.notes import keyword
 
-Amount = float | str  # in the column's unit, or a percentage
+type Amount = float | str  # in the column's unit, or a percentage
 
 
 def named_tolerances(table: DecisionTable, goal: Goal) -> dict[str, Amount]:

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import keyword
-
-Reals = NDArray[np.float64]
 
 
 def by_row(table: DecisionTable, given: Any, name: str) -> NDArray[Any]:
@@ -27,7 +26,7 @@ def checked_weights(values: Any) -> Reals:
     """Weights as numbers, or an error that says what is wrong with them."""
     try:
         weights = np.asarray(values, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{keyword('sample_weight')} must hold numbers") from None
     if wrong := np.count_nonzero(~np.isfinite(weights) | (weights < 0)):
         raise InputError(
@@ -66,7 +65,7 @@ def class_weights(classes: tuple[Any, ...], totals: Reals, given: Any) -> Reals:
             raise unknown("class", name, [str(classes[each]) for each in np.flatnonzero(present)])
         try:
             weights[code] = float(weight)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             weights[code] = np.nan
         if not 0 < weights[code] < np.inf:
             raise InputError(f"the weight of class {name!r} must be a number above 0, not {weight!r}")

@@ -1,20 +1,38 @@
 """Published algorithms, one a module, over one evaluator. Their settings are importable from here."""
 
-from importlib import import_module
-from typing import Any
+lazy from reducts.published.dmtrs import Dmtrs
+lazy from reducts.published.eerqg import Eerqg
+lazy from reducts.published.evaluator import Evaluator
+lazy from reducts.published.flrsar import Flrsar
+lazy from reducts.published.frfs import Frfs
+lazy from reducts.published.fsce import Fsce
+lazy from reducts.published.fsrswoa import Fsrswoa
+lazy from reducts.published.gars import Gars
+lazy from reducts.published.igraraco import Igraraco
+lazy from reducts.published.nrs import Nrs
+lazy from reducts.published.pso import Pso
+lazy from reducts.published.qssoar import Issoar, Qssoar
+lazy from reducts.published.rfsa import Rfsa
+lazy from reducts.published.rga import Rga
+lazy from reducts.published.running import OwnAnswer
+lazy from reducts.published.uniform import Random
 
-from reducts.published.methods import METHODS
-
-_HOMES = {name: module for module, name in METHODS.values()}
-_HOMES |= {"Evaluator": "evaluator", "OwnAnswer": "running"}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'reducts.published' has no attribute {name!r}")
-    return getattr(import_module(f"reducts.published.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "Dmtrs",
+    "Eerqg",
+    "Evaluator",
+    "Flrsar",
+    "Frfs",
+    "Fsce",
+    "Fsrswoa",
+    "Gars",
+    "Igraraco",
+    "Issoar",
+    "Nrs",
+    "OwnAnswer",
+    "Pso",
+    "Qssoar",
+    "Random",
+    "Rfsa",
+    "Rga",
+]

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import kernel
 from reducts.relations.relation import Relation, Subset
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
-from reducts.support.jit import kernel
+from reducts.support.arrays import Integers, Matrix
 from reducts.support.threads import in_threads
 
-Subsets = NDArray[np.bool_]  # one subset a line
-Counts = NDArray[np.int64]
+type Subsets = Matrix[np.bool_]  # one subset a line
 
 CACHE_BYTES = 1 << 27
 _BYTES_AN_ENTRY = 130  # besides the key's bits
@@ -31,7 +31,7 @@ class Counter:
         self._capacity = CACHE_BYTES // (_BYTES_AN_ENTRY + self._key.itemsize)
         self._positive_is_enough = not isinstance(rows, Rows) or rows.packed.labels.min() >= -1
 
-    def __call__(self, subsets: Subsets) -> Counts:
+    def __call__(self, subsets: Subsets) -> Integers:
         """QSSOAR's quick extraction (section 3.5), with one hash table for its lists by length."""
         cache = self._cache
         if cache is None:
@@ -46,7 +46,7 @@ class Counter:
         self.hits += len(keys) - len(fresh)
         return np.fromiter(map(cache.__getitem__, keys), np.int64, len(keys))
 
-    def near(self, subset: Subset, table: DecisionTable) -> Callable[[Subsets], Counts]:
+    def near(self, subset: Subset, table: DecisionTable) -> Callable[[Subsets], Integers]:
         """A counter for supersets of a subset. They decide all that it does, so only the other rows count."""
         rows = self.rows
         is_plain = isinstance(rows, Rows) and self._positive_is_enough and table.has_target
@@ -56,7 +56,7 @@ class Counter:
         others = Rows(table.codes[undecided], table.decisions[undecided])
         return lambda subsets: len(table.codes) - len(undecided) + others.positive_counts(subsets)
 
-    def _compute(self, subsets: Subsets) -> Counts:
+    def _compute(self, subsets: Subsets) -> Integers:
         rows = self.rows
         if (threads := min(self._workers, len(subsets), len(subsets) * rows.size // _ROWS_A_THREAD)) > 1:
             counts = np.concatenate(
@@ -80,7 +80,7 @@ def with_each(subset: Subset, attributes: NDArray[np.intp]) -> Subsets:
 @kernel
 def score(
     subsets: Subsets,
-    counts: Counts,
+    counts: Integers,
     fitness: NDArray[np.float64],
     rows: int,
     weight: float,

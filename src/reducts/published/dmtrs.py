@@ -20,9 +20,10 @@ from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, count
 from reducts.relations.relation import Subset, subset_of
-from reducts.relations.similarity import Flags, Points, SimilarRows
+from reducts.relations.similarity import Points, SimilarRows
 from reducts.relations.wildcards import WildcardRows
-from reducts.schema.table import Codes, Column, DecisionTable
+from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Codes, Flags
 from reducts.support.budget import Meter
 from reducts.support.options import option
 

@@ -11,10 +11,11 @@ from numpy.random import Generator
 
 from reducts.published import game
 from reducts.published.counting import Subsets
-from reducts.published.evaluator import Evaluator, Reals
+from reducts.published.evaluator import Evaluator
 from reducts.published.operators import roulette
 from reducts.published.settings import Search, count, share, switch
 from reducts.relations.relation import Subset
+from reducts.support.arrays import Reals
 from reducts.support.options import option
 
 TRIANGLES = 5

@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from timeit import repeat
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reducts.problem.statement import Iteration, Outcome, Problem, RawBest
-from reducts.published.counting import Counter, Counts, Subsets, score, with_each
+from reducts.published.counting import Counter, Subsets, score, with_each
 from reducts.published.settings import Search
 from reducts.published.values import real_values
 from reducts.relations.relation import Subset
+from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
-
-Reals = NDArray[np.floating[Any]]
 
 _SLICE_SECONDS = 0.05  # between two looks at the clock
 _LEAST_DROPPED_AT_ONCE = 32
@@ -87,11 +86,11 @@ class Evaluator:
         """For each subset, 0.9 × dependency + 0.1 × the share of attributes left out."""
         return self._examine(subsets)[1]
 
-    def positive(self, subsets: ArrayLike) -> Counts:
+    def positive(self, subsets: ArrayLike) -> Integers:
         """For each subset, the rows in its positive region. It is valid if they are `full_positive`."""
         return self._examine(subsets)[0]
 
-    def probe(self, subsets: Subsets) -> Counts:
+    def probe(self, subsets: Subsets) -> Integers:
         """`positive` for subsets that are only tests: none of them becomes `best`."""
         return self._probe(subsets | self.problem.required, self._counter)
 
@@ -160,7 +159,7 @@ class Evaluator:
     def _fixed(self) -> Subset:
         return self.problem.required if self._core is None else self.problem.required | self._core
 
-    def _probe(self, subsets: Subsets, counter: Callable[[Subsets], Counts]) -> Counts:
+    def _probe(self, subsets: Subsets, counter: Callable[[Subsets], Integers]) -> Integers:
         counts = [np.empty(0, np.int64)]
         while len(subsets):
             allowed = self._affordable(len(subsets))
@@ -169,7 +168,7 @@ class Evaluator:
             subsets = subsets[allowed:]
         return np.concatenate(counts)
 
-    def _examine(self, given: ArrayLike) -> tuple[Counts, Reals]:
+    def _examine(self, given: ArrayLike) -> tuple[Integers, Reals]:
         subsets = np.ascontiguousarray(given, np.bool_)
         if subsets.ndim != 2 or subsets.shape[1] != self.width:
             raise InputError(

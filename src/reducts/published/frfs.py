@@ -19,15 +19,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import kernel
 from reducts.problem.statement import Outcome
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, switch
 from reducts.relations.relation import Subset
 from reducts.relations.wildcards import WildcardRows
-from reducts.support.jit import kernel
-
-Reals = NDArray[np.float64]
+from reducts.support.arrays import Integers, Matrix, Reals
 
 CRITERION = "fuzzy-rough dependency"
 
@@ -116,7 +115,12 @@ class FuzzyRows:
 
 
 @kernel
-def _lower_to_nearest(everyone: Any, askers: Any, distances: Reals, degrees: Reals) -> None:
+def _lower_to_nearest(
+    everyone: tuple[Matrix[np.float64], Matrix[np.float64], Integers],
+    askers: tuple[Matrix[np.float64], Matrix[np.float64], Integers],
+    distances: Reals,
+    degrees: Matrix[np.float64],
+) -> None:
     """Lower each asker's degrees to its distance from each opposed row, on the chosen and one candidate.
 
     The askers lie along the last axis, in order of decision. A NaN is a wildcard: no comparison with it

@@ -23,9 +23,9 @@ from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings
-from reducts.relations.blocks import Indices
 from reducts.relations.relation import Attributes, Subset, subset_of
 from reducts.relations.wildcards import WildcardRows
+from reducts.support.arrays import Positions
 from reducts.support.budget import Meter
 
 CRITERION = "tolerance entropy"
@@ -92,7 +92,7 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
 
 
 def _entropies(
-    rows: WildcardRows, subset: Subset, askers: Indices, candidates: Attributes
+    rows: WildcardRows, subset: Subset, askers: Positions, candidates: Attributes
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
     """|U|·H with each candidate added, and the summed sizes of the askers' classes."""
     for total, alike in rows.class_sizes(subset, askers, candidates):

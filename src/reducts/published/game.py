@@ -3,12 +3,14 @@
 Each player has one qubit. Outcome s is a number whose highest bit is the first player's.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.published.evaluator import Reals
+from reducts.support.arrays import Reals
 
-Amplitudes = NDArray[np.complex128]
+type Amplitudes = NDArray[np.complex128]
 
 COOPERATE, DEFECT, QUANTUM = range(3)
 _ROUNDS = 2  # of best responses: a pure equilibrium need not exist
@@ -45,7 +47,8 @@ def probabilities(start: Amplitudes, profiles: NDArray[np.intp], angle: float) -
     states = entangle(start, angle)[None]
     for player, strategies in enumerate(profiles.T):
         states = STRATEGIES[strategies, None] @ states.reshape(len(states), 1 << player, 2, -1)
-    return abs(entangle(states.reshape(len(profiles), -1), -angle)) ** 2
+    chances: NDArray[Any] = abs(entangle(states.reshape(len(profiles), -1), -angle)) ** 2
+    return chances
 
 
 def play(trust: Reals, payoffs: Reals, angle: float) -> Reals:

@@ -14,11 +14,12 @@ import numpy as np
 from numpy.random import Generator
 
 from reducts.published.counting import CACHE_BYTES
-from reducts.published.evaluator import Evaluator, Reals
+from reducts.published.evaluator import Evaluator
 from reducts.published.operators import roulette
 from reducts.published.settings import Search, count, individuals, share
 from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows
+from reducts.support.arrays import Reals
 
 _LEAST_APPEAL = 0.001
 
@@ -43,7 +44,7 @@ class Ants:
     def tour(self, rng: Generator) -> tuple[Subset, list[int]]:
         """One ant's subset, and the attributes that it added, in order."""
         subset, blocks, done = self._core.copy(), copy(self._start), 0
-        path = [int(roulette(1.0 * (self._useful & ~subset), 1, rng)[0])]
+        path = [int(roulette((self._useful & ~subset).astype(np.float64), 1, rng)[0])]
         while True:
             subset[path[-1]] = True
             candidates, key = self._useful & ~subset, subset.tobytes()

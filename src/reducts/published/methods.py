@@ -5,60 +5,57 @@ the fittest subset that it examined; either is then repaired and pruned. A metho
 its own returns an `OwnAnswer`, or works on `evaluator.problem` and `.meter` and returns a whole `Outcome`.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from inspect import signature
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import declared
+lazy from reducts.problem.statement import Outcome, Problem
+lazy from reducts.published.running import run
+lazy from reducts.support.budget import Meter
 
-if TYPE_CHECKING:
-    from reducts.problem.statement import Outcome, Problem
-    from reducts.support.budget import Meter
+type MethodLike = str | Callable[..., Any]
 
-MethodLike = str | Callable[..., Any]
-
-METHODS = {  # name: module, class of its settings
-    "qssoar": ("qssoar", "Qssoar"),
-    "rfsa": ("rfsa", "Rfsa"),
-    "eerqg": ("eerqg", "Eerqg"),
-    "issoar": ("qssoar", "Issoar"),
-    "gars": ("gars", "Gars"),
-    "igraraco": ("igraraco", "Igraraco"),
-    "fsrswoa": ("fsrswoa", "Fsrswoa"),
-    "flrsar": ("flrsar", "Flrsar"),
-    "rga": ("rga", "Rga"),
-    "pso": ("pso", "Pso"),
-    "dmtrs": ("dmtrs", "Dmtrs"),
-    "fsce": ("fsce", "Fsce"),
-    "frfs": ("frfs", "Frfs"),
-    "nrs": ("nrs", "Nrs"),
-    "random": ("uniform", "Random"),
-}
+METHODS = frozendict(  # name: module, class of its settings
+    qssoar=("qssoar", "Qssoar"),
+    rfsa=("rfsa", "Rfsa"),
+    eerqg=("eerqg", "Eerqg"),
+    issoar=("qssoar", "Issoar"),
+    gars=("gars", "Gars"),
+    igraraco=("igraraco", "Igraraco"),
+    fsrswoa=("fsrswoa", "Fsrswoa"),
+    flrsar=("flrsar", "Flrsar"),
+    rga=("rga", "Rga"),
+    pso=("pso", "Pso"),
+    dmtrs=("dmtrs", "Dmtrs"),
+    fsce=("fsce", "Fsce"),
+    frfs=("frfs", "Frfs"),
+    nrs=("nrs", "Nrs"),
+    random=("uniform", "Random"),
+)
 BUILT_IN = ("exact", "greedy")  # run by the API itself
 OWN_CRITERION = ("dmtrs", "fsce", "frfs", "nrs")
-_SWITCHES = {
-    "true": True,
-    "on": True,
-    "yes": True,
-    "1": True,
-    "false": False,
-    "off": False,
-    "no": False,
-    "0": False,
-}
+_SWITCHES = frozendict(
+    {
+        "true": True,
+        "on": True,
+        "yes": True,
+        "1": True,
+        "false": False,
+        "off": False,
+        "no": False,
+        "0": False,
+    }
+)
 
 
 def solve(method: MethodLike, problem: Problem, meter: Meter) -> Outcome:
     """Run a method within the meter's limits."""
-    from reducts.published.running import run
-
     return run(resolve(method), problem, meter)
 
 
@@ -103,7 +100,7 @@ def resolve(method: MethodLike) -> Callable[..., Any]:
     found = found() if isinstance(found, type) else found
     try:
         signature(found).bind("evaluator", "rng")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         wanted = "a name, a settings object or a function of (evaluator, rng)"
         raise InputError(f"a method is {wanted}, not {method!r}") from None
     return found

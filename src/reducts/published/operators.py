@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from reducts.published.counting import Subsets
-from reducts.published.evaluator import Reals
+from reducts.support.arrays import Reals
 
 
 def roulette(weights: Reals, count: int, rng: Generator) -> NDArray[np.intp]:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from reducts.kernels.jit import inlined, kernel
 from reducts.published.counting import Subsets
-from reducts.published.evaluator import Evaluator, Reals
+from reducts.published.evaluator import Evaluator
 from reducts.published.settings import Search, count, individuals, share, switch
 from reducts.relations.relation import Subset
-from reducts.support.jit import inlined, kernel
+from reducts.support.arrays import Integers, Matrix, Reals
 
 BOUND = 4.0  # Coordinates lie in [-BOUND, BOUND].
 _SIMILARITY_ROUNDS = 100
@@ -33,7 +34,7 @@ class Spiders(NamedTuple):
     fitness: Reals
 
     @classmethod
-    def at(cls, positions: Reals, evaluator: Evaluator, rng: Generator) -> "Spiders":
+    def at(cls, positions: Reals, evaluator: Evaluator, rng: Generator) -> Spiders:
         subsets = rng.random(positions.shape) * (1 + np.exp(-positions)) < 1  # equations 15 and 16
         return cls(positions, subsets, evaluator.fitness(subsets))  # equation 17
 
@@ -173,7 +174,9 @@ def _nearest(
 
 
 @kernel
-def move(positions: Reals, fitness: Reals, females: int, repulsion: float, draws: Reals) -> Reals:
+def move(
+    positions: Matrix[np.float64], fitness: Reals, females: int, repulsion: float, draws: Matrix[np.float64]
+) -> Reals:
     """The cooperative operators. Each spider has four uniform draws, then one for each coordinate."""
     size, width = positions.shape
     weights, moved, centre, male_weight, best = (
@@ -211,7 +214,7 @@ def move(positions: Reals, fitness: Reals, females: int, repulsion: float, draws
 
 
 @kernel
-def mate(positions: Reals, fitness: Reals, females: int, draws: Reals) -> Reals:
+def mate(positions: Matrix[np.float64], fitness: Reals, females: int, draws: Matrix[np.float64]) -> Reals:
     """Section 2.2.3: a child of each dominant male and the females within half the range (equation 14).
 
     Each coordinate comes from one parent, chosen by a roulette on their weights.
@@ -238,13 +241,13 @@ def mate(positions: Reals, fitness: Reals, females: int, draws: Reals) -> Reals:
 
 @kernel
 def replace_worst(
-    positions: Reals,
+    positions: Matrix[np.float64],
     subsets: Subsets,
     fitness: Reals,
-    new_positions: Reals,
+    new_positions: Matrix[np.float64],
     new_subsets: Subsets,
     new_fitness: Reals,
-    among: np.ndarray,
+    among: Integers,
 ) -> None:
     """Let each newcomer take the place, and so the sex, of the worst spider `among`, if it is fitter."""
     for new in range(len(new_fitness)):

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from reducts.published.counting import Subsets
-from reducts.published.evaluator import Reals
+from reducts.support.arrays import Reals
 
-Ranks = NDArray[Any]  # int64 while that is safe, else Python's integers
+type Ranks = NDArray[Any]  # int64 while that is safe, else Python's integers
 
 _MACHINE_BITS = 48  # leaves room to add up the ranks of a school
 _FLOAT_BITS = 52

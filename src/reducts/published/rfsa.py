@@ -12,12 +12,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from reducts.published.evaluator import Reals
 from reducts.published.ranks import Coding, Ranks
 from reducts.published.settings import count, share
 from reducts.published.sizes import BySize, Level
-
-Flags = NDArray[np.bool_]
+from reducts.support.arrays import Flags, Reals
 
 _TRIES_AT_ONCE = 10
 _MOST_RANKS_TRACKED = 1 << 16
@@ -30,10 +28,10 @@ class School(NamedTuple):
     food: Reals
 
     @classmethod
-    def joined(cls, first: "School", second: "School") -> "School":
+    def joined(cls, first: School, second: School) -> School:
         return cls(np.concatenate([first.ranks, second.ranks]), np.concatenate([first.food, second.food]))
 
-    def only(self, some: NDArray[Any]) -> "School":
+    def only(self, some: NDArray[Any]) -> School:
         return School(self.ranks[some], self.food[some])
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from reducts.published.counting import Subsets
-from reducts.published.evaluator import Evaluator, Reals
+from reducts.published.evaluator import Evaluator
 from reducts.published.settings import Search, count, individuals, share, switch
 from reducts.relations.relation import Subset
+from reducts.support.arrays import Reals
 
 
 class Level:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.bits import ONE, Words
-from reducts.relations.blocks import Indices
-from reducts.relations.gains import Codes, Counts
-from reducts.support.jit import kernel, lowest_bit, step
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import kernel, step
+from reducts.relations.bits import ONE
+from reducts.support.arrays import CodeMatrix, Integers, Matrix, Positions, Words
 
 _ROWS_A_CHUNK = 1024  # whose numbers stay in the nearest cache
 _MIXED = -(1 << 31)  # No table's weight lifts this to zero.
@@ -23,17 +23,17 @@ _CACHED_ROWS = 1 << 17  # For fewer, the table of slots can afford to be emptier
 class Dense(NamedTuple):
     """Rows in order of label, with their codes side by side in as few words as will hold them."""
 
-    words: Words  # words by rows
-    homes: Counts  # for each attribute, its word
+    words: Matrix[np.uint64]  # words by rows
+    homes: Integers  # for each attribute, its word
     masks: Words  # and its bits there
-    spans: Counts  # and how many codes it has
-    labels: Indices
-    weights: Indices
+    spans: Integers  # and how many codes it has
+    labels: Positions
+    weights: Positions
     hash_factor: int
 
 
 @kernel
-def lay_out(codes: Codes, rows: Indices, spans: Counts) -> tuple[Words, Counts, Words]:
+def lay_out(codes: CodeMatrix, rows: Positions, spans: Integers) -> tuple[Words, Integers, Words]:
     """The first three fields of `Dense`, for these input rows."""
     width = len(spans)
     homes, shifts, masks = np.empty(width, np.int64), np.empty(width, np.int64), np.empty(width, np.uint64)
@@ -62,7 +62,7 @@ def _slot(key: np.uint64, factor: np.uint64, bits: int) -> np.uint64:
 
 class _Scratch(NamedTuple):
     chosen: Words  # the subset's bits in each word
-    table: Indices  # the slots
+    table: Positions  # the slots
     keys: Words  # by row
     places: NDArray[np.uint32]
     open_rows: NDArray[np.uint32]  # those not yet known to be decided
@@ -70,7 +70,7 @@ class _Scratch(NamedTuple):
 
 
 @kernel
-def positive_weights(dense: Dense, subsets: NDArray[np.bool_]) -> Counts:
+def positive_weights(dense: Dense, subsets: Matrix[np.bool_]) -> Integers:
     """For each subset, the weight of the rows in blocks of one label. No collision changes a count."""
     size, bits, everything = len(dense.labels), 6, 0
     while 1 << bits < (4 if size < _CACHED_ROWS else 2) * size:

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.support.jit import count_bits, kernel, step
-
-Words = NDArray[np.uint64]
+from reducts.kernels.intrinsics import count_bits
+from reducts.kernels.jit import kernel, step
+from reducts.support.arrays import Matrix, Words
 
 ONE, ALL = np.uint64(1), ~np.uint64(0)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
@@ -85,7 +85,7 @@ def transpose_part(sets: Words, part: int, occurrences: Words, tile: Words) -> N
 
 
 @kernel
-def transposed(sets: Words, width: int) -> Words:
+def transposed(sets: Matrix[np.uint64], width: int) -> Words:
     """The occurrence lists: for each of `width` members, the set of the lines that hold it."""
     occurrences, tile = np.zeros((width, (len(sets) + 63) // 64), np.uint64), np.empty(64, np.uint64)
     for part in range(occurrences.shape[1]):
@@ -94,7 +94,7 @@ def transposed(sets: Words, width: int) -> Words:
 
 
 @kernel
-def renumbered(sets: Words, members: NDArray[np.int64]) -> Words:
+def renumbered(sets: Matrix[np.uint64], members: NDArray[np.int64]) -> Words:
     """The same sets over the given members only, which are numbered in the given order."""
     occurrences = transposed(sets, 64 * sets.shape[1])
     taken = np.empty((len(members), occurrences.shape[1]), np.uint64)

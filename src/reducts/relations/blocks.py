@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.intrinsics import prefetch
+from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Attributes, Subset
-from reducts.support.jit import inlined, kernel, prefetch, step
+from reducts.support.arrays import Positions
 
-Indices = NDArray[np.int32]
 HASH_FACTOR = 0x2545F4914F6CDD1D
 _TILE = 64  # rows whose slots are fetched together
 _CACHED_BITS = 17
@@ -26,7 +27,7 @@ class Packed(NamedTuple):
 
 
 @kernel
-def link(packed: Packed, subset: Subset, rows: Indices, most_clashes: int) -> tuple[Indices, int]:
+def link(packed: Packed, subset: Subset, rows: Positions, most_clashes: int) -> tuple[Positions, int]:
     """For each position in `rows`, the previous one that agrees with it on the subset, or -1.
 
     A clash is a link between different labels. Returns the links up to the last clash allowed, and
@@ -89,7 +90,12 @@ def _agree(packed: Packed, compared: Planes, row: int, other: int) -> bool:
 
 @step
 def _swap_in(
-    packed: Packed, compared: Planes, rows: Indices, position: int, key: np.uint64, slots: NDArray[np.uint32]
+    packed: Packed,
+    compared: Planes,
+    rows: Positions,
+    position: int,
+    key: np.uint64,
+    slots: NDArray[np.uint32],
 ) -> np.int64:
     """Make a position the latest of its block, and return the one that was, or -1.
 
@@ -109,7 +115,7 @@ def _swap_in(
 
 
 @kernel
-def sorted_by(keys: Indices, positions: Indices) -> Indices:
+def sorted_by(keys: Positions, positions: Positions) -> Positions:
     """A stable counting sort of positions by their keys, which may be negative."""
     lowest = highest = 0
     for position in positions:
@@ -131,8 +137,8 @@ def sorted_by(keys: Indices, positions: Indices) -> Indices:
 
 @kernel
 def number_blocks(
-    previous: Indices, decisions: NDArray[np.int32]
-) -> tuple[Indices, Indices, NDArray[np.int32], NDArray[np.int32]]:
+    previous: Positions, decisions: NDArray[np.int32]
+) -> tuple[Positions, Positions, NDArray[np.int32], NDArray[np.int32]]:
     """Each row's block; then each block's first row, decision and size, or -1 and 0 if it is mixed."""
     blocks, first = np.empty(len(previous), np.int32), np.empty(len(previous), np.int32)
     labels, weights, count = np.empty(len(previous), np.int32), np.empty(len(previous), np.int32), 0
@@ -149,7 +155,7 @@ def number_blocks(
 
 
 @kernel
-def in_mixed_block(previous: Indices, labels: NDArray[np.int32], rows: Indices) -> NDArray[np.bool_]:
+def in_mixed_block(previous: Positions, labels: NDArray[np.int32], rows: Positions) -> NDArray[np.bool_]:
     """For each linked position, whether its block holds more than one label."""
     mixed = np.empty(len(previous), np.bool_)
     for position in range(len(previous)):
@@ -162,7 +168,7 @@ def in_mixed_block(previous: Indices, labels: NDArray[np.int32], rows: Indices) 
 
 
 @kernel
-def try_without(packed: Packed, subset: Subset, rows: Indices, members: Attributes, needed: Subset) -> None:
+def try_without(packed: Packed, subset: Subset, rows: Positions, members: Attributes, needed: Subset) -> None:
     """Record in `needed` whether the subset must have each member. Pass the subset itself to prune it."""
     for attribute in members:
         subset[attribute] = False

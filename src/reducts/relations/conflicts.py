@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reducts.relations.bits import ALL, Words, is_inside, size_of
-from reducts.relations.blocks import Indices, Packed, sorted_by
+from reducts.kernels.intrinsics import count_bits
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.bits import ALL, is_inside, size_of
+from reducts.relations.blocks import Packed, sorted_by
 from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import count_bits, inlined, kernel, step
-
-Counts = NDArray[np.int64]
+from reducts.support.arrays import Integers, Matrix, Positions, Words
 
 _WORDS_A_SLICE = 1 << 17  # stored before a kernel returns to Python
 _WORDS_COMPARED_A_SLICE = 1 << 26
@@ -23,7 +22,7 @@ _GOLDEN_RATIO = 40503  # less 1, in 16 bits: its multiples spread evenly
 
 
 def collect(
-    packed: Packed, rows: Indices, previous: Indices, width: int, pairs: int, keep: int, sift: int
+    packed: Packed, rows: Positions, previous: Positions, width: int, pairs: int, keep: int, sift: int
 ) -> Iterator[Conflicts]:
     """Compare about `pairs` pairs of linked rows that differ in label. Yields the smallest conflicts so far.
 
@@ -51,7 +50,7 @@ def collect(
 
 
 @kernel
-def _line_up(packed: Packed, rows: Indices, previous: Indices) -> tuple[Planes, Indices]:
+def _line_up(packed: Packed, rows: Positions, previous: Positions) -> tuple[Planes, Positions]:
     """The planes of the mixed blocks' rows, in order of block and label, with rows along the second axis.
 
     A row's opponents are the rows of its block with a lower label. They lie together; their range is
@@ -78,7 +77,7 @@ def _line_up(packed: Packed, rows: Indices, previous: Indices) -> tuple[Planes, 
 
 
 @inlined
-def _in_mixed_blocks(previous: Indices, labels: Indices) -> tuple[Indices, Indices]:
+def _in_mixed_blocks(previous: Positions, labels: Positions) -> tuple[Positions, Positions]:
     """For each position, the first of its block; and the positions whose block has several labels."""
     heads, is_mixed = np.empty(len(previous), np.int32), np.zeros(len(previous), np.bool_)
     for position in range(len(previous)):
@@ -96,12 +95,12 @@ def _in_mixed_blocks(previous: Indices, labels: Indices) -> tuple[Indices, Indic
 def _pair_up(
     planes: Planes,
     owners: Owners,
-    opponents: Indices,
+    opponents: Matrix[np.int32],
     first: int,
     reach: int,
     sift: int,
     limit: int,
-    tally: Counts,
+    tally: Integers,
     room: Conflicts,
 ) -> tuple[int, int, int]:
     """Compare rows from `first` on with up to `reach` opponents each, and store conflicts below `limit`.
@@ -134,7 +133,7 @@ def _pair_up(
 
 @step
 def _compare(
-    planes: Planes, owners: Owners, row: int, begin: int, length: int, differing: Words, sizes: Counts
+    planes: Planes, owners: Owners, row: int, begin: int, length: int, differing: Words, sizes: Integers
 ) -> None:
     """The conflicts of one row with a stretch of others, word by word, and their sizes."""
     plane = 0
@@ -152,7 +151,7 @@ def _compare(
 
 
 @step
-def _count_in(tally: Counts, size: int, sift: int, limit: int) -> int:
+def _count_in(tally: Integers, size: int, sift: int, limit: int) -> int:
     """Count one more conflict, and return the new limit."""
     tally[size] += 1
     tally[-1] += 1

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from reducts.relations.bits import sizes_of, to_bits, to_flags
 from reducts.relations.conflicts import smallest
 from reducts.relations.grouped import Grouping
-from reducts.relations.intervals import Positions
 from reducts.relations.relation import Conflicts, Subset
 from reducts.relations.tiles import Closeness
 from reducts.relations.tolerant import MOST_LISTED_PAIRS, TolerantRows
+from reducts.support.arrays import Positions
 
 
 class DistantRows(TolerantRows):

@@ -3,18 +3,18 @@
 Gains only guide a greedy choice: no answer's validity or bound rests on them.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.intrinsics import add_where, lowest_bit, prefetch
+from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.bits import ONE
-from reducts.relations.blocks import Indices, Packed
-from reducts.support.jit import add_where, inlined, kernel, lowest_bit, prefetch, step
+from reducts.relations.blocks import Packed
+from reducts.support.arrays import CodeMatrix, Integers, Matrix, Positions
 
-Codes = NDArray[np.unsignedinteger[Any]]
-Counts = NDArray[np.int64]
-Gains = NDArray[np.float64]
+type Gains = NDArray[np.float64]
 
 NONE = -1
 
@@ -32,14 +32,14 @@ class Table(NamedTuple):
     """Row r has the codes of input row `first[r]`."""
 
     packed: Packed
-    codes: Codes
-    first: Indices
-    offsets: Counts  # each attribute's first slot, and last the number of slots
-    tallies: Counts
+    codes: CodeMatrix
+    first: Positions
+    offsets: Integers  # each attribute's first slot, and last the number of slots
+    tallies: Matrix[np.int64]
 
 
 @inlined
-def by_pairs(packed: Packed, costs: Counts, rows: Indices, ends: Indices) -> int:
+def by_pairs(packed: Packed, costs: Integers, rows: Positions, ends: Positions) -> int:
     """The attribute that tells most opposed pairs apart for its cost. This is quick while blocks are tiny."""
     planes, owners, labels, _ = packed
     counts, begin = np.zeros(len(costs) + 63, np.int32), 0
@@ -66,7 +66,7 @@ def by_pairs(packed: Packed, costs: Counts, rows: Indices, ends: Indices) -> int
 
 @step
 def _next_word(
-    planes: NDArray[np.uint64], owners: Counts, plane: int, row: int, other: int
+    planes: NDArray[np.uint64], owners: Integers, plane: int, row: int, other: int
 ) -> tuple[int, np.uint64, int]:
     """The word of attributes that a plane begins, those on which two rows differ, and the plane after it."""
     word, differing = owners[np.uint64(plane)], np.uint64(0)
@@ -78,7 +78,7 @@ def _next_word(
 
 @kernel
 def by_entropy(
-    table: Table, costs: Counts, rows: Indices, ends: Indices, sample: int
+    table: Table, costs: Integers, rows: Positions, ends: Positions, sample: int
 ) -> tuple[int, Gains, bool]:
     """The best attribute for its cost, and the entropy that each removes from about `sample` rows.
 
@@ -119,7 +119,7 @@ def by_entropy(
 
 @step
 def _add_block(
-    table: Table, rows: NDArray[np.uint32], size: int, gains: Gains, freedom: Counts, differing: Counts
+    table: Table, rows: NDArray[np.uint32], size: int, gains: Gains, freedom: Integers, differing: Integers
 ) -> None:
     """Add one block's gains: the entropy of each attribute's values in it, less that within its parts."""
     labels, tallies = table.packed.labels, table.tallies
@@ -194,7 +194,7 @@ def _count_every_cell(table: Table, rows: NDArray[np.uint32], begin: int, end: i
 
 
 @step
-def _cash_in(tallies: Counts, line: int, used: int, total: int, gains: Gains, differing: Counts) -> None:
+def _cash_in(tallies: Integers, line: int, used: int, total: int, gains: Gains, differing: Integers) -> None:
     """Turn a part's or a block's counts into gains, and clear them."""
     sign = 1.0 if line == _PART else -1.0
     for entry in range(used):

@@ -6,11 +6,11 @@ The blocks are runs of one array of rows, each run sorted by label. A row leaves
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations import gains
-from reducts.relations.blocks import Indices, Packed, sorted_by
-from reducts.relations.gains import Codes, Counts
+from reducts.relations.blocks import Packed, sorted_by
 from reducts.relations.relation import Attributes
-from reducts.support.jit import inlined, kernel, step
+from reducts.support.arrays import CodeMatrix, Codes, Integers, Positions
 
 _FIRST_SAMPLE = 96  # rows
 _LONG_REDUCT, _SAMPLE_IF_LONG = 200, 1000  # attributes, and rows
@@ -22,7 +22,7 @@ _FEW_PAIRS = 1000  # So many opposed pairs are counted sooner than a sample's en
 class MixedBlocks:
     """The blocks that a growing subset leaves undecided. Row r has the codes of input row `first[r]`."""
 
-    def __init__(self, packed: Packed, codes: Codes, first: Indices, spans: Counts) -> None:
+    def __init__(self, packed: Packed, codes: Codes, first: Positions, spans: Integers) -> None:
         self.rows, self.ends, offsets, tallies = _one_block(packed.labels, spans)
         self._table, self._spans = gains.Table(packed, codes, first, offsets, tallies), spans
 
@@ -32,12 +32,12 @@ class MixedBlocks:
             codes, first, packed.labels, attribute, self._spans[attribute], self.rows, self.ends
         )
 
-    def choose(self, costs: Counts, sample: int) -> tuple[int, NDArray[np.float64]]:
+    def choose(self, costs: Integers, sample: int) -> tuple[int, NDArray[np.float64]]:
         """The best attribute for its cost, and the entropy that each removes from the sampled rows."""
         best, removed, _ = gains.by_entropy(self._table, costs, self.rows, self.ends, sample)
         return best, removed
 
-    def grow(self, costs: Counts) -> tuple[Attributes, Indices]:
+    def grow(self, costs: Integers) -> tuple[Attributes, Positions]:
         """Split until no block is mixed. Returns the attributes used, and the last rows to be decided."""
         added, count, hardest = np.empty(len(costs), np.int64), 0, self.rows
         while len(self.rows):
@@ -48,7 +48,7 @@ class MixedBlocks:
 
 
 @kernel
-def _one_block(labels: Indices, spans: Counts) -> tuple[Indices, Indices, Counts, Counts]:
+def _one_block(labels: Positions, spans: Integers) -> tuple[Positions, Positions, Integers, Integers]:
     """All rows as one block, unless it is pure; and the offsets and tallies of a `gains.Table`."""
     rows, ends = np.empty(len(labels), np.int32), np.empty(1, np.int32)
     for row in range(len(rows)):
@@ -69,13 +69,13 @@ def _one_block(labels: Indices, spans: Counts) -> tuple[Indices, Indices, Counts
 @kernel
 def _grow(
     table: gains.Table,
-    costs: Counts,
+    costs: Integers,
     added: Attributes,
     count: int,
-    rows: Indices,
-    ends: Indices,
-    hardest: Indices,
-) -> tuple[Indices, Indices, Indices, int]:
+    rows: Positions,
+    ends: Positions,
+    hardest: Positions,
+) -> tuple[Positions, Positions, Positions, int]:
     """One slice of `MixedBlocks.grow`, which has added `count` attributes so far."""
     cells = 0
     while len(rows) and cells < _CELLS_A_SLICE:
@@ -92,7 +92,9 @@ def _grow(
 
 
 @inlined
-def _clear_choice(table: gains.Table, costs: Counts, rows: Indices, ends: Indices, is_long: bool) -> int:
+def _clear_choice(
+    table: gains.Table, costs: Integers, rows: Positions, ends: Positions, is_long: bool
+) -> int:
     """Enlarge the sample until the best attribute stands out. In a long reduct, one choice matters less."""
     sample = np.int64(_FIRST_SAMPLE)
     while True:
@@ -103,7 +105,7 @@ def _clear_choice(table: gains.Table, costs: Counts, rows: Indices, ends: Indice
 
 
 @step
-def _has_few_pairs(labels: Indices, rows: Indices, ends: Indices) -> bool:
+def _has_few_pairs(labels: Positions, rows: Positions, ends: Positions) -> bool:
     allowed, begin = _FEW_PAIRS, 0
     for end in ends:
         label_begin = begin
@@ -119,8 +121,14 @@ def _has_few_pairs(labels: Indices, rows: Indices, ends: Indices) -> bool:
 
 @kernel
 def split(
-    codes: Codes, first: Indices, labels: Indices, attribute: int, span: int, rows: Indices, ends: Indices
-) -> tuple[Indices, Indices]:
+    codes: CodeMatrix,
+    first: Positions,
+    labels: Positions,
+    attribute: int,
+    span: int,
+    rows: Positions,
+    ends: Positions,
+) -> tuple[Positions, Positions]:
     """Split each block by the attribute, in a stable counting sort, and keep the mixed parts."""
     values = np.empty(len(rows), np.int32)
     for position in range(len(rows)):

@@ -7,17 +7,17 @@ Floating point enters only here, once for each distinct value.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.relation import Conflicts
-from reducts.support.jit import inlined, kernel, step
+from reducts.support.arrays import Codes, Matrix, Positions
 
-Codes = NDArray[np.unsignedinteger[Any]]
-Positions = NDArray[np.int32]
-Reach = NDArray[np.int32]  # by code, the highest code that is alike
+type Ends = Matrix[np.uint16 | np.uint32]  # of intervals of codes
+type Reach = NDArray[np.int32]  # by code, the highest code that is alike
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _AMOUNT_ROUNDING = 1e-12  # of a tolerance that was itself computed
@@ -36,8 +36,8 @@ class Likeness:
 class Intervals(NamedTuple):
     """Rows in order of outcome. Two rows are opposed when their outcomes' intervals do not meet."""
 
-    low: Codes  # rows by attributes
-    high: Codes
+    low: Ends  # rows by attributes
+    high: Ends
     outcome_low: Positions
     outcome_high: Positions
     top: int  # the high end of a wildcard, above every code
@@ -46,7 +46,7 @@ class Intervals(NamedTuple):
 def intervals_of(codes: Codes, outcomes: Positions, likeness: Likeness) -> Intervals:
     """The intervals of rows whose outcomes ascend."""
     highest = max([int(codes.max()), *(len(reach) for reach in likeness.reaches.values())])
-    low: Codes = codes.astype(np.uint16 if highest < np.iinfo(np.uint16).max else np.uint32)
+    low: Ends = codes.astype(np.uint16 if highest < np.iinfo(np.uint16).max else np.uint32)
     top, high = int(np.iinfo(low.dtype).max), low
     if likeness.reaches or likeness.wildcards:
         high = low.copy()
@@ -90,7 +90,7 @@ def differs(low: Codes, high: Codes, one: int, other: int, attribute: int) -> bo
 
 
 @kernel
-def differences(cells: Intervals, pairs: Positions) -> Conflicts:
+def differences(cells: Intervals, pairs: Matrix[np.int32]) -> Conflicts:
     """For each line of two rows, the attributes that tell them apart."""
     low, high, width = cells.low, cells.high, cells.low.shape[1]
     found = np.empty((len(pairs), (width + 63) // 64), np.uint64)

@@ -9,12 +9,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reducts.relations.intervals import Positions
-from reducts.support.jit import kernel, step
-
-Numbers = NDArray[np.int64]
+from reducts.kernels.jit import kernel, step
+from reducts.support.arrays import Cube, Integers, Matrix, Positions
 
 _BATCH = 1 << 15  # members, after which groups are handed over
 _SLICE = 1 << 21  # rows moved, after which the kernel returns to Python
@@ -24,7 +21,7 @@ _MISSING, _UNASKED, _FIRST_VALUE = 0, 1, 2  # keys: no value, one that no asker 
 class Cells(NamedTuple):
     """A table by column, of which the last is the decision."""
 
-    columns: NDArray[np.uint32]
+    columns: Matrix[np.uint32]
     missing: int  # the code of a missing cell, above every other code and every block number
 
 
@@ -32,22 +29,24 @@ class Groups(NamedTuple):
     """In group g, each of `members[cuts[2g]:cuts[2g+1]]` matches each of `members[cuts[2g+1]:cuts[2g+2]]`."""
 
     members: Positions
-    cuts: Numbers
+    cuts: Integers
 
 
 class _Splitting(NamedTuple):
     """The state of the splitting, which lasts from one batch to the next."""
 
     lists: Positions  # the askers, then the others
-    tasks: Numbers  # a stack of: a range of askers, a range of others, the columns that they match on
+    tasks: Matrix[
+        np.int64
+    ]  # a stack of: a range of askers, a range of others, the columns that they match on
     key_of: Positions  # by value; 0 between tasks
     value_of: Positions  # by key
     keys: Positions  # of the rows being sorted
     moved: Positions
-    starts: Positions  # for askers and for others, where each key's rows begin
+    starts: Matrix[np.int32]  # for askers and for others, where each key's rows begin
 
 
-def matching_groups(cells: Cells, blocks: Positions, order: Numbers, askers: Positions) -> Iterator[Groups]:
+def matching_groups(cells: Cells, blocks: Positions, order: Integers, askers: Positions) -> Iterator[Groups]:
     """Batches of the rows that share a block with askers and match them on the columns of `order`.
 
     Each batch overwrites the one before.
@@ -77,7 +76,8 @@ def _split_until_full(cells: Cells, state: _Splitting, top: int, batch: int, roo
     end = work = 0
     while top and room.cuts[end] < batch and work < _SLICE:
         top -= 1
-        asker_begin, asker_end, begin, other_end, depth = state.tasks[top]
+        task = state.tasks[top]  # Unpacking an array would put this file's path into the machine code.
+        asker_begin, asker_end, begin, other_end, depth = task[0], task[1], task[2], task[3], task[4]
         work += asker_end - asker_begin + other_end - begin
         if depth == len(cells.columns):
             _hand_over(state.lists, asker_begin, asker_end, room, end)
@@ -140,7 +140,7 @@ def _sort_by_key(
 
 @step
 def _push(
-    tasks: Numbers, top: int, asker_begin: int, asker_end: int, begin: int, end: int, depth: int
+    tasks: Integers, top: int, asker_begin: int, asker_end: int, begin: int, end: int, depth: int
 ) -> int:
     """Add a task, unless either of its ranges is empty."""
     tasks[top, 0], tasks[top, 1] = asker_begin, asker_end
@@ -153,10 +153,10 @@ def add_matches(
     groups: Groups,
     cells: Cells,
     candidate: int,
-    weights: Numbers,
+    weights: Integers,
     places: Positions,
-    tally: Numbers,
-    sums: Numbers,
+    tally: Integers,
+    sums: Integers,
 ) -> None:
     """Add to `sums[places[asker]]` the weight of its groups' rows that also match it on the candidate."""
     (members, cuts), column = groups, cells.columns[candidate]
@@ -175,7 +175,12 @@ def add_matches(
 
 @kernel
 def add_pairs(
-    cells: Cells, pairs: Positions, candidates: Numbers, weights: Numbers, places: Positions, sizes: Numbers
+    cells: Cells,
+    pairs: Matrix[np.int32],
+    candidates: Integers,
+    weights: Integers,
+    places: Positions,
+    sizes: Cube[np.int64],
 ) -> None:
     """The same for pairs and all candidates: in `sizes[0]`, and in `sizes[1]` if the decisions agree."""
     columns, missing, decision = cells.columns, cells.missing, len(cells.columns) - 1

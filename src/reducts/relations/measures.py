@@ -4,17 +4,14 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reducts.kernels.jit import kernel
 from reducts.relations import blocks
 from reducts.relations.grouped import GroupedRows, Grouping
-from reducts.relations.intervals import Codes, Positions
-from reducts.relations.refining import Numbers, Refiner
+from reducts.relations.refining import Refiner
 from reducts.relations.relation import Attributes, Relation, Subset
 from reducts.relations.rows import Rows
-from reducts.support.jit import kernel
-
-Flags = NDArray[np.bool_]
+from reducts.support.arrays import Codes, Flags, Integers, Matrix, Positions
 
 
 class Measure(ABC):
@@ -26,11 +23,11 @@ class Measure(ABC):
     is_monotone = True  # no attribute ever lowers the score
 
     @abstractmethod
-    def kept(self, subsets: Flags) -> Numbers:
+    def kept(self, subsets: Flags) -> Integers:
         """The score of each line of a matrix."""
 
     @abstractmethod
-    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+    def grow(self, start: Subset, costs: Integers) -> Attributes:
         """Attributes with which `start` keeps as much as all do, in the order of a greedy choice."""
 
     @cached_property
@@ -47,7 +44,7 @@ class WeighedRows:
         codes: Codes,
         decisions: Positions,
         equal: Rows,
-        weights: Numbers | None,
+        weights: Integers | None,
         grouping: Grouping | None,
     ) -> None:
         self.codes, self.equal, self.grouping = codes, equal, grouping
@@ -81,10 +78,10 @@ class DecidedRows(Measure):
         self.total, self.full = len(codes), rows.full_positive
         self.effort = 300 + 3 * rows.width + 2 * rows.effort_a_row * rows.size
 
-    def kept(self, subsets: Flags) -> Numbers:
+    def kept(self, subsets: Flags) -> Integers:
         return self._rows.positive_counts(subsets)
 
-    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+    def grow(self, start: Subset, costs: Integers) -> Attributes:
         return self._rows.grow(start, costs)
 
     @cached_property
@@ -127,12 +124,12 @@ class BlockVote(Vote):
         self._winners = self._winners_by(equal.merged)
         self.full = int(rows.weights @ (self._winners[rows.first] == rows.classes))
 
-    def kept(self, subsets: Flags) -> Numbers:
+    def kept(self, subsets: Flags) -> Integers:
         rows = self._rows
         subsets = np.ascontiguousarray(rows.grouping.attributes(subsets) if rows.grouping else subsets)
         return _majorities(rows.equal.packed, subsets, self._members, rows.classes, rows.weights)
 
-    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+    def grow(self, start: Subset, costs: Integers) -> Attributes:
         """Blocks that have the same winner can be merged without an error more."""
         rows = self._rows
         agreed: Relation = (
@@ -145,7 +142,7 @@ class BlockVote(Vote):
         return self._winners_by(rows.equal.blocks(attributes)) != rows.classes[rows.merged]
 
     def needs_a_reduct(self, wanted: int) -> bool:
-        return self.full == self.total and self.total - wanted < self._rows.weights.min()
+        return self.full == self.total and self.total - wanted < int(self._rows.weights.min())
 
     def _winners_by(self, partition: Positions) -> Positions:
         """For each input row, the heaviest class of its block."""
@@ -158,7 +155,7 @@ class BlockVote(Vote):
 
 
 @kernel
-def _winners(partition: Positions, classes: Positions, weights: Numbers) -> Positions:
+def _winners(partition: Positions, classes: Positions, weights: Integers) -> Positions:
     """By block. Rows come in order of class, so a block's tally need only hold its latest class."""
     latest, winners = np.full(len(partition), -1, np.int32), np.empty(len(partition), np.int32)
     tally, heaviest = np.zeros(len(partition), np.int64), np.full(len(partition), -1, np.int64)
@@ -173,8 +170,12 @@ def _winners(partition: Positions, classes: Positions, weights: Numbers) -> Posi
 
 @kernel
 def _majorities(
-    packed: blocks.Packed, subsets: Flags, members: Positions, classes: Positions, weights: Numbers
-) -> Numbers:
+    packed: blocks.Packed,
+    subsets: Matrix[np.bool_],
+    members: Positions,
+    classes: Positions,
+    weights: Integers,
+) -> Integers:
     """For each subset, the summed weight of each block's heaviest class. Rows come in order of class.
 
     Up to each row, `tally` holds the weight of its class in its block, and `heaviest` that of any class.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from reducts.relations.intervals import Codes, Positions
 from reducts.relations.rows import Rows
+from reducts.support.arrays import Codes, Positions
 
 
 class NamedRows(Rows):

@@ -6,13 +6,13 @@ fall. A proof must then score every cheaper subset, and each score compares all 
 
 import numpy as np
 
+from reducts.kernels.jit import kernel
 from reducts.relations.grouped import GroupedRows
-from reducts.relations.intervals import Codes, Positions
-from reducts.relations.measures import Flags, Vote, WeighedRows
-from reducts.relations.refining import Numbers
+from reducts.relations.intervals import Ends
+from reducts.relations.measures import Vote, WeighedRows
 from reducts.relations.relation import Attributes, Relation, Subset
 from reducts.relations.tolerant import TolerantRows
-from reducts.support.jit import kernel
+from reducts.support.arrays import Flags, Integers
 
 MOST_ROWS = 20_000  # distinct ones
 _COLUMNS_A_SUBSET = 5  # for the effort
@@ -32,12 +32,12 @@ class NeighbourVote(Vote):
         self.effort = 10_000 + rows.size * (200 + rows.size * _COLUMNS_A_SUBSET // 8)
         self.full = int(weighed.weights @ self._right(np.ones(rows.width, np.bool_)))
 
-    def kept(self, subsets: Flags) -> Numbers:
+    def kept(self, subsets: Flags) -> Integers:
         weighed = self._rows
         subsets = weighed.grouping.attributes(subsets) if weighed.grouping else subsets
         return np.array([weighed.weights @ self._right(subset) for subset in subsets], np.int64)
 
-    def grow(self, start: Subset, costs: Numbers) -> Attributes:
+    def grow(self, start: Subset, costs: Integers) -> Attributes:
         """Those that keep the decided rows, then all others, since the undecided rows vote too."""
         first, rest = self._relation.grow(start, costs), ~start
         rest[first] = False
@@ -51,7 +51,7 @@ class NeighbourVote(Vote):
 
 
 @kernel
-def _win(low: Codes, high: Codes, attributes: Attributes, starts: Positions, weights: Numbers) -> Flags:
+def _win(low: Ends, high: Ends, attributes: Attributes, starts: Integers, weights: Integers) -> Flags:
     """Whether each row's class is the first of the heaviest among its alike rows. `starts` parts classes."""
     size = len(weights)
     right, alike = np.empty(size, np.bool_), np.empty(size, np.bool_)

@@ -12,12 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.intervals import Codes, Intervals, Likeness, Positions, intervals_of
+from reducts.relations.intervals import Intervals, Likeness, intervals_of
 from reducts.relations.relation import subset_of
 from reducts.relations.rows import Rows
 from reducts.relations.tiles import Closeness, Tile, compare, tabulate
-
-Flags = NDArray[np.bool_]
+from reducts.support.arrays import Codes, Flags, Positions
 
 _TILE = 4096  # rows, at most
 _MOST_TABULATED = 1 << 23  # cells of a tile; further columns are left to the verification of each pair

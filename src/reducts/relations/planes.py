@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.support.jit import bit_plane, kernel
+from reducts.kernels.intrinsics import bit_plane
+from reducts.kernels.jit import kernel
+from reducts.support.arrays import Codes, Matrix, ReadOnly
 
-Planes = NDArray[np.uint64]  # rows by planes
-Owners = NDArray[np.int64]  # for each plane, which 64 attributes it belongs to
+type Planes = Matrix[np.uint64]  # rows by planes
+type Owners = NDArray[np.int64]  # for each plane, which 64 attributes it belongs to
 
 
 def pack(codes: NDArray[np.unsignedinteger[Any]]) -> tuple[Planes, Owners, NDArray[np.int64]]:
@@ -24,7 +26,7 @@ def pack(codes: NDArray[np.unsignedinteger[Any]]) -> tuple[Planes, Owners, NDArr
 
 
 @kernel
-def _pack(cells: NDArray[Any], rows: int, width: int) -> tuple[Planes, Owners, NDArray[np.int64]]:
+def _pack(cells: ReadOnly[Codes], rows: int, width: int) -> tuple[Planes, Owners, NDArray[np.int64]]:
     words, used = (width + 63) // 64, np.zeros(1, cells.dtype)
     for index in range(len(cells)):
         used[0] |= cells[index]

@@ -8,14 +8,11 @@ scores all candidates together. Pure blocks lose nothing however they are split,
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from reducts.relations.intervals import Codes, Positions
+from reducts.kernels.intrinsics import count_bits
+from reducts.kernels.jit import kernel, step
 from reducts.relations.relation import Attributes
-from reducts.support.jit import count_bits, kernel, step
-
-Numbers = NDArray[np.int64]
-Words = NDArray[np.uint64]
+from reducts.support.arrays import Codes, Integers, Matrix, Positions, Words
 
 MOST_DEPTH = 6  # attributes that one call may add
 _MOST_VALUES = 24  # of an average attribute; with more, hashing each subset is quicker
@@ -30,23 +27,23 @@ class _Rows(NamedTuple):
 
     present: Words
     classes: Positions  # by word, ascending
-    shifts: Numbers  # by word: its rows weigh their class's factor, shifted by this
-    factors: Numbers  # by class
+    shifts: Integers  # by word: its rows weigh their class's factor, shifted by this
+    factors: Integers  # by class
     by_majority: bool  # a mixed block loses its minority, and otherwise all its rows
 
 
 class _Slots(NamedTuple):
-    holders: Words  # words by slots
-    starts: Numbers  # for each attribute its first slot, and then the end
+    holders: Matrix[np.uint64]  # words by slots
+    starts: Integers  # for each attribute its first slot, and then the end
 
 
 class _Blocks(NamedTuple):
     """The mixed blocks at each level of the search."""
 
-    words: NDArray[np.uint32]
-    bits: Words
-    ends: Positions  # of each block's entries
-    counts: Numbers  # of blocks
+    words: Matrix[np.uint32]
+    bits: Matrix[np.uint64]
+    ends: Matrix[np.int32]  # of each block's entries
+    counts: Integers  # of blocks
 
 
 class Refiner:
@@ -61,8 +58,8 @@ class Refiner:
 
     @classmethod
     def if_faster(
-        cls, codes: Codes, classes: Positions, weights: Numbers, by_majority: bool
-    ) -> "Refiner | None":
+        cls, codes: Codes, classes: Positions, weights: Integers, by_majority: bool
+    ) -> Refiner | None:
         """For rows in order of class. None where attributes have too many values, or weights digits."""
         starts = np.append(0, (codes.max(axis=0).astype(np.int64) + 1).cumsum())
         if starts[-1] > _MOST_VALUES * codes.shape[1]:
@@ -86,7 +83,7 @@ class Refiner:
         rows = _Rows(present, word_classes.astype(np.int32), shifts, factors, by_majority)
         return cls(rows, _Slots(holders, starts), np.arange(codes.shape[1]))
 
-    def reordered(self, order: Attributes) -> "Refiner":
+    def reordered(self, order: Attributes) -> Refiner:
         """Of a refiner in the table's order."""
         holders, starts = self._slots
         sizes = np.diff(starts)[order]
@@ -94,12 +91,12 @@ class Refiner:
         slots = np.arange(ends[-1]) + (starts[order] - (ends - sizes)).repeat(sizes)
         return Refiner(self._rows, _Slots(holders.take(slots, axis=1), np.append(0, ends)), order)
 
-    def losses(self, base: Attributes) -> tuple[Numbers, int]:
+    def losses(self, base: Attributes) -> tuple[Integers, int]:
         """The loss of `base` with each attribute added, and the effort."""
         return _all_losses(self._rows, self._slots, self._blocks, base)
 
     def best_extension(
-        self, base: Attributes, first: int, costs: Numbers, budget: int, most_lost: int
+        self, base: Attributes, first: int, costs: Integers, budget: int, most_lost: int
     ) -> tuple[Attributes, int, int, int]:
         """The additions from place `first` on, within the budget, that lose least, if at most `most_lost`.
 
@@ -114,7 +111,7 @@ class Refiner:
 
 @kernel
 def _lay_out(
-    codes: Codes, sources: Numbers, sizes: Numbers, starts: Numbers, words: int
+    codes: Matrix[np.unsignedinteger[Any]], sources: Integers, sizes: Integers, starts: Integers, words: int
 ) -> tuple[Words, Words]:
     """Runs of rows, each from the start of a word."""
     present, holders = np.zeros(words, np.uint64), np.zeros((words, starts[-1]), np.uint64)
@@ -168,7 +165,7 @@ def _start(rows: _Rows, slots: _Slots, blocks: _Blocks, base: Attributes) -> int
 
 @step
 def _add_block(
-    rows: _Rows, slots: _Slots, blocks: _Blocks, level: int, block: int, first: int, sums: Numbers
+    rows: _Rows, slots: _Slots, blocks: _Blocks, level: int, block: int, first: int, sums: Integers
 ) -> int:
     """Add to `sums[0]` what the block's part in each slot loses. The other lines begin and end as zeros."""
     lost, of_class, total, heaviest = 0, 1, 2, 3
@@ -200,8 +197,8 @@ def _score(
     level: int,
     first: int,
     most_lost: int,
-    sums: Numbers,
-    losses: Numbers,
+    sums: Integers,
+    losses: Integers,
 ) -> int:
     """Each loss from attribute `first` on, unless all exceed `most_lost`: then some part that does."""
     starts, passes, checked, count = slots.starts, 0, 0, blocks.counts[level]
@@ -223,7 +220,7 @@ def _score(
 
 
 @kernel
-def _all_losses(rows: _Rows, slots: _Slots, blocks: _Blocks, base: Attributes) -> tuple[Numbers, int]:
+def _all_losses(rows: _Rows, slots: _Slots, blocks: _Blocks, base: Attributes) -> tuple[Integers, int]:
     sums, losses = np.zeros((4, slots.starts[-1]), np.int64), np.zeros(len(slots.starts) - 1, np.int64)
     zero = np.int64(0)  # A literal would have the steps compiled a second time.
     effort = _start(rows, slots, blocks, base)
@@ -237,7 +234,7 @@ def _best_extension(
     blocks: _Blocks,
     base: Attributes,
     first: int,
-    costs: Numbers,
+    costs: Integers,
     budget: int,
     most_lost: int,
 ) -> tuple[Attributes, int, int, int, int]:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Subset = NDArray[np.bool_]  # one flag an attribute
-Conflicts = NDArray[np.uint64]  # one bit set a line: attribute a is bit a % 64 of word a // 64
-Attributes = NDArray[np.int64]  # positions, in an order that matters
+from reducts.support.arrays import Matrix
+
+type Subset = NDArray[np.bool_]  # one flag an attribute
+type Conflicts = Matrix[np.uint64]  # one bit set a line: attribute a is bit a % 64 of word a // 64
+type Attributes = NDArray[np.int64]  # positions, in an order that matters
 
 
 def subset_of(attributes: Attributes | Sequence[int], width: int) -> Subset:

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.relations import batches, blocks, conflicts, greedy
-from reducts.relations.blocks import Indices, Packed
+from reducts.relations.blocks import Packed
 from reducts.relations.planes import pack
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
+from reducts.support.arrays import Positions
 
 _WORDS_A_SLICE = 1 << 22  # about as much as a kernel reads before it returns to Python
 _SIFTED = 4  # pairs for each conflict kept, since many give the same one
@@ -51,7 +52,7 @@ class Rows(Relation):
         sizes = np.bincount(self.packed.labels - self.packed.labels.min())
         return (self.size**2 - int(sizes @ sizes)) // 2
 
-    def categories(self) -> tuple[greedy.Codes, Indices]:
+    def categories(self) -> tuple[greedy.Codes, Positions]:
         codes = self._codes if self.size == len(self._codes) else self._codes[self.first]
         return codes, self.packed.labels
 
@@ -76,7 +77,7 @@ class Rows(Relation):
     def positive_region(self, subset: Subset) -> NDArray[np.bool_]:
         return (~self._mixed(subset, self.indices) & (self.weights > 0))[self.merged]
 
-    def blocks(self, subset: Subset) -> Indices:
+    def blocks(self, subset: Subset) -> Positions:
         """The partition: a number for each input row, counted from 0 in order of appearance."""
         previous, _ = blocks.link(self.packed, subset, self.indices, -1)
         return blocks.number_blocks(previous, self.packed.labels)[0][self.merged]
@@ -156,7 +157,7 @@ class Rows(Relation):
             pending += [(members[::2].copy(), rows), (members[1::2].copy(), rows)]
         return core
 
-    def _mixed(self, subset: Subset, rows: Indices) -> NDArray[np.bool_]:
+    def _mixed(self, subset: Subset, rows: Positions) -> NDArray[np.bool_]:
         return blocks.in_mixed_block(blocks.link(self.packed, subset, rows, -1)[0], self.packed.labels, rows)
 
 
@@ -167,7 +168,9 @@ def rows_with_conflicts(flags: NDArray[np.bool_]) -> Rows:
     return Rows(codes, np.arange(len(codes), dtype=np.int32).clip(max=1))
 
 
-def _label_by_decisions(labels: Indices, merged: Indices, decisions: Indices, with_shares: bool) -> None:
+def _label_by_decisions(
+    labels: Positions, merged: Positions, decisions: Positions, with_shares: bool
+) -> None:
     """Give contradicted rows a negative label for each set of decisions, or each distribution of them."""
     contradicted, classes = labels[merged] < 0, int(decisions.max()) + 1
     keys = merged[contradicted].astype(np.int64) * classes + decisions[contradicted]

@@ -10,14 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.greedy import Codes
+from reducts.kernels.jit import kernel, step
 from reducts.relations.relation import Attributes, Subset
 from reducts.relations.rows import Rows
-from reducts.support.jit import kernel, step
+from reducts.support.arrays import Codes, Flags, Matrix, Reals
 
-Points = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Columns = NDArray[np.int64]
+type Points = Matrix[np.float64]
+type Columns = NDArray[np.int64]
 
 _LEAF = 32  # rows, at most
 _SPLIT_COLUMNS = 16
@@ -166,7 +165,7 @@ def _add_distances(tree: _Tree, asker: int, other: int, distances: Points) -> No
 
 
 @kernel
-def _look_for_opponents(tree: _Tree, askers: Columns, freed: Flags, distances: Points) -> int:
+def _look_for_opponents(tree: _Tree, askers: Columns, freed: Matrix[np.bool_], distances: Reals) -> int:
     """Flag the candidates that free each asker of all opponents. Returns how many askers are done.
 
     `alive[:count]` are the candidates that have parted the asker from every opponent met so far. A node

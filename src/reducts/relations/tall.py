@@ -8,14 +8,14 @@ from reducts.relations.planes import pack
 from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows
 from reducts.relations.working import WorkingSet, capacity
-from reducts.schema.table import Codes
+from reducts.support.arrays import Codes, Positions
 
 _TALL = 3  # times the capacity
 _ROWS_A_COLUMN = 50  # With fewer, reducts may be so long that verifying them costs more than it saves.
 
 
 class TallRows(WorkingSet):
-    def __init__(self, codes: Codes, decisions: NDArray[np.int32], drawn: blocks.Indices, held: Rows) -> None:
+    def __init__(self, codes: Codes, decisions: NDArray[np.int32], drawn: Positions, held: Rows) -> None:
         super().__init__(codes.shape[1])
         self.total, self._codes, self._drawn = len(codes), codes, drawn
         self._hold(held)
@@ -24,7 +24,7 @@ class TallRows(WorkingSet):
         self._everything = np.arange(self.total, dtype=np.int32)
 
     @classmethod
-    def if_faster(cls, codes: Codes, decisions: NDArray[np.int32], seed: int) -> "TallRows | None":
+    def if_faster(cls, codes: Codes, decisions: NDArray[np.int32], seed: int) -> TallRows | None:
         """None for a table that is short or wide, or would be short once its equal rows were merged."""
         most = capacity(codes.shape[1])
         if len(codes) < max(_TALL * most, _ROWS_A_COLUMN * codes.shape[1]):
@@ -57,7 +57,7 @@ class TallRows(WorkingSet):
             self._add(confused if is_complete else self._telling(subset, confused))
         return is_complete
 
-    def _telling(self, subset: Subset, confused: blocks.Indices) -> blocks.Indices:
+    def _telling(self, subset: Subset, confused: Positions) -> Positions:
         """Pairs of neighbours with different labels, and other rows too: an odd one may face a huge block."""
         previous, labels = blocks.link(self._packed, subset, confused, -1)[0], self._packed.labels[confused]
         clashing = ((previous >= 0) & (labels != labels[previous])).nonzero()[0]
@@ -65,10 +65,10 @@ class TallRows(WorkingSet):
         others = confused[:: 1 + 2 * len(confused) // self.most_fetched]
         return np.concatenate((confused[clashing], confused[previous[clashing]], others))
 
-    def _add(self, rows: blocks.Indices) -> None:
+    def _add(self, rows: Positions) -> None:
         self._drawn = np.concatenate((self._drawn, rows))
         self._hold(Rows(self._codes.take(self._drawn, axis=0), self._packed.labels[self._drawn] + 1))
 
-    def _in_mixed_blocks(self, subset: Subset, rows: blocks.Indices) -> blocks.Indices:
+    def _in_mixed_blocks(self, subset: Subset, rows: Positions) -> Positions:
         previous, clashes = blocks.link(self._packed, subset, rows, -1)
         return rows[blocks.in_mixed_block(previous, self._packed.labels, rows)] if clashes else rows[:0]

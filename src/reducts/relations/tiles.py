@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.intervals import Codes, Intervals, Positions, differs
-from reducts.support.jit import inlined, kernel, lowest_bit, step
-
-Words = NDArray[np.uint64]
-Numbers = NDArray[np.int64]
+from reducts.kernels.intrinsics import lowest_bit
+from reducts.kernels.jit import inlined, kernel, step
+from reducts.relations.intervals import Intervals, differs
+from reducts.support.arrays import Codes, Integers, Matrix, Positions, Words
 
 _BUCKETS = 64  # for a column, at most
 _WORK_A_SLICE = 1 << 25  # words read, after which the kernel returns to Python
@@ -25,22 +24,24 @@ _ALL = np.uint64(2**64 - 1)
 class Closeness(NamedTuple):
     """Two rows are close when fewer than `distance` units tell them apart. A unit is a column or a group."""
 
-    columns: Numbers  # of the units, one unit after another
-    units: Numbers  # for each of `columns`, its unit
+    columns: Integers  # of the units, one unit after another
+    units: Integers  # for each of `columns`, its unit
     distance: int
-    elsewhere: Numbers  # if there are any, one of these columns must tell the pair apart
+    elsewhere: Integers  # if there are any, one of these columns must tell the pair apart
 
 
 class Tile(NamedTuple):
     rows: Positions  # ascending
-    scales: Numbers  # for each of the first columns: lowest and highest code, shift to a bucket, first line
-    begun: Words  # line by line, the rows whose intervals begin in this bucket or before
-    unended: Words  # and those whose intervals end in this bucket or after
+    scales: Matrix[
+        np.int64
+    ]  # for each of the first columns: lowest and highest code, shift to a bucket, first line
+    begun: Matrix[np.uint64]  # line by line, the rows whose intervals begin in this bucket or before
+    unended: Matrix[np.uint64]  # and those whose intervals end in this bucket or after
     anchors: Words  # the rows that must be told from every opposed row
 
 
 @step
-def _line(scales: Numbers, place: int, code: int) -> np.uint64:
+def _line(scales: Integers, place: int, code: int) -> np.uint64:
     """The line of the tables for a code. It never falls as the code rises."""
     lowest, highest = scales[place, 0], scales[place, 1]
     return np.uint64(
@@ -49,7 +50,7 @@ def _line(scales: Numbers, place: int, code: int) -> np.uint64:
 
 
 @inlined
-def _scales(cells: Intervals, columns: Numbers, rows: Positions) -> Numbers:
+def _scales(cells: Intervals, columns: Integers, rows: Positions) -> Integers:
     """Buckets over the codes that the rows hold, and one code more on each side. A last line ends them."""
     low, high, top = cells.low, cells.high, cells.top
     scales = np.zeros((len(columns) + 1, 4), np.int64)
@@ -70,8 +71,8 @@ def _scales(cells: Intervals, columns: Numbers, rows: Positions) -> Numbers:
 
 @kernel
 def tabulate(
-    cells: Intervals, columns: Numbers, rows: Positions, is_anchor: NDArray[np.bool_]
-) -> tuple[Numbers, Words, Words, Words]:
+    cells: Intervals, columns: Integers, rows: Positions, is_anchor: NDArray[np.bool_]
+) -> tuple[Integers, Words, Words, Words]:
     """The fields of a `Tile` after its rows."""
     low, high, words = cells.low, cells.high, (len(rows) + 63) // 64
     scales, anchors = _scales(cells, columns, rows), np.zeros(words, np.uint64)
@@ -160,7 +161,7 @@ def compare(
     is_anchor: NDArray[np.bool_],
     both_ways: bool,
     most_each: int,
-    pairs: Positions,
+    pairs: Matrix[np.int32],
 ) -> tuple[int, int]:
     """Write into `pairs` each asker with up to `most_each` close, opposed rows, if either is an anchor.
 

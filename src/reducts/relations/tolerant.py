@@ -10,14 +10,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.kernels.intrinsics import count_bits, lowest_bit
+from reducts.kernels.jit import kernel
 from reducts.relations.bits import sizes_of, to_bits, to_flags
 from reducts.relations.conflicts import smallest
-from reducts.relations.intervals import Codes, Likeness, Positions, differences
-from reducts.relations.neighbours import Flags, Neighbours
+from reducts.relations.intervals import Likeness, differences
+from reducts.relations.neighbours import Neighbours
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset, without
 from reducts.relations.rows import Rows
 from reducts.relations.tiles import Closeness
-from reducts.support.jit import count_bits, kernel, lowest_bit
+from reducts.support.arrays import Codes, Flags, Positions
 
 NO_COLUMNS = np.empty(0, np.int64)
 _GREEDY_PAIRS = 2048

@@ -10,12 +10,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.intervals import Codes, Likeness, Positions
+from reducts.relations.intervals import Likeness
 from reducts.relations.matching import Cells, add_matches, add_pairs, matching_groups
 from reducts.relations.relation import Attributes, Subset
 from reducts.relations.tolerant import TolerantRows, alike_on
+from reducts.support.arrays import Codes, Positions
 
-Sizes = NDArray[np.int64]  # candidates by rows
+type Sizes = NDArray[np.int64]  # candidates by rows
 
 _CELLS_A_SLICE = 1 << 21
 _PROBES = 16  # askers by which the size of a class is estimated

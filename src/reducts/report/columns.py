@@ -14,7 +14,7 @@ MOST = 2000  # columns described on a page besides the kept ones
 
 _MOST_SHOWN = 5  # values of one column
 _LONGEST_SHOWN = 40  # characters of one value
-_DATE_PARTS = {"%Y": "YYYY", "%y": "YY", "%m": "MM", "%d": "DD", "%B": "Month"}
+_DATE_PARTS = frozendict({"%Y": "YYYY", "%y": "YY", "%m": "MM", "%d": "DD", "%B": "Month"})
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,17 @@
 """Held-out evidence in plain words, for the terminal and for the page alike."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.predict.options import FEW_ROWS
 from reducts.report.sentences import percent
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
+lazy from reducts.predict.evidence import Evidence
 
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
-
-METRICS = {"auc": "AUC", "r2": "R²"}
+METRICS = frozendict(auc="AUC", r2="R²")
 _HIGH = 0.8  # a score
 _MISSED = 0.5  # A class is mostly missed if its recall is below this.
-_SCALES = {"auc": "50 is guessing, 100 is perfect", "r2": "0 is guessing, 100 is perfect"}
+_SCALES = frozendict(auc="50 is guessing, 100 is perfect", r2="0 is guessing, 100 is perfect")
 
 
 def points(score: float) -> str:
@@ -21,12 +19,12 @@ def points(score: float) -> str:
     return f"{100 * score:z.1f}"
 
 
-def is_high_by_luck(evidence: "Evidence") -> bool:
+def is_high_by_luck(evidence: Evidence) -> bool:
     """Whether the score looks good, but guessing could have reached it on so few rows."""
     return not evidence.informative and max(evidence.score, evidence.full_score or 0) >= _HIGH
 
 
-def verdict(evidence: "Evidence") -> str:
+def verdict(evidence: Evidence) -> str:
     """Whether the columns hold on new rows. It needs the score of all columns."""
     if evidence.rows < FEW_ROWS:
         return "Too few rows to tell whether these columns predict new rows."
@@ -41,14 +39,14 @@ def verdict(evidence: "Evidence") -> str:
     return "These columns do not hold on new rows: they predict worse than all columns do."
 
 
-def scores(evidence: "Evidence") -> str:
+def scores(evidence: Evidence) -> str:
     own = f"Held-out {METRICS[evidence.metric]}: {points(evidence.score)}"
     if evidence.full_score is not None:
         own += f", against {points(evidence.full_score)} with all columns"
     return f"{own} ({_SCALES[evidence.metric]})."
 
 
-def loss(evidence: "Evidence") -> str:
+def loss(evidence: Evidence) -> str:
     """What is lost against all columns, and how sure that is. Empty if those were not scored."""
     if evidence.full_score is None or evidence.loss_interval is None:
         return ""
@@ -58,7 +56,7 @@ def loss(evidence: "Evidence") -> str:
     return f"Points lost: {points(lost)} (90% interval {low} to {high}{gain})."
 
 
-def accuracy(evidence: "Evidence") -> str:
+def accuracy(evidence: Evidence) -> str:
     """Empty for a numeric outcome."""
     if evidence.accuracy is None or evidence.baseline is None:
         return ""
@@ -68,7 +66,7 @@ def accuracy(evidence: "Evidence") -> str:
     return f"{own}; always guessing the commonest class scores {percent(evidence.baseline)}."
 
 
-def split(evidence: "Evidence") -> str:
+def split(evidence: Evidence) -> str:
     """How the rows were held out."""
     rows, folds = counted(evidence.rows, "row"), counted(evidence.folds, "fold")
     if evidence.split == "test":
@@ -84,7 +82,7 @@ def split(evidence: "Evidence") -> str:
     return f"Scored on {rows} in {how}{again}."
 
 
-def missed(evidence: "Evidence") -> list[str]:
+def missed(evidence: Evidence) -> list[str]:
     """What to do about the rare classes that are mostly taken for others."""
     rows, recall = rows_by_class(evidence), evidence.recall or {}
     rare = [label for label in recall if rows[label] * len(rows) < sum(rows.values())]
@@ -95,18 +93,18 @@ def missed(evidence: "Evidence") -> list[str]:
     return [f"Most rows of {listed(names)} are missed. {remedy} finds more, with more false alarms."]
 
 
-def rows_by_class(evidence: "Evidence") -> dict[Any, float]:
+def rows_by_class(evidence: Evidence) -> dict[Any, float]:
     """How many were scored, or with weights how much."""
     return dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
 
 
-def lines(evidence: "Evidence") -> list[str]:
+def lines(evidence: Evidence) -> list[str]:
     """The figures behind a verdict, a sentence each."""
     figures = scores(evidence), loss(evidence), accuracy(evidence), split(evidence)
     return [*filter(None, figures), *evidence.notes]
 
 
-def recall_table(evidence: "Evidence") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+def recall_table(evidence: Evidence) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
     """Headers and cells: each class, its rows, and the share of them that was found. No cells for numbers."""
     headers = ("class", "rows", "found") + ("with all columns",) * (evidence.full_recall is not None)
     totals = rows_by_class(evidence)
@@ -117,7 +115,7 @@ def recall_table(evidence: "Evidence") -> tuple[tuple[str, ...], list[tuple[str,
     ]
 
 
-def confusion_table(evidence: "Evidence") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+def confusion_table(evidence: Evidence) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
     """Headers and cells: for each class, how many of its rows were taken for each class."""
     labels = [str(label) for label in evidence.classes or ()]
     return ("class", *(f"taken for {label}" for label in labels)), [

@@ -3,13 +3,9 @@
 A function that gives None leaves the sentence to `sentences`.
 """
 
-from typing import TYPE_CHECKING
-
 from reducts.support.words import counted, listed
-
-if TYPE_CHECKING:
-    from reducts.api.explain import Check
-    from reducts.problem.result import Reduct
+lazy from reducts.api.explain import Check
+lazy from reducts.problem.result import Reduct
 
 _PAIRS_SHOWN, _GROUPS_SHOWN = 3, 10
 
@@ -19,7 +15,7 @@ def amount(number: float) -> str:
     return f"{number:,.2f}".rstrip("0").removesuffix(".")
 
 
-def answer(result: "Reduct") -> str | None:
+def answer(result: Reduct) -> str | None:
     length, distance = len(result.attributes), result.goal.min_distance
     these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
     if result.error_weight is not None:
@@ -38,7 +34,7 @@ def _times(distance: int) -> str:
     return "twice" if distance == 2 else f"{distance} times"
 
 
-def _errs(result: "Reduct | Check") -> str:
+def _errs(result: Reduct | Check) -> str:
     assert result.error_weight is not None and result.full_error_weight is not None
     if result.error_weight == len(result.errors):
         own = f"errs on {counted(len(result.errors), 'row')}"
@@ -47,14 +43,14 @@ def _errs(result: "Reduct | Check") -> str:
     return f"{own}, against {amount(result.full_error_weight)} with all columns"
 
 
-def enough(result: "Reduct") -> str | None:
+def enough(result: Reduct) -> str | None:
     """What no better set does, to end the sentence of a proof."""
     if result.allowed_errors is not None:
         return f"adds at most {amount(result.allowed_errors)} to the errors of all columns"
     return "has that margin" if result.goal.min_distance > 1 else None
 
 
-def contradicted(result: "Reduct") -> str | None:
+def contradicted(result: Reduct) -> str | None:
     if result.tolerances:
         return f"{result.contradicted:,} are within the tolerances of a row with another outcome"
     if result.inseparable:
@@ -62,7 +58,7 @@ def contradicted(result: "Reduct") -> str | None:
     return None
 
 
-def verdict(check: "Check") -> str | None:
+def verdict(check: Check) -> str | None:
     if check.error_weight is not None:
         judged = f"Enough, {_spare(check)}" if check.is_valid else "Not enough"
         return f"{judged}. Its vote {_errs(check)}, and may err on {amount(check.allowed_errors or 0)} more."
@@ -76,7 +72,7 @@ def verdict(check: "Check") -> str | None:
     return f"Not enough: rows {rows} are not told apart {_times(check.min_distance)}; more columns can help."
 
 
-def _spare(check: "Check") -> str:
+def _spare(check: Check) -> str:
     if not check.redundant:
         return "with nothing to spare"
     return f"but it could do without {listed(check.redundant)}" + ", each taken alone" * (
@@ -84,7 +80,7 @@ def _spare(check: "Check") -> str:
     )
 
 
-def lines(result: "Reduct | Check") -> list[str]:
+def lines(result: Reduct | Check) -> list[str]:
     """What else the reader must know."""
     found = []
     if result.tolerances:

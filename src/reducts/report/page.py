@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+lazy from matplotlib.figure import Figure
 
 from reducts.formats.writing import write_text
 from reducts.report import columns, evidence, plots, rules, selection, sentences, trial
@@ -17,19 +18,16 @@ from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.words import counted, listed
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_TEMPLATES = {
-    "Reduct": "reduct.html",
-    "Tradeoff": "tradeoff.html",
-    "Selection": "selection.html",
-    "Check": "check.html",
-    "ReductCount": "count.html",
-    "Study": "study.html",
-    "RuleReport": "rule_report.html",
-    "RuleSet": "rule_set.html",
-}
+_TEMPLATES = frozendict(
+    Reduct="reduct.html",
+    Tradeoff="tradeoff.html",
+    Selection="selection.html",
+    Check="check.html",
+    ReductCount="count.html",
+    Study="study.html",
+    RuleReport="rule_report.html",
+    RuleSet="rule_set.html",
+)
 
 
 def write_page(
@@ -83,6 +81,6 @@ def _environment() -> Environment:
     return environment
 
 
-def _picture(figure: "Figure") -> str:
+def _picture(figure: Figure) -> str:
     """As the source of an image, so that nothing in it can act on the page."""
     return "data:image/svg+xml;base64," + b64encode(plots.svg(figure)).decode()

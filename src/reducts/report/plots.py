@@ -5,7 +5,11 @@ from io import BytesIO
 from itertools import cycle
 from math import ceil, sqrt
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.text import Text
 
 from reducts.experiments.study import Plot, RankPlot
 from reducts.formats.writing import check_output, replacing
@@ -13,17 +17,15 @@ from reducts.report.ranks import draw_ranks
 from reducts.report.sentences import FOR_THESE_CUTS
 from reducts.report.terminal import plain
 from reducts.support.errors import import_extra
+lazy from reducts.analysis.curve import Tradeoff
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from reducts.analysis.curve import Tradeoff
-
-_VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # A $ in a user's name is no formula.
+_VERBATIM: frozendict[str, Any] = frozendict(
+    parse_math=False, usetex=False
+)  # A $ in a user's name is no formula.
 _FEW_POINTS = 25  # up to which each is marked
 
 
-def new_figure(width: float, height: float) -> "Figure":
+def new_figure(width: float, height: float) -> Figure:
     return import_extra("matplotlib.figure", "plot").Figure((width, height), layout="constrained")
 
 
@@ -33,21 +35,18 @@ def check_picture(path: Path) -> None:
     import_extra("matplotlib", "plot")
 
 
-def save(figure: "Figure", path: Path) -> None:
+def save(figure: Figure, path: Path) -> None:
     with replacing(path) as draft:
         _export(figure, draft, format=path.suffix[1:].lower(), dpi=150)
 
 
-def svg(figure: "Figure") -> bytes:
+def svg(figure: Figure) -> bytes:
     """The same bytes for the same figure."""
     _export(figure, buffer := BytesIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator")))
     return buffer.getvalue()
 
 
-def _export(figure: "Figure", file: Any, **settings: Any) -> None:
-    from matplotlib import rc_context
-    from matplotlib.text import Text
-
+def _export(figure: Figure, file: Any, **settings: Any) -> None:
     for text in figure.findobj(Text):
         text.set_text(plain(text.get_text()))  # XML cannot hold control characters.
     # A name may be in any script. In SVG it stays text, for the viewer's fonts to show.
@@ -56,7 +55,7 @@ def _export(figure: "Figure", file: Any, **settings: Any) -> None:
         figure.savefig(file, **settings)
 
 
-def draw(plot: Plot | RankPlot) -> "Figure":
+def draw(plot: Plot | RankPlot) -> Figure:
     """One of a study's plots, as a grid of panels over one legend."""
     if isinstance(plot, RankPlot):
         return draw_ranks(plot, new_figure)
@@ -83,7 +82,7 @@ def draw(plot: Plot | RankPlot) -> "Figure":
     return figure
 
 
-def draw_tradeoff(curve: "Tradeoff") -> "Figure":
+def draw_tradeoff(curve: Tradeoff) -> Figure:
     """Dependency or errors against size or cost. A hollow point is not proven to be the best."""
     figure, by_errors = new_figure(6.5, 3.6), curve.full_errors is not None
     axes = figure.add_subplot(xlabel="cost" if curve.by_cost else "columns")

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib.figure import Figure
 
-    from reducts.experiments.study import RankPlot, Ranks
+lazy from reducts.experiments.study import RankPlot, Ranks
 
-_VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}  # A $ in a user's name is no formula.
+_VERBATIM: frozendict[str, Any] = frozendict(
+    parse_math=False, usetex=False
+)  # A $ in a user's name is no formula.
 _BAR_STEP = 0.45  # in lines of text
 
 
-def draw_ranks(plot: "RankPlot", new_figure: Callable[[float, float], "Figure"]) -> "Figure":
+def draw_ranks(plot: RankPlot, new_figure: Callable[[float, float], Figure]) -> Figure:
     """One diagram for each panel, two abreast."""
     across = min(2, len(plot.panels))
     down = ceil(len(plot.panels) / across)
@@ -30,7 +31,7 @@ def draw_ranks(plot: "RankPlot", new_figure: Callable[[float, float], "Figure"])
     return figure
 
 
-def _draw(axes: Any, ranks: "Ranks") -> None:
+def _draw(axes: Any, ranks: Ranks) -> None:
     ordered, cliques = sorted(ranks.by_method.items(), key=lambda item: item[1]), ranks.cliques()
     count, first_line = len(ordered), 1 + _BAR_STEP * len(cliques)
     left, right, on_left = 1 - 0.05 * count, 1.05 * count, ceil(count / 2)

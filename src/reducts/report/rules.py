@@ -1,18 +1,14 @@
 """Rules in plain words, for the terminal and for the page alike."""
 
-from typing import TYPE_CHECKING
-
 from reducts.report import evidence as evidence_words
 from reducts.report.sentences import percent
 from reducts.rules.rule import DOUBLING, amount
 from reducts.support.words import counted, listed
+lazy from reducts.predict.evidence import Evidence
+lazy from reducts.rules.finding import RuleReport
+lazy from reducts.rules.rule_set import RuleSet
 
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
-    from reducts.rules.finding import RuleReport
-    from reducts.rules.rule_set import RuleSet
-
-Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row
+type Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row
 
 LEGEND = (
     "Rate: the share of a rule's rows that have its class. Base rate: that share among all rows. "
@@ -22,7 +18,7 @@ WEIGHTED = "The points favour the classes with more weight, so probabilities ove
 _WIDEST_CONFUSION = 6  # classes
 
 
-def overview(report: "RuleReport") -> str:
+def overview(report: RuleReport) -> str:
     rules = report.rules
     if not rules:
         reason = "it never varies" if len(rules.classes) == 1 else "no pattern stands out from chance"
@@ -31,7 +27,7 @@ def overview(report: "RuleReport") -> str:
     return f"{counted(len(rules), 'rule')} for {rules.target}, on {used}: {listed(rules.columns)}."
 
 
-def rule_grid(rules: "RuleSet", limit: int | None = None) -> Grid:
+def rule_grid(rules: RuleSet, limit: int | None = None) -> Grid:
     """All the rules, or the first `limit`."""
     headers = ("#", "if", "then", "rows", "rate", "base rate", "covers")
     rows = []
@@ -42,7 +38,7 @@ def rule_grid(rules: "RuleSet", limit: int | None = None) -> Grid:
     return headers if rules.start is None else (*headers, "points"), rows
 
 
-def deciding(rules: "RuleSet") -> list[str]:
+def deciding(rules: RuleSet) -> list[str]:
     """How a row is decided."""
     if not rules:
         return [f"Every row gets {rules.fallback}."]
@@ -58,7 +54,7 @@ def deciding(rules: "RuleSet") -> list[str]:
     ]
 
 
-def held_out(report: "RuleReport") -> list[str]:
+def held_out(report: RuleReport) -> list[str]:
     """How the rules do on rows that they have not seen."""
     baseline = f"always guessing the commonest class scores {percent(report.baseline)}"
     if report.evidence:
@@ -73,7 +69,7 @@ def held_out(report: "RuleReport") -> list[str]:
     ]
 
 
-def _scores(evidence: "Evidence") -> list[str]:
+def _scores(evidence: Evidence) -> list[str]:
     balanced = percent(evidence.balanced_accuracy or 0)
     return [
         evidence_words.scores(evidence),
@@ -82,7 +78,7 @@ def _scores(evidence: "Evidence") -> list[str]:
     ]
 
 
-def scored(evidence: "Evidence") -> list[str]:
+def scored(evidence: Evidence) -> list[str]:
     """How a saved model did on a file that holds the outcome."""
     found = listed(f"{name} {percent(share)}" for name, share in (evidence.recall or {}).items())
     accuracy, balanced = percent(evidence.accuracy or 0), percent(evidence.balanced_accuracy or 0)
@@ -93,7 +89,7 @@ def scored(evidence: "Evidence") -> list[str]:
     ]
 
 
-def class_grid(evidence: "Evidence", widest: int = _WIDEST_CONFUSION) -> Grid:
+def class_grid(evidence: Evidence, widest: int = _WIDEST_CONFUSION) -> Grid:
     """For each class, its rows and the share that was found; of a few classes, what they were taken for."""
     headers, rows = evidence_words.recall_table(evidence)
     if len(evidence.classes or ()) > widest:
@@ -103,7 +99,7 @@ def class_grid(evidence: "Evidence", widest: int = _WIDEST_CONFUSION) -> Grid:
     return (*headers, *more[1:]), [(*row, *taken[row[0]]) for row in rows]
 
 
-def advice(report: "RuleReport") -> list[str]:
+def advice(report: RuleReport) -> list[str]:
     """What to do about a rare class that is mostly missed, and what class weights do to probabilities."""
     if len(set(report.rules.class_weights)) > 1:
         return [WEIGHTED]

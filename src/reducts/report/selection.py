@@ -1,7 +1,9 @@
 """A selection in plain words: what to keep, what that saves, what is lost, and how sure that is."""
 
 from math import ceil, floor, log10
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from matplotlib.figure import Figure
 
 from reducts.predict.options import FEW_ROWS, TOLERATED
 from reducts.report import evidence as evidence_words
@@ -9,16 +11,13 @@ from reducts.report.evidence import METRICS, points
 from reducts.report.sentences import percent
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
+lazy from reducts.api.selection import Selection
+lazy from reducts.predict.evidence import Evidence
+lazy from reducts.report.plots import new_figure
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+type Cells = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers and rows
 
-    from reducts.api.selection import Selection
-    from reducts.predict.evidence import Evidence
-
-Cells = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers and rows
-
-MODELS = {"ensemble": "an ensemble of randomised trees", "linear": "a linear fit"}
+MODELS = frozendict(ensemble="an ensemble of randomised trees", linear="a linear fit")
 _NAMED = 6  # columns in one cell
 _FEW_OF_A_CLASS = 20  # rows; with fewer, the share found is uncertain by some 20 points
 _WORSE_RECALL = 0.1
@@ -32,7 +31,7 @@ def amount(cost: float) -> str:
     return f"{cost:,.2f}" if abs(cost - round(cost, 2)) < 1e-9 else f"{cost:,.6g}"
 
 
-def answer(selection: "Selection") -> str:
+def answer(selection: Selection) -> str:
     """What to keep, and what that saves."""
     if not selection.informative and (selection.rows >= FEW_ROWS or not selection.attributes):
         nothing = f"Nothing predicts {selection.target} clearly better than guessing."
@@ -46,7 +45,7 @@ def answer(selection: "Selection") -> str:
     return f"{keep}. They cost {cost} against {full_cost} for all, a saving of {saving}."
 
 
-def verdict(selection: "Selection") -> list[str]:
+def verdict(selection: Selection) -> list[str]:
     """Whether the answer holds, and what to do if that is in doubt."""
     evidence = selection.evidence
     if evidence is None:
@@ -65,7 +64,7 @@ def verdict(selection: "Selection") -> list[str]:
     return lines + _weak_classes(evidence) + evidence_words.missed(evidence) * (not selection.class_weighted)
 
 
-def _rows_needed(evidence: "Evidence") -> list[str]:
+def _rows_needed(evidence: Evidence) -> list[str]:
     """The interval narrows as the root of the rows."""
     if evidence.loss_interval is None or evidence.rows < FEW_ROWS or not evidence.max_loss:
         return []
@@ -80,7 +79,7 @@ def _rows_needed(evidence: "Evidence") -> list[str]:
     ]
 
 
-def _weak_classes(evidence: "Evidence") -> list[str]:
+def _weak_classes(evidence: Evidence) -> list[str]:
     """A mean over the classes can hide what happens to one of them."""
     recall, full_recall = evidence.recall or {}, evidence.full_recall or {}
     rows = evidence_words.rows_by_class(evidence)
@@ -94,7 +93,7 @@ def _weak_classes(evidence: "Evidence") -> list[str]:
     return lines
 
 
-def kept_table(selection: "Selection") -> Cells:
+def kept_table(selection: Selection) -> Cells:
     """The kept columns, the most useful first."""
     rows = [(unit, name) for unit in selection.bought for name in unit.attributes]
     names = [name for _, name in rows]
@@ -106,7 +105,7 @@ def kept_table(selection: "Selection") -> Cells:
     return _cells(table | _steadiness(selection, names))
 
 
-def _steadiness(selection: "Selection", names: list[str]) -> dict[str, list[str]]:
+def _steadiness(selection: Selection, names: list[str]) -> dict[str, list[str]]:
     if selection.evidence is None or selection.evidence.split == "test":
         return {}
     folds = selection.evidence.folds * selection.evidence.repeats
@@ -116,7 +115,7 @@ def _steadiness(selection: "Selection", names: list[str]) -> dict[str, list[str]
     return table
 
 
-def others_table(selection: "Selection") -> Cells:
+def others_table(selection: Selection) -> Cells:
     """The columns that some folds chose, and the answer lacks."""
     kept = set(selection.attributes)
     shares = {name: share for name, share in selection.frequency.items() if share and name not in kept}
@@ -124,7 +123,7 @@ def others_table(selection: "Selection") -> Cells:
     return _cells({"column": names, "share of folds": [percent(shares[name]) for name in names]})
 
 
-def curve_table(selection: "Selection") -> Cells:
+def curve_table(selection: Selection) -> Cells:
     """The score at each size or price, with each set written as a change to the one above."""
     curve = selection.curve
     if selection.evidence is None or len(curve) < 2:
@@ -152,10 +151,8 @@ def _cells(table: dict[str, list[str]]) -> Cells:
     return tuple(table), list(zip(*table.values(), strict=True))
 
 
-def draw_curve(selection: "Selection") -> "Figure":
+def draw_curve(selection: Selection) -> Figure:
     """The held-out score against the size or the price."""
-    from reducts.report.plots import new_figure
-
     evidence, curve = selection.evidence, selection.curve
     assert evidence is not None
     figure = new_figure(6.5, 3.4)

@@ -2,30 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reducts.report import margins as margins  # Templates reach it as `words.margins`.
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
+lazy from reducts.analysis.curve import Point, Tradeoff
+lazy from reducts.analysis.roles import Role
+lazy from reducts.analysis.survey import Contradiction
+lazy from reducts.api.explain import Check
+lazy from reducts.problem.question import ClassRows
+lazy from reducts.problem.result import Reduct
+lazy from reducts.problem.statement import RawBest
 
-if TYPE_CHECKING:
-    from reducts.analysis.curve import Point, Tradeoff
-    from reducts.analysis.roles import Role
-    from reducts.analysis.survey import Contradiction
-    from reducts.api.explain import Check
-    from reducts.problem.question import ClassRows
-    from reducts.problem.result import Reduct
-    from reducts.problem.statement import RawBest
-
-STOPS = {
-    "interrupted": "The search was interrupted.",
-    "time_limit": "The time limit was reached.",
-    "max_evaluations": "The limit on evaluations was reached.",
-    "effort": "The search used its default effort; a time limit lets it run for longer.",
-}
+STOPS = frozendict(
+    interrupted="The search was interrupted.",
+    time_limit="The time limit was reached.",
+    max_evaluations="The limit on evaluations was reached.",
+    effort="The search used its default effort; a time limit lets it run for longer.",
+)
 FOR_THESE_CUTS = " for these cuts"  # after a claim that a part of the table, cut anew, might belie
 _CLASSES_SHOWN = 8
-_KEPT = {"generalized": "each row's possible decisions", "distribution": "each row's shares of the decisions"}
+_KEPT = frozendict(
+    generalized="each row's possible decisions", distribution="each row's shares of the decisions"
+)
 
 
 def percent(share: float) -> str:
@@ -36,7 +36,7 @@ def percent(share: float) -> str:
     return f"{100 * share:.{digits}f}".removesuffix(".0") + "%"
 
 
-def answer(result: "Reduct") -> str:
+def answer(result: Reduct) -> str:
     """What the columns achieve."""
     if sentence := margins.answer(result):
         return sentence
@@ -62,7 +62,7 @@ def answer(result: "Reduct") -> str:
     return f"{these} decide{s} {result.target} as well as all of them do."
 
 
-def proof(result: "Reduct") -> str:
+def proof(result: Reduct) -> str:
     """How far the answer is known to be the best."""
     goal = result.goal
     better = "cheaper" if goal.costs is not None else "shorter"
@@ -90,13 +90,13 @@ def proof(result: "Reduct") -> str:
     return f"{cost}Unproven: a {better} set may exist{floor}. {stop}"
 
 
-def raw(best: "RawBest") -> str:
+def raw(best: RawBest) -> str:
     verdict = "valid" if best.is_valid else f"not valid (dependency {percent(best.dependency)})"
     length = counted(len(best.attributes), "column")
     return f"The method's own best, before repair: {length}, {verdict}, fitness {best.fitness:.5f}."
 
 
-def rows(result: "Reduct") -> str:
+def rows(result: Reduct) -> str:
     decided = round(result.dependency * result.rows)
     text = f"Rows: {decided:,} of {result.rows:,} are decided (dependency {percent(result.dependency)})"
     clauses = [text]
@@ -116,7 +116,7 @@ def _are(count: int) -> str:
     return f"{count:,} {'is' if count == 1 else 'are'}"
 
 
-def class_shares(classes: Sequence["ClassRows"], counts: bool = True) -> str:
+def class_shares(classes: Sequence[ClassRows], counts: bool = True) -> str:
     """The dependency of each class, the least decided first."""
     shares = (
         f"{each.decision} {percent(each.dependency)}" + f" ({each.decided:,} of {each.rows:,})" * counts
@@ -125,7 +125,7 @@ def class_shares(classes: Sequence["ClassRows"], counts: bool = True) -> str:
     return listed(shares, _CLASSES_SHOWN)
 
 
-def by_class(classes: Sequence["ClassRows"]) -> list[str]:
+def by_class(classes: Sequence[ClassRows]) -> list[str]:
     return [f"Decided in each class: {class_shares(classes)}."] if classes else []
 
 
@@ -158,7 +158,7 @@ def tally(count: int, noun: str, stop_reason: str | None) -> str:
     return f"Cut short after {counted(count, noun)}. {why}"
 
 
-def verdict(check: "Check") -> str:
+def verdict(check: Check) -> str:
     if sentence := margins.verdict(check):
         return sentence
     if check.confused:
@@ -169,7 +169,7 @@ def verdict(check: "Check") -> str:
     return f"A reduct{FOR_THESE_CUTS * check.for_these_cuts}: it loses nothing, and no column can be dropped."
 
 
-def dependency(check: "Check") -> str:
+def dependency(check: Check) -> str:
     return f"Dependency: {percent(check.dependency)}; with all columns, {percent(check.full_dependency)}."
 
 
@@ -192,14 +192,14 @@ def pair(rows: Sequence[Any]) -> str:
     return "with " + listed((f"{k} = {one[k]} and {other[k]}" for k in one if one[k] != other[k]), most=3)
 
 
-def role(role: "Role", for_these_cuts: bool) -> tuple[str, ...]:
+def role(role: Role, for_these_cuts: bool) -> tuple[str, ...]:
     if role.separates is None:
         return role.name, percent(role.significance), "(redundant)", ""
     substitutes = core(for_these_cuts) if role.core else listed(role.substitutes) or "(no single column)"
     return role.name, percent(role.significance), pair(role.separates), substitutes
 
 
-def roles(check: "Check") -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+def roles(check: Check) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
     """The headers and lines of a check's table."""
     if check.error_weight is not None:
         return VOTING_HEADERS, [(each.name, _signed(each.significance)) for each in check.roles]
@@ -211,7 +211,7 @@ def _signed(share: float) -> str:
     return "-" * (share < 0) + percent(abs(share))
 
 
-def contradiction(group: "Contradiction") -> tuple[str, ...]:
+def contradiction(group: Contradiction) -> tuple[str, ...]:
     decisions = (f"{decision} ({counted(count, 'row')})" for decision, count in group.decisions.items())
     cells = (
         f"{name} is missing" if cell is None else f"{name} = {cell}" for name, cell in group.cells.items()
@@ -219,11 +219,11 @@ def contradiction(group: "Contradiction") -> tuple[str, ...]:
     return row_numbers(group.rows), listed(decisions), listed(cells, most=6)
 
 
-def point_proof(point: "Point", curve: "Tradeoff") -> str:
+def point_proof(point: Point, curve: Tradeoff) -> str:
     return "proven" + FOR_THESE_CUTS * curve.for_these_cuts if point.proven else "unproven"
 
 
-def point_headers(curve: "Tradeoff") -> tuple[str, ...]:
+def point_headers(curve: Tradeoff) -> tuple[str, ...]:
     limit = "cost" if curve.by_cost else "size"
     if curve.full_errors is not None:
         return limit, "right", "errors", f"best of its {limit}", "columns"
@@ -231,16 +231,16 @@ def point_headers(curve: "Tradeoff") -> tuple[str, ...]:
     return limit, "dependency", "rows decided", "kind", f"best of its {limit}", *by_class, "columns"
 
 
-def _has_classes(curve: "Tradeoff") -> bool:
+def _has_classes(curve: Tradeoff) -> bool:
     return any(point.by_class for point in curve.points)
 
 
-def point_share(point: "Point", curve: "Tradeoff") -> float:
+def point_share(point: Point, curve: Tradeoff) -> float:
     """The share of the rows that are decided, or that the vote gets right."""
     return point.dependency if point.errors is None else 1 - point.errors / curve.rows
 
 
-def point(point: "Point", curve: "Tradeoff") -> tuple[str, ...]:
+def point(point: Point, curve: Tradeoff) -> tuple[str, ...]:
     figures = (
         str(point.size) if point.cost is None else f"{point.cost:.12g}",
         percent(point_share(point, curve)),

@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from itertools import zip_longest
 from math import isfinite, isnan
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
+
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
 
 from reducts.support.budget import Progress
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 _ON_ONE_LINE = str.maketrans("\n\t", "  ")
@@ -76,8 +78,6 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 def _padded(cells: Sequence[Sequence[str]]) -> list[str]:
-    from rich.cells import cell_len
-
     columns = []
     for column in zip_longest(*cells, fillvalue=""):
         texts = [cell.translate(_ON_ONE_LINE) for cell in column]
@@ -87,8 +87,6 @@ def _padded(cells: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _wrapped(cells: Sequence[Sequence[str]]) -> list[str]:
-    from rich.table import Column, Table
-
     table = Table(*(Column(name, overflow="fold") for name in cells[0]), box=None, pad_edge=False)
     for row in cells[1:]:
         table.add_row(*row)
@@ -98,9 +96,7 @@ def _wrapped(cells: Sequence[Sequence[str]]) -> list[str]:
     return captured.get().splitlines()
 
 
-def _console(**settings: Any) -> "Console":
-    from rich.console import Console
-
+def _console(**settings: Any) -> Console:
     return Console(markup=False, emoji=False, highlight=False, **settings)
 
 
@@ -110,8 +106,6 @@ def status(text: str) -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return
-    from rich.text import Text
-
     with _console(stderr=True).status(Text(text)) as line:
         yield lambda changed: line.update(Text(changed))
 

@@ -1,18 +1,14 @@
 """Whether an exact answer carries over to new rows, in plain words."""
 
-from typing import TYPE_CHECKING
-
 from reducts.predict.options import FEW_ROWS
 from reducts.report import evidence as words
 from reducts.support.words import listed
-
-if TYPE_CHECKING:
-    from reducts.predict.evidence import Evidence
+lazy from reducts.predict.evidence import Evidence
 
 _MOST_NAMED = 30
 
 
-def warning(evidence: "Evidence | None") -> list[str]:
+def warning(evidence: Evidence | None) -> list[str]:
     """What must come before the answer, because the answer fails on new rows."""
     if evidence is None or evidence.rows < FEW_ROWS or (evidence.informative and evidence.holds is not False):
         return []
@@ -24,7 +20,7 @@ def warning(evidence: "Evidence | None") -> list[str]:
     ]
 
 
-def lines(evidence: "Evidence | None") -> list[str]:
+def lines(evidence: Evidence | None) -> list[str]:
     """What follows the answer: the verdict, unless it came first, and the figures behind it."""
     if evidence is None:
         return []

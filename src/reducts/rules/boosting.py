@@ -10,13 +10,12 @@ from math import log
 
 import numpy as np
 
-from reducts.predict.coded import Counts, Flags
 from reducts.predict.options import FEW_ROWS
-from reducts.predict.outcome import Reals
 from reducts.rules.growing import Grower
 from reducts.rules.pruning import MOST_TESTS, Pruner
 from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, sides
 from reducts.rules.scorecard import Scorecard
+from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.budget import Meter
 
 _FAILURES = 2  # rules that do not pay, before a class is given up
@@ -37,7 +36,7 @@ class Weighted:
     start: Reals
 
 
-def boost(sample: Sample, shortlist: Counts, penalty: float, meter: Meter) -> Weighted | None:
+def boost(sample: Sample, shortlist: Integers, penalty: float, meter: Meter) -> Weighted | None:
     """Rules on all attributes, or None if shuffled labels would do as well.
 
     A weak rule is grown again on the `shortlist` of attributes, where noise cannot distract it.
@@ -52,7 +51,7 @@ def boost(sample: Sample, shortlist: Counts, penalty: float, meter: Meter) -> We
     return Weighted([premises[rule] for rule in kept], [card.weights[rule] for rule in kept], card.start)
 
 
-def _rounds(sample: Sample, card: Scorecard, shortlist: Counts, penalty: float, meter: Meter) -> Premises:
+def _rounds(sample: Sample, card: Scorecard, shortlist: Integers, penalty: float, meter: Meter) -> Premises:
     """In each round every class may add a rule to the card, until none finds one that pays."""
     coded = sample.coded
     growers = [Grower(coded)] + [Grower(coded, shortlist)] * (len(shortlist) < len(coded.lines))
@@ -89,7 +88,7 @@ class _Search:
         self._sample, self._growers, self._penalty = sample, growers, penalty
         self._wanted = sample.coded.labels == label
         self._damped = np.zeros_like(self._wanted)
-        self._covers: list[Counts] = []
+        self._covers: list[Integers] = []
 
     def next_rule(self, card: Scorecard, proven: set[int]) -> list[Test]:
         """The tests of a rule that pays for them, or none."""
@@ -111,7 +110,7 @@ class _Search:
         self._damped |= covered & self._wanted
         return []
 
-    def _are_alike(self, covered: Flags, old: Counts) -> bool:
+    def _are_alike(self, covered: Flags, old: Integers) -> bool:
         weights = self._sample.weights
         both = weights[old] @ covered[old]
         return bool(both >= _ALIKE * (weights @ covered + weights[old].sum() - both))

@@ -7,7 +7,7 @@ import numpy as np
 
 from reducts.predict.choice import choose
 from reducts.predict.clocks import idle_clocks
-from reducts.predict.coded import Coded, Counts
+from reducts.predict.coded import Coded
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.menu import Menu
 from reducts.predict.options import FEW_ROWS
@@ -16,11 +16,13 @@ from reducts.predict.sample import Sample, drawn
 from reducts.predict.splitting import Split
 from reducts.rules.options import OWN_METHODS, Induction
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Integers
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import keywords
 from reducts.tables.measurements import bin_measurements
+lazy from reducts.api import find_reduct
 
 _SHORTLIST = 6  # attributes at least; among so few, growing a rule stumbles on an interaction by itself
 _SHARES_KEPT = 0.5, 0.8  # in each round towards a quick shortlist, and towards a careful one
@@ -51,8 +53,6 @@ def choose_columns(
         return _predictive(table, outcome, split, size, Meter(budget))
     if how.method in OWN_METHODS:
         return list(range(width))
-    from reducts.api import find_reduct
-
     reduct = find_reduct(bin_measurements(table, how), method=how.method, **keywords(budget))
     return table.locate(reduct.attributes)
 
@@ -71,7 +71,7 @@ def _predictive(
     return sorted(menu.attributes(choice.units).tolist())
 
 
-def shortlists(coded: Coded, seed: int) -> Iterator[Counts]:
+def shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
     """A few attributes with most credit in an ensemble: a quick choice, and then a careful one.
 
     A rule grows one test at a time, and among many columns it would miss two that matter only together.

@@ -11,10 +11,10 @@ from itertools import islice
 
 import numpy as np
 
-from reducts.predict.coded import Coded, Counts, Flags
-from reducts.predict.outcome import Reals
+from reducts.predict.coded import Coded
 from reducts.rules.growing import Grower
 from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, passing, sides
+from reducts.support.arrays import Flags, Integers, Reals
 
 _MEASUREMENT = 2  # times the price of another test, since a bound fits a few rows too easily
 _LONGEST = 10  # tests that a rule of an exact table may grow to
@@ -52,7 +52,7 @@ def cover(sample: Sample) -> Premises:
     is divided into blocks, whose rules start with the block's own tests.
     """
     found: Premises = []
-    blocks: list[tuple[Counts, list[Test]]] = [(np.arange(len(sample.weights)), [])]
+    blocks: list[tuple[Integers, list[Test]]] = [(np.arange(len(sample.weights)), [])]
     open_rows = np.ones(len(sample.weights), np.bool_)
     while blocks:
         rows, path = blocks.pop()
@@ -146,7 +146,7 @@ class _Covering:
         return tests
 
 
-def _ranked(block: Coded) -> tuple[Coded, dict[int, Counts]]:
+def _ranked(block: Coded) -> tuple[Coded, dict[int, Integers]]:
     """A block without the codes that it does not use, which a search would pass, and the codes that stay."""
     lines, known, codes = block.lines.copy(), block.known.copy(), {}
     for attribute in np.flatnonzero(block.ordered & (known > len(block.labels))).tolist():
@@ -156,7 +156,7 @@ def _ranked(block: Coded) -> tuple[Coded, dict[int, Counts]]:
     return replace(block, lines=lines, known=known), codes
 
 
-def _in_codes(test: Test, codes: dict[int, Counts], whole: Coded) -> Test:
+def _in_codes(test: Test, codes: dict[int, Integers], whole: Coded) -> Test:
     """A test on the ranks of `_ranked`, as one on the table's codes. A bound goes halfway to the next row."""
     if test.attribute not in codes:
         return test

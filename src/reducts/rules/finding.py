@@ -9,7 +9,7 @@ import numpy as np
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
 from reducts.predict.options import Validation, reserved
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of
 from reducts.problem.weighting import Weighting
 from reducts.published.methods import name_of
@@ -19,6 +19,7 @@ from reducts.rules.learning import learn, over_all_classes
 from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.notes import Note, keyword
@@ -85,7 +86,7 @@ def find_rules(call: RulesCall) -> RuleReport:
 
     predictions = in_threads(predict, folds)
     held_out = [folds.outcome.rows(fold.held_out) for fold in folds]
-    accuracies = list(map(_accuracy, predictions, held_out))
+    accuracies = list(map(_accuracy, predictions, held_out, strict=True))
     sizes = [each.weights.sum() for each in held_out]
     return RuleReport(
         rules=rules,

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from reducts.predict.coded import Coded, Counts, Flags, Lines
-from reducts.predict.outcome import Reals
+from reducts.kernels.jit import inlined, kernel
+from reducts.predict.coded import Coded, Lines
 from reducts.rules.sample import Test
-from reducts.support.jit import inlined, kernel
+from reducts.support.arrays import Flags, Integers, Matrix, Reals
 
 _ROUGH_LEVELS = 32  # of an ordered attribute, while the attributes are compared
 _ROUGH_ROWS = 2048  # of the class and of the others, likewise
@@ -22,7 +22,7 @@ _TIE = 1e-9  # A smaller lead is rounding, and the earlier test stays.
 class Grower:
     """Finds tests on some attributes. A rough look picks the attribute, and an exact one its bound."""
 
-    def __init__(self, coded: Coded, attributes: Counts | None = None) -> None:
+    def __init__(self, coded: Coded, attributes: Integers | None = None) -> None:
         self._coded = coded
         self._attributes = np.arange(len(coded.lines)) if attributes is None else attributes
         levels = np.where(coded.ordered, coded.known, 0).clip(_ROUGH_LEVELS)
@@ -30,28 +30,28 @@ class Grower:
         self._exact = np.zeros_like(self._rough)
         self._tally = np.zeros((coded.known.max() + 1, 2))
 
-    def tests(self, wanted: Flags, weights: Reals, rows: Counts) -> Iterator[Test]:
+    def tests(self, wanted: Flags, weights: Reals, rows: Integers) -> Iterator[Test]:
         """One test after another, until the rows that pass are all wanted or all alike."""
         while not wanted[rows].all() and (test := self.best(wanted, weights, rows)):
             yield test
             codes = self._coded.lines[test.attribute].take(rows)
             rows = rows.compress(test.passes(codes, int(self._coded.known[test.attribute])))
 
-    def best(self, wanted: Flags, weights: Reals, rows: Counts) -> Test | None:
+    def best(self, wanted: Flags, weights: Reals, rows: Integers) -> Test | None:
         """The test with most gain, of those that keep some wanted rows and not all rows."""
         given = rows, weights[rows], wanted[rows]
         rough = self._scan(self._attributes, self._rough, *_thinned(*given))
         attributes = np.array([rough.attribute]) if rough else self._attributes
         return self._scan(attributes, self._exact, *given)
 
-    def _scan(self, attributes: Counts, shifts: Counts, *given: Any) -> Test | None:
+    def _scan(self, attributes: Integers, shifts: Integers, *given: Any) -> Test | None:
         coded = self._coded
         columns = coded.lines, coded.known, coded.ordered, coded.discrete, shifts
         best = Test(*_best_test(columns, attributes, *given, self._tally))
         return best if best.attribute >= 0 else None
 
 
-def _thinned(rows: Counts, weights: Reals, wanted: Flags) -> tuple[Counts, Reals, Flags]:
+def _thinned(rows: Integers, weights: Reals, wanted: Flags) -> tuple[Integers, Reals, Flags]:
     """A systematic sample of many rows, in proportion to their weights, which keeps each side's total."""
     if len(rows) <= 2 * _ROUGH_ROWS:
         return rows, weights, wanted
@@ -67,12 +67,12 @@ def _thinned(rows: Counts, weights: Reals, wanted: Flags) -> tuple[Counts, Reals
 
 @kernel
 def _best_test(
-    columns: tuple[Lines, Counts, Flags, Flags, Counts],
-    attributes: Counts,
-    rows: Counts,
+    columns: tuple[Lines, Integers, Flags, Flags, Integers],
+    attributes: Integers,
+    rows: Integers,
     weights: Reals,
     wanted: Flags,
-    tally: Reals,
+    tally: Matrix[np.float64],
 ) -> Any:
     """The fields of the best `Test`, on codes shifted right. Its attribute is -1 if no test splits the rows.
 

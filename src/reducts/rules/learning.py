@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split
 from reducts.rules.choosing import choose_columns
 from reducts.rules.induction import draw_rules
 from reducts.rules.rule_set import Prediction, RuleSet
 from reducts.schema.table import DecisionTable
+from reducts.support.arrays import Reals
 from reducts.support.budget import Budget
 from reducts.support.options import part
 from reducts.tables.measurements import bin_measurements

@@ -12,13 +12,13 @@ from reducts.rules.rule import Condition
 from reducts.schema.options import CellOptions
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable, locate
+from reducts.support.arrays import Flags
 from reducts.support.notes import Note
 from reducts.tables.new_rows import read_rows, translation
 
-Flags = NDArray[np.bool_]
-Rows = NDArray[np.intp]
-Premise = Sequence[Condition]
-_Key = tuple[str, bool]  # a column's name, and whether it is compared with bounds and not with values
+type Rows = NDArray[np.intp]
+type Premise = Sequence[Condition]
+type _Key = tuple[str, bool]  # a column's name, and whether it is compared with bounds and not with values
 
 
 class _Probe:
@@ -66,7 +66,7 @@ class Matcher:
     @classmethod
     def of_table(
         cls, table: DecisionTable, premises: Iterable[Premise], columns: Mapping[str, Column]
-    ) -> "Matcher":
+    ) -> Matcher:
         table, probes = table.unbinned or table, _probes(premises, columns)
         for j, probe in zip(locate([name for name, _ in probes], table.names), probes.values(), strict=True):
             probe.fill(translation(table.columns[j], probe.column).take(table.codes[:, j]))
@@ -75,7 +75,7 @@ class Matcher:
     @classmethod
     def of_source(
         cls, source: Source, premises: Iterable[Premise], columns: Mapping[str, Column], options: CellOptions
-    ) -> "Matcher":
+    ) -> Matcher:
         probes = _probes(premises, columns)
         rows = read_rows(source, [probe.column for probe in probes.values()], options)
         for probe, line in zip(probes.values(), rows.codes.T, strict=True):

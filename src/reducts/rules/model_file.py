@@ -1,7 +1,7 @@
 """The model file: a `RuleSet` as JSON. docs/model-file.md describes both versions of the format."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from math import inf, isnan
@@ -17,16 +17,16 @@ FORMAT, VERSION = "reducts-rules", 2
 
 _NULL = type(None)
 _SCALARS = (str, int, float, bool)
-_INFINITIES = {"inf": inf, "-inf": -inf}  # JSON has none, so they are text among numbers.
+_INFINITIES = frozendict({"inf": inf, "-inf": -inf})  # JSON has none, so they are text among numbers.
 _LARGEST = 2**53
-_TYPES_OF_KIND = {"text": (str,), "number": (int, float), "boolean": (bool,), "date": (str,)}
-_COLUMN_1 = {
-    "name": (str,),
-    "position": (int,),
-    "kind": (str,),
-    "notation": (str, _NULL),
-    "any_case": (bool,),
-}
+_TYPES_OF_KIND = frozendict(text=(str,), number=(int, float), boolean=(bool,), date=(str,))
+_COLUMN_1 = frozendict(
+    name=(str,),
+    position=(int,),
+    kind=(str,),
+    notation=(str, _NULL),
+    any_case=(bool,),
+)
 _COLUMN_2 = _COLUMN_1 | {
     "declared": (str, _NULL),
     "grouped": (bool,),
@@ -178,7 +178,7 @@ def _rule_set(document: dict[str, Any], first: bool) -> RuleSet:
     return model
 
 
-def _column(stored: dict[str, Any], keys: dict[str, Any]) -> Column:
+def _column(stored: dict[str, Any], keys: Mapping[str, Any]) -> Column:
     given = {key: _field(stored, key, *types) for key, types in keys.items()}
     given |= {key: _items(stored, key, str) for key, value in given.items() if type(value) is list}
     _require(given["kind"] in _TYPES_OF_KIND, "kind")

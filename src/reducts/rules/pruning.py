@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from reducts.predict.coded import Flags
-from reducts.predict.outcome import Reals
 from reducts.rules.sample import Sample, Test, enrichment, matching, passing
+from reducts.support.arrays import Flags, Reals
 
 MOST_TESTS = 6
 _ENRICHED = 1.5  # the least factor by which a rule raises the odds of its class

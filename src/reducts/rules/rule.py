@@ -7,7 +7,7 @@ from typing import Any
 DOUBLING = 10  # the lead in points that makes one class twice as likely as another
 
 # The number of values that each operator takes; None for one or more.
-OPERATORS = {"in": None, "not in": None, "<": 1, ">=": 1, "between": 2, "missing": 0, "known": 0}
+OPERATORS = frozendict({"in": None, "not in": None, "<": 1, ">=": 1, "between": 2, "missing": 0, "known": 0})
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Rule:
         sizes: Sequence[float],
         label: int | None = None,
         points: int | None = None,
-    ) -> "Rule":
+    ) -> Rule:
         """The rule for `classes[label]`, or for its commonest class. `sizes` counts each class's rows."""
         label = counts.index(max(counts)) if label is None else label
         correct, matched, size = counts[label], sum(counts), sum(sizes)

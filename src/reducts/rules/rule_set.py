@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions, NewRowOptions
 from reducts.formats.writing import write_text
-from reducts.rules.matching import Flags, Matcher, Rows
+from reducts.rules.matching import Matcher, Rows
 from reducts.rules.mismatch import mismatches
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Flags
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import Note
 from reducts.support.options import arguments, keywords, method_takes, option_group, part
 from reducts.support.words import counted
+lazy from reducts.rules.model_file import dumps
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
 _MANY_ROWS = 30
@@ -50,7 +52,7 @@ class Prediction:
     decided: Flags  # false for a row without a value in any tested column, and for a row of units
     notes: tuple[Note, ...]  # on such rows, and on tested columns that are empty, unreadable or strange
 
-    def warn(self) -> "Prediction":
+    def warn(self) -> Prediction:
         """Pass the notes on to a caller who gets only classes. A few rows may well have an empty column."""
         kinds = ["unreadable", "mismatch"] + ["empty_column"] * (len(self.labels) >= _MANY_ROWS)
         for note in self.notes:
@@ -228,8 +230,6 @@ class RuleSet(Sequence[Rule], Displayed):
 
     def to_json(self) -> str:
         """The text of a model file."""
-        from reducts.rules.model_file import dumps
-
         return dumps(self)
 
     def save(self, path: Any) -> None:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reducts.predict.coded import Coded, Flags
-from reducts.predict.outcome import Outcome, Reals
+from reducts.predict.coded import Coded
+from reducts.predict.outcome import Outcome
+from reducts.support.arrays import Flags, Reals
 
 _PRICE = 0.06  # times the logarithm of the rows: the share of a test's information that it must earn
 _TINY = 12  # A test never costs more than the rows over this, or a tiny table could pay for nothing.
@@ -29,7 +30,7 @@ class Test(NamedTuple):
         return (codes >= self.low) & (codes <= self.high)
 
 
-Premises = list[tuple[int, list[Test]]]  # the class and the tests of each rule
+type Premises = list[tuple[int, list[Test]]]  # the class and the tests of each rule
 
 
 def passing(coded: Coded, test: Test) -> Flags:
@@ -54,7 +55,7 @@ class Sample:
     information: Reals  # by attribute: the logarithm of the number of tests on offer
 
     @classmethod
-    def of(cls, coded: Coded, outcome: Outcome, width: int) -> "Sample":
+    def of(cls, coded: Coded, outcome: Outcome, width: int) -> Sample:
         """The attributes of `coded` were chosen among `width`. No row of `outcome` has a weight of zero."""
         shares = outcome.weights / outcome.weights.min()
         # Whole multiples of a whole weight are repeated rows. Others, such as a survey's, add no rows.

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from reducts.predict.coded import Counts, Flags
-from reducts.predict.outcome import Reals
+from reducts.kernels.jit import kernel
 from reducts.rules.sample import Sample
-from reducts.support.jit import kernel
+from reducts.support.arrays import Flags, Integers, Reals
 
 # A firm ridge leaves part of the work to the next rule, and several rules err less than one.
 _RIDGE = 3.0
@@ -28,7 +27,7 @@ class Scorecard:
         self._all_rows = np.arange(len(labels))
         self.start = np.log(self._class_totals / self._class_totals.sum())
         self.labels: list[int] = []
-        self.covers: list[Counts] = []
+        self.covers: list[Integers] = []
         self.weights: list[float] = []
         self._odds = np.exp(self.start)[:, None].repeat(len(labels), axis=1)  # classes by rows
         self._totals = self._odds.sum(axis=0)
@@ -37,7 +36,7 @@ class Scorecard:
         """By row, its weight times how far its probability of a class is from the truth."""
         return self._weights * np.abs(self._wanted[label] - self._odds[label] / self._totals)
 
-    def add(self, label: int, rows: Counts) -> None:
+    def add(self, label: int, rows: Integers) -> None:
         """Take in a rule, and fit its weight alone."""
         self.labels.append(label)
         self.covers.append(rows)
@@ -109,7 +108,7 @@ class Scorecard:
         self.weights[rule] += step
         return step
 
-    def _step(self, label: int, rows: Counts, weight: float, ridge: float, least: float) -> float:
+    def _step(self, label: int, rows: Integers, weight: float, ridge: float, least: float) -> float:
         state = self._odds[label], self._totals
         return _newton_step(*state, self._wanted[label], self._weights, rows, ridge * weight, ridge, least)
 
@@ -120,7 +119,7 @@ def _newton_step(
     totals: Reals,
     wanted: Flags,
     weights: Reals,
-    rows: Counts,
+    rows: Integers,
     pull: float,
     ridge: float,
     least: float,

@@ -18,7 +18,7 @@ class ColumnType:
     lenient: bool = False  # whether `007`, `>100` and `(12.5)` are numbers, and `YES` is `yes`
 
     @property
-    def type(self) -> "ColumnType":
+    def type(self) -> ColumnType:
         """These fields alone, without the name and the values that a `Column` adds."""
         return ColumnType(**{name: getattr(self, name) for name in _FIELDS})
 

@@ -6,24 +6,27 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from reducts.support.forks import require_polars
 
-Moments = NDArray[np.datetime64]
+type Moments = NDArray[np.datetime64]
 
-_FORMATS = {  # by the shape of the text; two where day and month could be swapped
-    r"\d{4}-\d\d?-\d\d?": ["%Y-%m-%d"],
-    r"\d{4}/\d\d?/\d\d?": ["%Y/%m/%d"],
-    r"\d{8}T\d{4,6}Z?": ["%Y%m%d"],
-    r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
-    r"\d\d?/\d\d?/\d{4}": ["%m/%d/%Y", "%d/%m/%Y"],
-    r"\d\d?-\d\d?-\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
-    r"\d\d?/\d\d?/\d\d": ["%m/%d/%y", "%d/%m/%y"],
-    r"\d\d? [A-Za-z]{3,9} \d{4}": ["%d %B %Y"],
-    r"\d\d?-[A-Za-z]{3}-\d{4}": ["%d-%B-%Y"],
-    r"\d\d?-[A-Za-z]{3}-\d\d": ["%d-%B-%y"],
-    r"[A-Za-z]{3,9} \d\d?, \d{4}": ["%B %d, %Y"],
-}
+_FORMATS = frozendict(
+    {  # by the shape of the text; two where day and month could be swapped
+        r"\d{4}-\d\d?-\d\d?": ["%Y-%m-%d"],
+        r"\d{4}/\d\d?/\d\d?": ["%Y/%m/%d"],
+        r"\d{8}T\d{4,6}Z?": ["%Y%m%d"],
+        r"\d\d?\.\d\d?\.\d{4}": ["%d.%m.%Y"],
+        r"\d\d?/\d\d?/\d{4}": ["%m/%d/%Y", "%d/%m/%Y"],
+        r"\d\d?-\d\d?-\d{4}": ["%d-%m-%Y", "%m-%d-%Y"],
+        r"\d\d?/\d\d?/\d\d": ["%m/%d/%y", "%d/%m/%y"],
+        r"\d\d? [A-Za-z]{3,9} \d{4}": ["%d %B %Y"],
+        r"\d\d?-[A-Za-z]{3}-\d{4}": ["%d-%B-%Y"],
+        r"\d\d?-[A-Za-z]{3}-\d\d": ["%d-%B-%y"],
+        r"[A-Za-z]{3,9} \d\d?, \d{4}": ["%B %d, %Y"],
+    }
+)
 _SHAPE_OF = {day: shape for shape, formats in _FORMATS.items() for day in formats}
 _TIME = r"(?:[T ]\d\d?:\d\d.*)?"
 _TIMES = (
@@ -82,8 +85,6 @@ def parse_dates(texts: Sequence[str], day: str | None, *, lenient: bool = False)
 
 def _in_format(texts: list[str], day: str) -> Moments:
     require_polars()
-    import polars as pl
-
     cells = pl.Series(texts).str.replace(r"(\d)T(\d)", "$1 $2").str.replace("( UTC| GMT|Z)$", "")
     moments = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(texts))
     for time in _TIMES:

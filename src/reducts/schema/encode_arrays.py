@@ -13,12 +13,13 @@ from reducts.schema.inference import Meaning
 from reducts.schema.numbers import LONGEST_EXACT, simplest
 from reducts.schema.reading import are_marked
 from reducts.schema.spelling import Marks
-from reducts.schema.table import Codes, Column, Columns, Values
+from reducts.schema.table import Column, Columns, Values
+from reducts.support.arrays import Codes
 from reducts.support.bands import PIECE, by_rows, column_extremes, take_columns
 
 _SMALL = 255  # numbers closer together than this are coded by subtraction, leaving a code for missing
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
-_KINDS = {"b": "boolean", "M": "date"}
+_KINDS = frozendict(b="boolean", M="date")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ def _numeric(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> Ite
     block = np.asfortranarray(block)
     if marks.numbers and block.dtype.kind in "iuf" and (marked := are_marked(block, marks)).any():
         if block.dtype.kind != "f" and (np.abs(block.astype(float)) >= LONGEST_EXACT).any():
-            yield from map(_with_gaps, places, block.T, marked.T)
+            yield from map(_with_gaps, places, block.T, marked.T, strict=True)
             return
         block = np.where(marked, np.nan, block)
     small = np.zeros(len(places), bool)

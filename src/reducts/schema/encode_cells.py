@@ -12,12 +12,13 @@ from reducts.schema.encode_arrays import Encoded, numeric_tasks
 from reducts.schema.inference import Meaning, infer
 from reducts.schema.source import Labels, Source
 from reducts.schema.spelling import Marks
-from reducts.schema.table import Codes, Column, Columns, Values, listed, select
+from reducts.schema.table import Column, Columns, Values, listed, select
+from reducts.support.arrays import Codes
 from reducts.support.bands import as_slice, by_rows, take_columns, threads_for
 from reducts.support.notes import Note
 from reducts.support.threads import in_threads
 
-Task = Callable[[], Iterable[Encoded]]
+type Task = Callable[[], Iterable[Encoded]]
 
 
 def encode_columns(

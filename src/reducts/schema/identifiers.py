@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reducts.schema.table import Codes, Column, DecisionTable
+from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Codes
 
 SMALL_SPAN = 10  # integers this close together are categories, however few the rows
 SMALL_CODES = 32  # Codes and grades lie below this.

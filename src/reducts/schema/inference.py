@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from reducts.schema import numbers
 from reducts.schema.column_type import ColumnType
@@ -30,9 +31,9 @@ _MANY = 100_000  # texts that Polars sorts sooner than Python, its import includ
 _NANOSECONDS = re.compile(r"(\.\d{6})\d+")
 _SPREAD = 100  # cells enough to see that a column is text
 _MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # 5k beside 300 is no 5
-_KINDS_OF_VALUES = {"boolean": bool | np.bool_, "number": Real | Decimal, "date": date | np.datetime64}
+_KINDS_OF_VALUES = frozendict(boolean=bool | np.bool_, number=Real | Decimal, date=date | np.datetime64)
 
-Candidate = tuple[ColumnType, str | None]  # a type, and the doubt that it leaves
+type Candidate = tuple[ColumnType, str | None]  # a type, and the doubt that it leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +172,6 @@ def _meaning(cells: Cells, column: ColumnType, doubt: str | None = None) -> Mean
 def _unique_texts(texts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """`np.unique` with the inverse. Python, and Polars for many, sort strings several times faster."""
     if len(texts) > _MANY and polars_runs():
-        import polars as pl
-
         codes = pl.Series(texts.tolist()).rank("dense").to_numpy() - 1
     else:
         code_of = {text: code for code, text in enumerate(sorted(dict.fromkeys(texts)))}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Number = int | float
+type Number = int | float
 
 UNITS = "$€£¥%"  # the signs that a number may carry even when it is read strictly
 LONGEST_EXACT = 2**53  # a float holds every integer up to this

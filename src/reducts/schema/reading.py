@@ -18,13 +18,13 @@ from reducts.schema.column_type import ColumnType
 from reducts.schema.dates import parse_dates
 from reducts.schema.numbers import LONGEST_EXACT, Number
 from reducts.schema.spelling import Marks, as_text, folded, tidied
+from reducts.support.arrays import Flags
 
-Flags = NDArray[np.bool_]
-Readings = tuple[NDArray[Any], Flags]  # the values of the readable cells, and which cells those are
+type Readings = tuple[NDArray[Any], Flags]  # the values of the readable cells, and which cells those are
 
 _NOT_PLAIN = re.compile(r"[^0-9eE+.\n-]")
-_TRUTHS = {"true": True, "false": False, "1": True, "0": False}
-_ARRAY_KINDS = {"number": "iuf", "date": "M", "boolean": "b"}
+_TRUTHS = frozendict({"true": True, "false": False, "1": True, "0": False})
+_ARRAY_KINDS = frozendict(number="iuf", date="M", boolean="b")
 _USUAL_MARKS = Marks()
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from reducts.schema.inference import STRAY_SHARE, infer_leniently
 from reducts.schema.numbers import looks_numeric, split_quantity
 from reducts.schema.spelling import folded
-from reducts.schema.table import Codes, Column, listed, recoded
+from reducts.schema.table import Column, listed, recoded
+from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 

@@ -28,7 +28,7 @@ class Labels:
         return len(self.ids)
 
     @classmethod
-    def of(cls, cells: Iterable[Any], width: int = 1) -> "Labels":
+    def of(cls, cells: Iterable[Any], width: int = 1) -> Labels:
         """From the cells of one row after another."""
         numbering: dict[Any, int] = defaultdict(count().__next__)
         try:
@@ -38,8 +38,8 @@ class Labels:
         return cls(ids.reshape(-1, width), list(numbering))
 
 
-Cells = NDArray[Any] | Labels  # rows by columns; arrays hold no text
-Block = tuple[Sequence[int], Cells]  # positions, and their cells
+type Cells = NDArray[Any] | Labels  # rows by columns; arrays hold no text
+type Block = tuple[Sequence[int], Cells]  # positions, and their cells
 
 
 @dataclass(eq=False)
@@ -62,14 +62,14 @@ class Source:
     def height(self) -> int:
         return len(self.blocks[0][1]) if self.blocks else 0
 
-    def only(self, rows: NDArray[np.intp]) -> "Source":
+    def only(self, rows: NDArray[np.intp]) -> Source:
         blocks: list[Block] = [
             (positions, replace(cells, ids=cells.ids[rows]) if isinstance(cells, Labels) else cells[rows])
             for positions, cells in self.blocks
         ]
         return replace(self, blocks=blocks, frame=None, reread=None)
 
-    def as_written(self, positions: Iterable[int]) -> "Source":
+    def as_written(self, positions: Iterable[int]) -> Source:
         """With the text of these columns, where a reader has parsed it: 1.10 is then not 1.1."""
         parsed = {p for held, cells in self.blocks if not isinstance(cells, Labels) for p in held}
         wanted = parsed.intersection(positions)

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.column_type import ColumnType
+from reducts.support.arrays import Codes
 from reducts.support.errors import InputError, unknown
-
-Codes = NDArray[np.unsignedinteger[Any]]
 
 
 class Values(Sequence[Any]):
@@ -48,13 +47,13 @@ class Column(ColumnType):
     cuts: tuple[Any, ...] | None = None  # of a binned column; a value on a cut lies in the bin above
     centres: tuple[float, ...] = ()  # of a binned column, the middle value of each bin
 
-    def but(self, **changes: Any) -> "Column":
+    def but(self, **changes: Any) -> Column:
         """`dataclasses.replace` in a fifth of the time, for the columns of a wide table."""
         changed = object.__new__(Column)
         vars(changed).update(vars(self), **changes)
         return changed
 
-    def holding(self, values: Values) -> "Column":
+    def holding(self, values: Values) -> Column:
         """The same column with other values."""
         return self.but(values=values, missing=len(values.known) if values.missing else None)
 
@@ -72,7 +71,7 @@ class Column(ColumnType):
         return known if self.missing is None else np.append(known, np.nan)
 
 
-Part = tuple[Codes, Column]  # one column, and its code in each row
+type Part = tuple[Codes, Column]  # one column, and its code in each row
 
 
 def recoded(part: Part, known: NDArray[Any], lookup: NDArray[Any]) -> Part:
@@ -157,8 +156,8 @@ class DecisionTable:
     aside_cells: Mapping[str, Part] = field(default_factory=dict)  # of `set_aside`, but for meta columns
     cutting: Any = None  # how the cuts were chosen, for discretize/ alone
     # To measure what a choice cost. Each has this table's rows and decisions, and is None where equal to it.
-    unbinned: "DecisionTable | None" = None  # the same attributes with every distinct value
-    unignored: "DecisionTable | None" = None  # with the columns of `ignore` too
+    unbinned: DecisionTable | None = None  # the same attributes with every distinct value
+    unignored: DecisionTable | None = None  # with the columns of `ignore` too
 
     @property
     def names(self) -> Sequence[str]:
@@ -217,7 +216,7 @@ class DecisionTable:
         (j,) = table.locate([name])
         return table.codes[:, j], table.columns[j]
 
-    def only_rows(self, rows: Any) -> "DecisionTable":
+    def only_rows(self, rows: Any) -> DecisionTable:
         """Some rows, such as a fold. The columns and their codes stay, so some codes go unused."""
         return replace(
             self,
@@ -230,7 +229,7 @@ class DecisionTable:
             unignored=None,
         )
 
-    def without(self, reasons: Mapping[str, str]) -> "DecisionTable":
+    def without(self, reasons: Mapping[str, str]) -> DecisionTable:
         """The table with some attributes set aside, each by its exact name and with the reason."""
         if not reasons:
             return self

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+lazy import numpy as np
+
 from reducts.support.errors import InputError
 from reducts.support.options import option, option_group
 from reducts.support.threads import MOST_THREADS, workers_of
@@ -83,8 +85,6 @@ def seed_of(random_state: object) -> int:
     """One recordable seed from anything that scikit-learn accepts as a random state."""
     if type(random_state) is int and random_state >= 0:
         return random_state
-    import numpy as np
-
     if isinstance(random_state, np.integer) and random_state >= 0:
         return int(random_state)
     if random_state is None:

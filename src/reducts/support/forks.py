@@ -5,6 +5,8 @@ import sys
 import threading
 from functools import cache
 
+lazy import polars as pl
+
 from reducts.support.errors import InputError
 
 _PATIENCE = 2.0  # seconds, for a query that takes a millisecond
@@ -30,8 +32,6 @@ def require_polars() -> None:
 @cache
 def _trial(process: int) -> threading.Event:
     """An event that is set once a small query has ended in this process."""
-    import polars as pl
-
     ended = threading.Event()
 
     def query() -> None:

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from typing import Self
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
-_FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "y": "--target"}  # unlike their keywords
+_FLAGS = frozendict(random_state="--seed", n_jobs="--jobs", y="--target")  # unlike their keywords
 
 
 class Note(str):

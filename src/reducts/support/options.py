@@ -10,16 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import MISSING, Field, dataclass, field, fields
 from functools import cache, wraps
 from numbers import Integral, Real
-from typing import Any, Concatenate, ParamSpec, TypeVar, dataclass_transform
+from typing import Any, Concatenate, dataclass_transform
+lazy import csv
 
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import keyword
 from reducts.support.threads import with_jobs
 
-P = ParamSpec("P")
-S = TypeVar("S")
-T = TypeVar("T")
-ColumnNames = str | int | Iterable[str | int]  # one column or several, by name or position
+type ColumnNames = str | int | Iterable[str | int]  # one column or several, by name or position
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,13 @@ def option(default: Any, help: str, typed_as: Any, **details: Any) -> Any:
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
-def option_group(cls: type[T]) -> type[T]:
+def option_group[T](cls: type[T]) -> type[T]:
     """Make a group of options. It only stores them, as scikit-learn demands of a constructor."""
     return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
-def arguments(cls: type[T]) -> type[T]:
+def arguments[T](cls: type[T]) -> type[T]:
     """Make a group of the parameters that a public function takes by position too."""
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
@@ -83,7 +81,7 @@ class OnResult:
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
-def estimator(cls: type[T]) -> type[T]:
+def estimator[T](cls: type[T]) -> type[T]:
     """Make an estimator whose parameters are its groups. `set_params` and `fit` may assign to it."""
     group: Any = option_group(cls)
     group.__setattr__, group.__delattr__ = object.__setattr__, object.__delattr__
@@ -104,12 +102,10 @@ def keywords(*groups: Any) -> dict[str, Any]:
 
 def comma_separated(typed: Sequence[str]) -> list[str]:
     """Parse a flag that may be repeated, each time with one name or several."""
-    import csv
-
     return [name.strip() for names in csv.reader(typed, skipinitialspace=True) for name in names]
 
 
-def part(group: type[T], whole: Any) -> T:
+def part[T](group: type[T], whole: Any) -> T:
     """One of the groups that `whole` joins, by itself: a result that keeps it then holds no table."""
     options = _options(group)
     return filled(group, {name: value for name, value in vars(whole).items() if name in options})
@@ -129,7 +125,7 @@ def _is_default(value: Any, item: Field[Any]) -> bool:
     return isinstance(value, str | Real) and value == item.default
 
 
-def checked(group: type[T], given: Mapping[str, Any]) -> T:
+def checked[T](group: type[T], given: Mapping[str, Any]) -> T:
     """A group with the given fields, its options checked and in the forms that are in use."""
     options, values = _options(group), dict(given)
     for name, value in given.items():
@@ -143,7 +139,7 @@ def checked(group: type[T], given: Mapping[str, Any]) -> T:
 _options: Callable[[Any], dict[str, Field[Any]]] = cache(declared)
 
 
-def filled(group: type[T], values: Mapping[str, Any]) -> T:
+def filled[T](group: type[T], values: Mapping[str, Any]) -> T:
     """A frozen dataclass without its constructor, which would cost a small search a tenth of its time.
 
     Plain defaults stand on the class, so `values` need only hold the other fields.
@@ -153,12 +149,14 @@ def filled(group: type[T], values: Mapping[str, Any]) -> T:
     return made
 
 
-def takes(call: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:
+def takes[**P, S, T](call: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:
     """Turn a function of one dataclass into a function of that dataclass's fields."""
     return lambda function: _spread(call, function)
 
 
-def method_takes(call: Callable[P, S]) -> Callable[[Callable[[Any, S], T]], Callable[Concatenate[Any, P], T]]:
+def method_takes[**P, S, T](
+    call: Callable[P, S],
+) -> Callable[[Callable[[Any, S], T]], Callable[Concatenate[Any, P], T]]:
     """`takes` for a method."""
     return lambda function: _spread(call, function)
 

@@ -7,11 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from reducts.support.signals import signals_held
-
-T = TypeVar("T")
 
 MOST_THREADS = 1024
 _WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
@@ -30,8 +28,7 @@ if hasattr(os, "register_at_fork"):
 def workers_of(n_jobs: int | None) -> int:
     """The number of threads, with scikit-learn's reading of None and of negative numbers."""
     jobs = n_jobs or 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return jobs if jobs > 0 else max(1, cores + 1 + jobs)
+    return jobs if jobs > 0 else max(1, (os.process_cpu_count() or 1) + 1 + jobs)
 
 
 def workers() -> int:
@@ -39,7 +36,7 @@ def workers() -> int:
     return workers_of(_n_jobs.get())
 
 
-def with_jobs(n_jobs: int | None, function: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
+def with_jobs[T](n_jobs: int | None, function: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
     """Call a function, and hold all that it does to `n_jobs`."""
     token = _n_jobs.set(n_jobs)
     try:
@@ -48,7 +45,7 @@ def with_jobs(n_jobs: int | None, function: Callable[..., T], *arguments: Any, *
         _n_jobs.reset(token)
 
 
-def in_threads(job: Callable[[Any], T], tasks: Iterable[Any], threads: int | None = None) -> list[T]:
+def in_threads[T](job: Callable[[Any], T], tasks: Iterable[Any], threads: int | None = None) -> list[T]:
     """Map a job that releases the GIL, in order. The caller is one of the threads, and tasks start none."""
     waiting = deque(enumerate(tasks))
     threads = min(workers() if threads is None else threads, len(waiting))
@@ -71,24 +68,24 @@ def in_threads(job: Callable[[Any], T], tasks: Iterable[Any], threads: int | Non
     return results
 
 
-def in_background(function: Callable[..., T], *arguments: Any) -> T:
+def in_background[T](function: Callable[..., T], *arguments: Any) -> T:
     """Wait for a long call into a library, on another thread so that Ctrl-C still reaches this one."""
     return result_of(started(function, *arguments))
 
 
-def _next(waiting: deque[T]) -> T | None:
+def _next[T](waiting: deque[T]) -> T | None:
     with suppress(IndexError):
         return waiting.popleft()
     return None
 
 
-def started(function: Callable[..., T], *arguments: Any) -> Future[T]:
+def started[T](function: Callable[..., T], *arguments: Any) -> Future[T]:
     """Begin a call on a thread of the pool. The interpreter will not exit until it has ended."""
     with signals_held():  # The pool would lose a thread that it was starting, and the exit wait for it.
         return _pool().submit(copy_context().run, function, *arguments)
 
 
-def result_of(future: Future[T]) -> T:
+def result_of[T](future: Future[T]) -> T:
     while not wait([future], _WAKE_SECONDS).done:
         pass
     return future.result()

@@ -12,7 +12,8 @@ from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns, own_wide_codes
 from reducts.schema.encode_cells import encode_columns
 from reducts.schema.source import MAX_COLUMNS, Source
-from reducts.schema.table import Codes, Column, Columns, DecisionTable, DefaultNames, Part, listed
+from reducts.schema.table import Column, Columns, DecisionTable, DefaultNames, Part, listed
+from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted

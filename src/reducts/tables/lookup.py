@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from reducts.discretize.intervals import bins_of
 from reducts.schema.numbers import any_number
-from reducts.schema.reading import Flags, read_cells
+from reducts.schema.reading import read_cells
 from reducts.schema.spelling import as_text, folded
 from reducts.schema.table import Column
+from reducts.support.arrays import Flags
 
 
 @dataclass(frozen=True, eq=False)

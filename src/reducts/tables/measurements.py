@@ -9,7 +9,8 @@ from reducts.discretize.applying import with_bins
 from reducts.discretize.binning import USUAL_BINS, apply_cuts, choose_cuts
 from reducts.discretize.intervals import binned, first_codes, given_cuts
 from reducts.discretize.options import Binning
-from reducts.schema.table import Codes, Column, DecisionTable, Part
+from reducts.schema.table import Column, DecisionTable, Part
+from reducts.support.arrays import Codes
 from reducts.support.notes import Note, keyword
 from reducts.tables.options import Treatment
 from reducts.tables.wishes import Wishes, cuts_by_name

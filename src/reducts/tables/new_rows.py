@@ -15,10 +15,10 @@ from reducts.schema.dates import find_format, is_swappable, likely_formats
 from reducts.schema.declarations import marks_by_position
 from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.options import CellOptions
-from reducts.schema.reading import Flags
 from reducts.schema.source import Cells, Labels, Source
 from reducts.schema.spelling import Marks, general_marks, tidied
 from reducts.schema.table import Column, listed, locate
+from reducts.support.arrays import Flags
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted

@@ -9,7 +9,8 @@ import numpy as np
 from reducts.discretize.applying import shown_cuts
 from reducts.schema.decisions import combine
 from reducts.schema.identifiers import SMALL_SPAN, Profile
-from reducts.schema.table import Codes, Column, Columns, DecisionTable, Part, chosen_columns
+from reducts.schema.table import Column, Columns, DecisionTable, Part, chosen_columns
+from reducts.support.arrays import Codes
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword

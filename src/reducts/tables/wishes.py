@@ -6,10 +6,11 @@ from typing import Any
 
 from reducts.schema.identifiers import is_too_various
 from reducts.schema.respelling import as_quantities, merge_cases
-from reducts.schema.table import Codes, Column, DecisionTable, Part, listed
+from reducts.schema.table import Column, DecisionTable, Part, listed
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.tables.options import Treatment
+lazy from reducts.support.arrays import Codes
 
 _MOST_EXAMPLES = 3
 
@@ -37,7 +38,7 @@ class Wishes:
     _alike: list[str] = field(default_factory=list)  # values that look alike and stay apart
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Treatment) -> "Wishes":
+    def of(cls, table: DecisionTable, options: Treatment) -> Wishes:
         cuts, ignore = cuts_by_name(table, options), set(table.spell_labels(options.ignore))
         nominal = {*table.spell_labels(options.nominal), *table.nominal}
         numeric = {*table.spell_labels(options.numeric), *cuts}

@@ -1,65 +1,11 @@
-"""Compiling kernels, and the processor instructions that Numba does not expose."""
+"""Processor instructions that Numba does not expose."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils, event
+from numba import types
 from numba.extending import intrinsic
-
-from reducts.support import compiling
-from reducts.support.kernel_cache import KernelCache
-from reducts.support.signals import signals_held
-
-_SETTINGS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED: dict[str, Any] = {**_SETTINGS, "forceinline": True, "no_cpython_wrapper": True}
-
-
-class _Stopwatch(event.Listener):
-    def on_start(self, _: Any) -> None:
-        compiling.begin()
-
-    def on_end(self, _: Any) -> None:
-        compiling.end()
-
-
-event.register("numba:compile", _Stopwatch())
-
-
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first use, serial and free of the GIL: `parallel=True` hangs after a fork."""
-    compiled: Any = njit(**_SETTINGS)(function)
-    with suppress(RuntimeError):  # Neither the package nor the home directory is writable.
-        compiled._cache = KernelCache(function)
-    # An exception inside LLVM's loading or compiling aborts the process, or leaves its lock held for ever.
-    compiled.compile = signals_held()(compiled.compile)
-
-    @wraps(function)
-    def call(*arguments: Any) -> Any:
-        try:
-            return compiled(*arguments)
-        except SystemError as error:  # This is how Numba reports a Ctrl-C that arrives as a kernel returns.
-            cause: BaseException | None = error
-            while isinstance(cause, SystemError):
-                cause = cause.__cause__
-            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
-
-    call._numba_type_ = compiled._numba_type_  # type: ignore[attr-defined]  # Kernels call it directly.
-    return call
-
-
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a helper that only kernels call."""
-    return njit(**_INLINED)(function)
-
-
-def step(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`inlined` for a hot loop. It counts no references, so it may neither make nor return an array."""
-    settings: dict[str, Any] = {**_INLINED, "_nrt": False}
-    return njit(**settings)(function)
 
 
 @intrinsic
@@ -115,7 +61,7 @@ def _add_where(_: Any, array: Any, offset: Any, bits: Any, amount: Any) -> Any:
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         item = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        pointer, word = cgutils.voidptr_t, ir.IntType(32)
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         builder.call(function, [builder.bitcast(item, pointer), word(1), word(3), word(1)])
