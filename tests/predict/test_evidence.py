@@ -15,6 +15,7 @@ from reducts.predict.sample import Sample
 from reducts.predict.scores import score
 from reducts.predict.splitting import Split
 from reducts.predict.verdict import verdict
+from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load, load_training
 from reducts.tables.options import Reading
 
@@ -91,6 +92,25 @@ def test_the_search_is_repeated_without_the_held_out_rows():
     assert verdict_on(X, y, [0, 1], search=lambda _: [3, 4, 5]).holds  # A longer answer is no rival.
     assert verdict_on(X, y, [0, 1], search=unlucky).holds is False
     assert set(heights) == {240}
+
+
+def test_there_is_no_verdict_once_time_has_run_out(monkeypatch):
+    X, searches = np.random.default_rng(0).normal(size=(300, 6)), []
+    table = load(X, X[:, 0] + X[:, 1] > 0, Reading())
+    monkeypatch.setattr(Meter, "seconds", property(lambda _: 100 * len(searches)))
+
+    def slow(fold):
+        searches.append(fold)
+        return [0, 1]
+
+    def within(**limits):
+        return verdict(table, [0, 1], Validation(), 0, slow, meter=Meter(Budget(**limits)))
+
+    assert within(time_limit=0) is None
+    assert not searches
+    assert within(time_limit=150) is None
+    assert len(searches) == 2
+    assert within(max_evaluations=0).holds
 
 
 def test_a_class_that_only_the_test_table_has_is_named():

@@ -30,24 +30,41 @@ _REPEATED_CELLS = 20_000  # up to which the folds are dealt twice
 
 
 def verdict(
-    table: DecisionTable, attributes: Sequence[int], options: Any, seed: int, search: Search | None = None
+    table: DecisionTable,
+    attributes: Sequence[int],
+    options: Any,
+    seed: int,
+    search: Search | None = None,
+    *,
+    meter: Meter | None = None,
 ) -> Evidence | None:
     """How some attributes of a treated table predict held-out rows, beside all of its attributes.
 
     `options` has those of `Validation`; its weights, costs, groups and required columns apply too. If the
     attributes were found on these rows, `search` finds them again on a fold's unbinned rows, or gives None.
-    There is no verdict without folds, or on a table whose rows are only to be told apart.
+    There is no verdict without folds, or on a table whose rows are only to be told apart. Nor is there
+    one if the `time_limit` of `meter` passes first, which is checked before each model and each search.
     """
-    if not _has_classes(table):
+    clock = _remaining_time(meter, seed)
+    if clock.stop_reason() or not _has_classes(table):
         return None
     folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP)
     if not len(folds):
         return None
-    evidence = _by_twins(folds, attributes) or _by_model(table, folds, attributes, options, seed, search)
+    evidence = _by_twins(folds, attributes) or _by_model(
+        table, folds, attributes, options, seed, search, clock
+    )
     if evidence is None:
         return None
-    better = _better(table.unbinned or table, options, seed) if evidence.holds is False else None
+    better = _better(table.unbinned or table, options, clock) if evidence.holds is False else None
     return replace(evidence, better=better, notes=folds.table.notes[len(table.notes) :])
+
+
+def _remaining_time(meter: Meter | None, seed: int) -> Meter:
+    """A meter with the time that is left. The search's cap on evaluations does not apply to the verdict."""
+    if meter is None or meter.budget.time_limit is None:
+        return Meter(Budget(random_state=seed))
+    return Meter(Budget(random_state=seed, time_limit=max(0, meter.budget.time_limit - meter.seconds)))
 
 
 def _has_classes(table: DecisionTable) -> bool:
@@ -81,6 +98,7 @@ def _by_model(
     options: Any,
     seed: int,
     search: Search | None,
+    clock: Meter,
 ) -> Evidence | None:
     """The given attributes were chosen with the held-out rows in view, so they may pass by luck.
 
@@ -91,15 +109,22 @@ def _by_model(
         folds = make_folds(table, options, seed, repeats=2, split=split)
     most_rows = int(np.clip(_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
     folds, typed = folds.scored_on(most_rows // 2, seed), folds.table.unbinned or folds.table
+    if clock.stop_reason():
+        return None
     idle = idle_clocks(table.unbinned or table, folds.outcome.rows(slice(height)), split, seed)
     usable, given = np.flatnonzero([name not in idle for name in table.names]), np.array(attributes, np.int64)
 
-    def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals]:
+    def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals] | None:
+        if clock.stop_reason():
+            return None
         sample = Sample.of(typed, folds.outcome, split, np.random.default_rng(seed), fold, most_rows)
         model = Ensemble(sample, seed)
         return model, model.predict(given), model.predict(usable)
 
-    models, kept, full = zip(*in_threads(predictions, folds), strict=True)
+    finished = [each for each in in_threads(predictions, folds) if each]
+    if len(finished) < len(folds):
+        return None
+    models, kept, full = zip(*finished, strict=True)
     evidence = evidence_of(folds, kept, full)
     # A test table had no part in the search, and on a long table luck is no help.
     may_be_luck = search is not None and folds.kind != "test" and FEW_ROWS <= height <= 2 * most_rows
@@ -108,16 +133,24 @@ def _by_model(
 
     found = []
     for model, own, fold in zip(models, kept, folds, strict=True):
+        if clock.stop_reason():
+            return None
         again = search(typed.only_rows(fold.training))
         # The given attributes also decide the fold's rows, so a longer answer only shows a hasty search.
         hasty = again is None or len(again) > len(given)
         found.append(own if hasty else model.predict(np.array(again, np.int64)))
+    if clock.stop_reason():  # The last search may have been cut short.
+        return None
     repeated = evidence_of(folds, found, full)
     return repeated if repeated and repeated.score < evidence.score else evidence
 
 
-def _better(typed: DecisionTable, options: Any, seed: int) -> tuple[str, ...]:
-    """The columns that `select_columns` keeps."""
-    task = Task.of(typed, options, seed)
-    choice = task.choose(task.sample(), Meter(Budget(random_state=seed)))
+def _better(typed: DecisionTable, options: Any, clock: Meter) -> tuple[str, ...] | None:
+    """The columns that `select_columns` keeps, or None if time runs out."""
+    if clock.stop_reason():
+        return None
+    task = Task.of(typed, options, clock.seed)
+    choice = task.choose(task.sample(), clock)
+    if clock.stop_reason():
+        return None
     return tuple(task.table.names[attribute] for attribute in task.menu.attributes(choice.units))
