@@ -126,7 +126,7 @@ def test_an_empty_column_is_named(run):
     run("rules trips.csv --target trip --folds 0 --save model.json")
     answer, err = predicted(run, "sky,wind\nsun,\nrain,\n")
     assert "'wind' is empty" in err
-    assert answer["notes"] == ["Column 'wind' is empty."]
+    assert answer["notes"] == ["Column 'wind' is empty.", "1 of 2 rows met no rule and got stay."]
 
 
 def test_a_row_without_any_tested_cell_gets_no_class(run):

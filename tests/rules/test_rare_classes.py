@@ -125,8 +125,8 @@ def test_a_column_in_other_codes_is_warned_of_unless_its_rows_are_few():
     model = RuleClassifier().fit(X, X.smoker == "daily")
     with pytest.warns(UserWarning, match="'smoker' holds none of the values that rules ask for"):
         model.predict(pd.DataFrame({"smoker": ["N", "D"] * 50}))
-    assert not model.rules_.apply(pd.DataFrame({"smoker": ["N", "D"]})).notes
-    assert not model.rules_.apply(pd.DataFrame({"smoker": ["never"] * 100})).notes
+    assert not model.rules_.apply(pd.DataFrame({"smoker": ["N", "D"]})).input_notes
+    assert not model.rules_.apply(pd.DataFrame({"smoker": ["never"] * 100})).input_notes
 
 
 @pytest.mark.parametrize("light", [0.01, 0.5])

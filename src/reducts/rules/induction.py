@@ -12,9 +12,10 @@ from reducts.rules.boosting import Weighted, boost
 from reducts.rules.choosing import shortlists
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
+from reducts.rules.prediction import unmatched
 from reducts.rules.premises import conditions_of
 from reducts.rules.rule import DOUBLING, Rule
-from reducts.rules.rule_set import RuleSet, unmatched
+from reducts.rules.rule_set import RuleSet
 from reducts.rules.sample import Premises, Sample
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, Meter

@@ -9,7 +9,8 @@ from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split
 from reducts.rules.choosing import choose_columns
 from reducts.rules.induction import draw_rules
-from reducts.rules.rule_set import Prediction, RuleSet
+from reducts.rules.prediction import Prediction
+from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Reals
 from reducts.support.budget import Budget

@@ -1,58 +1,174 @@
-"""How a finished model does on new rows that hold their outcome."""
+"""What a `RuleSet` says of new rows: their classes, the remarks on them, and how often it was right."""
 
-from dataclasses import replace
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+lazy import polars as pl
 
 from reducts.formats.options import FileOptions
-from reducts.predict.evidence import Evidence, evidence_on
+from reducts.formats.writing import check_output, original_frame, write_frame
 from reducts.predict.outcome import Outcome
-from reducts.rules.rule_set import Prediction, RuleSet
-from reducts.schema.source import Source
+from reducts.rules.matching import Rows
+from reducts.schema.source import Source, distinct_names
 from reducts.schema.table import Column
+from reducts.support.arrays import Flags, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
 from reducts.tables.new_rows import read_rows
+lazy from reducts.predict.evidence import Evidence, evidence_on
 
+WEIGHTED = "The points favour the classes with more weight, so probabilities overstate those classes."
+_MANY_ROWS = 30  # from which an empty column is no accident
 _OTHER = "(another class)"  # stands for every outcome that the model never met
 
 
-def score_on(
-    rules: RuleSet, source: Source, options: FileOptions, prediction: Prediction
-) -> tuple[Evidence | None, list[Note]]:
-    """The evidence from the rows that have both an outcome and a prediction, or why there is none."""
-    if not (column := _outcome_in(rules, source)):
-        return None, []
-    count = len(rules.classes)  # The code of a missing outcome; that of an unknown one is the next.
-    if column.cuts is not None and len(column.cuts) + 1 != count:
-        return None, [Note("unscored", f"Not scored: some bins of {column.name!r} had no training rows.")]
-    try:
-        codes = read_rows(source, [column], options).codes[:, 0]
-    except InputError as error:
-        return None, [Note("unscored", f"Not scored: {error}.")]
-    rows = np.flatnonzero((codes != count) & prediction.decided)
-    truths = np.minimum(codes[rows], count)
-    if not len(rows):
-        return None, []
-    if (truths == count).all():
-        return None, [Note("unscored", f"Not scored: {column.name!r} holds none of the model's classes.")]
-    outcome = Outcome(truths, (*rules.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
-    table: Any = None  # Scoring needs none.
-    if evidence := evidence_on(table, outcome, np.pad(prediction.probabilities[rows], ((0, 0), (0, 1)))):
-        return evidence, []
-    right = f"{np.count_nonzero(prediction.labels[rows] == truths):,} of {counted(len(rows), 'row')}"
-    return None, [Note("one_class", f"Right for {right}, whose {column.name} is {rules.classes[truths[0]]}.")]
+@dataclass(frozen=True, eq=False)
+class Input:
+    """The cells that rules were applied to, kept for scoring them and for writing them back."""
+
+    source: Source
+    options: FileOptions
+    outcome: Column  # how to read the target
+    labelled: Source | None  # the source that holds the target, if any does
 
 
-def _outcome_in(rules: RuleSet, source: Source) -> Column | None:
-    """The target as a column of the source, whose codes are positions among the classes."""
-    column, count = rules.outcome, len(rules.classes)
-    if source.named and rules.target.casefold() in map(str.casefold, source.names):
-        position = -1  # It is found by name.
-    elif not source.named and rules.target_position is not None and len(source.names) == rules.width + 1:
-        position = rules.target_position
-    else:
-        return None
-    return replace(column, position=position, values=[*rules.classes, None], missing=count)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction:
+    """What the rules say of some rows. A row that is not `decided` has the shares of the training rows."""
+
+    classes: tuple[Any, ...]
+    labels: NDArray[np.intp]  # of each row, a position in `classes`
+    probabilities: Reals  # rows by classes
+    rules: NDArray[np.intp]  # of each row, the position of the first rule for its class that it meets, or -1
+    meeting: tuple[Rows, ...]  # of each rule, the rows that meet it
+    decided: Flags  # false for a row without a value in any tested column, and for a row of units
+    by_points: bool  # false for a model of version 1, where only the first rule that a row meets counts
+    weighted: bool  # whether the classes were weighted in training
+    input_notes: tuple[str, ...]  # on reading the rows, and on tested columns that are empty or strange
+    input: Input | None  # None for rows that were coded already
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The scores on the rows that have both an outcome and a prediction. None if there are none."""
+        return self._scored[0]
+
+    @property
+    def why_unscored(self) -> str:
+        """The reason why there is no `evidence`."""
+        for note in self._scored[1]:
+            return f"Not scored: the rows are all of one class. {note}" if note.kind == "one_class" else note
+        return "Not scored: no row has both an outcome and a prediction."
+
+    @cached_property
+    def notes(self) -> tuple[str, ...]:
+        """Every remark: on the input, on why it was not scored, on class weights and on the fallback."""
+        notes = [*self.input_notes, *self._scored[1]]
+        if self.weighted:
+            notes.append(Note("weighted", WEIGHTED))
+        rows = np.flatnonzero(unmatched(self.meeting, len(self.labels)) & self.decided)
+        if len(rows):
+            count = f"{len(rows):,} of {counted(len(self.labels), 'row')}"
+            fallback = self.classes[self.labels[rows[0]]]
+            notes.append(Note("fallback", f"{count} met no rule and got {fallback}."))
+        return tuple(notes)
+
+    def warn(self) -> Prediction:
+        """Pass the notes on columns to a caller who gets only classes."""
+        kinds = ["unreadable", "mismatch"] + ["empty_column"] * (len(self.labels) >= _MANY_ROWS)
+        for note in self.input_notes:
+            if isinstance(note, Note) and note.kind in kinds:
+                warnings.warn(str(note), stacklevel=3)
+        return self
+
+    def to_frame(self, *, flat: bool = False) -> pl.DataFrame:
+        """The `prediction`, `probability`, `rule` and `fired` rules of each row. Rules count from 1.
+
+        A row without a class has empty cells. `flat` writes `fired` as text, for formats without lists.
+        """
+        numbers = pl.Series([None, *range(1, len(self.meeting) + 1)], dtype=pl.Int64)
+        frame = pl.DataFrame(
+            {
+                "prediction": pl.Series(self.classes, strict=False).gather(self.labels),
+                "probability": self.probabilities.max(axis=1).round(4),
+                "rule": numbers.gather(self.rules + 1),
+            }
+        )
+        frame = frame.select(pl.when(pl.Series(self.decided)).then(pl.all()).name.keep())
+        if not self.by_points:
+            return frame
+        fired = self._fired()
+        return frame.with_columns(
+            fired=fired.cast(pl.List(pl.String)).list.join(" ").replace("", None) if flat else fired
+        )
+
+    def write(self, path: Any) -> None:
+        """Write the input's own columns, followed by those of `to_frame`. The suffix names the format."""
+        check_output(path)
+        if self.input is None:
+            raise InputError("a table of codes has no cells to write; apply the rules to its file or frame")
+        source, typed = self.input.source, Path(path).suffix.lower() not in (".csv", ".tsv")
+        source = source.as_written(range(len(source.names)))
+        given = original_frame(source, self.input.options, typed=typed, decisions=[self.input.outcome])
+        added = self.to_frame(flat=True)
+        added.columns = distinct_names([*given.columns, *added.columns])[given.width :]
+        write_frame(pl.concat([given, added], how="horizontal"), path)
+
+    def _fired(self) -> pl.Series:
+        """For each row, the numbers of all the rules that it meets."""
+        # Every row is put under a rule 0, so that a row that meets no rule still has its list.
+        meeting = [np.arange(len(self.labels)), *self.meeting]
+        numbers = np.arange(len(meeting), dtype=np.int32).repeat(list(map(len, meeting)))
+        pairs = pl.DataFrame({"row": np.concatenate(meeting), "rule": numbers})
+        return pairs.group_by("row", maintain_order=True).agg("rule")["rule"].list.slice(1)
+
+    @cached_property
+    def _scored(self) -> tuple[Evidence | None, list[Note]]:
+        """The evidence, or the note on why an outcome that is there gave none."""
+        if self.input is None or self.input.labelled is None:
+            return None, []
+        count = len(self.classes)  # The code of a missing outcome; that of an unknown one is the next.
+        column = replace(self.input.outcome, values=[*self.classes, None], missing=count)
+        if column.cuts is not None and len(column.cuts) + 1 != count:
+            return None, [Note("unscored", f"Not scored: some bins of {column.name!r} had no training rows.")]
+        try:
+            codes = read_rows(self.input.labelled, [column], self.input.options).codes[:, 0]
+        except InputError as error:
+            return None, [Note("unscored", f"Not scored: {error}.")]
+        rows = np.flatnonzero((codes != count) & self.decided)
+        truths = np.minimum(codes[rows], count)
+        if not len(rows):
+            return None, []
+        if (truths == count).all():
+            return None, [Note("unscored", f"Not scored: {column.name!r} holds none of the model's classes.")]
+        outcome = Outcome(truths, (*self.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
+        table: Any = None  # Scoring needs none.
+        if evidence := evidence_on(table, outcome, np.pad(self.probabilities[rows], ((0, 0), (0, 1)))):
+            return evidence, []
+        right = f"{np.count_nonzero(self.labels[rows] == truths):,} of {counted(len(rows), 'row')}"
+        only = self.classes[truths[0]]
+        return None, [Note("one_class", f"Right for {right}, whose {column.name} is {only}.")]
+
+
+def unmatched(meeting: Iterable[Rows], height: int) -> Flags:
+    """The rows that meet no rule."""
+    flags = np.ones(height, np.bool_)
+    for rows in meeting:
+        flags[rows] = False
+    return flags
+
+
+def notes_on_rows(blank: Flags, is_data: Flags) -> Iterator[Note]:
+    """Notes on the rows that get no class."""
+    if count := int(blank.sum()):
+        yield Note(
+            "blank_rows", f"No class for {counted(count, 'row')} without a value in any tested column."
+        )
+    if count := int((~is_data).sum()):
+        yield Note("units", f"No class for {counted(count, 'row')} of units or remarks below the header.")

@@ -1,7 +1,8 @@
 """A list of rules as a model: it predicts, explains itself and exports."""
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
@@ -10,23 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
+from reducts.formats.frames import from_column
 from reducts.formats.options import FileOptions, NewRowOptions
 from reducts.formats.writing import write_text
-from reducts.rules.matching import Matcher, Rows
+from reducts.rules.matching import Matcher, Premise, Rows
 from reducts.rules.mismatch import mismatches
+from reducts.rules.prediction import Input, notes_on_rows
+from reducts.rules.prediction import Prediction as Prediction
+from reducts.rules.prediction import unmatched as unmatched
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
-from reducts.support.arrays import Flags
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
-from reducts.support.notes import Note
-from reducts.support.options import arguments, keywords, method_takes, option_group, part
-from reducts.support.words import counted
+from reducts.support.options import OnTable, arguments, keywords, method_takes, option_group, part
+from reducts.tables.outcome import find_targets
+lazy from reducts.predict.evidence import Evidence
 lazy from reducts.rules.model_file import dumps
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
-_MANY_ROWS = 30
 
 
 @arguments
@@ -41,24 +44,9 @@ class ApplyCall(FileOptions, OnRows):
     """The parameters of applying rules."""
 
 
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """What the rules say of some rows. A row that is not `decided` has the shares of the training rows."""
-
-    labels: NDArray[np.intp]  # of each row, a position in `RuleSet.classes`
-    probabilities: NDArray[np.float64]  # rows by classes
-    rules: NDArray[np.intp]  # of each row, the position of the first rule for its class that it meets, or -1
-    meeting: tuple[Rows, ...]  # of each rule, the rows that meet it
-    decided: Flags  # false for a row without a value in any tested column, and for a row of units
-    notes: tuple[Note, ...]  # on such rows, and on tested columns that are empty, unreadable or strange
-
-    def warn(self) -> Prediction:
-        """Pass the notes on to a caller who gets only classes. A few rows may well have an empty column."""
-        kinds = ["unreadable", "mismatch"] + ["empty_column"] * (len(self.labels) >= _MANY_ROWS)
-        for note in self.notes:
-            if note.kind in kinds:
-                warnings.warn(str(note), stacklevel=3)
-        return self
+@option_group
+class ScoreCall(FileOptions, OnTable):
+    """The parameters of scoring rules."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -110,7 +98,28 @@ class RuleSet(Sequence[Rule], Displayed):
     @method_takes(ApplyCall)
     def apply(self, call: ApplyCall) -> Prediction:
         """Decide the rows of a file, a frame or an array. Columns are matched by name where X has names."""
-        matcher = self._matcher(call.X, call)
+        if isinstance(call.X, DecisionTable):
+            return self._decide(Matcher.of_table(call.X, self._premises, self.columns), None)
+        given = self._input(call.X, None, call)
+        return self._decide(self._matcher(given), given)
+
+    @method_takes(ScoreCall)
+    def score(self, call: ScoreCall) -> Evidence:
+        """How well the rules decide rows whose outcome is known.
+
+        X holds the target under its name in training, unless y names another column or gives the values.
+        """
+        if isinstance(call.X, DecisionTable):
+            raise InputError("score takes a file, a frame or an array, not a table of codes")
+        given = self._input(call.X, call.y, call)
+        if given.labelled is None:
+            raise InputError(f"the table has no column {self.target!r}; give the outcome as y")
+        prediction = self._decide(self._matcher(given), given).warn()
+        if prediction.evidence is None:
+            raise InputError(prediction.why_unscored)
+        return prediction.evidence
+
+    def _decide(self, matcher: Matcher, given: Input | None) -> Prediction:
         meeting, decided = [matcher.rows_meeting(rule.conditions) for rule in self], matcher.is_data.copy()
         blank = matcher.blank() & decided
         for rule, rows in zip(self, meeting, strict=True):
@@ -124,9 +133,18 @@ class RuleSet(Sequence[Rule], Displayed):
         probabilities[unmatched(meeting, len(decided))] = self.fallback_probabilities
         probabilities[~decided] = self.base_rates
         doubts = mismatches(self.rules, sum(self.class_counts), matcher)
-        notes = (*matcher.notes, *doubts, *_notes_on_rows(blank, matcher.is_data))
+        on_reading = given.source.notes if given else ()
         return Prediction(
-            probabilities.argmax(axis=1), probabilities, deciding, tuple(meeting), decided, notes
+            classes=self.classes,
+            labels=probabilities.argmax(axis=1),
+            probabilities=probabilities,
+            rules=deciding,
+            meeting=tuple(meeting),
+            decided=decided,
+            by_points=self.start is not None,
+            weighted=len(set(self.class_weights)) > 1,
+            input_notes=(*on_reading, *matcher.notes, *doubts, *notes_on_rows(blank, matcher.is_data)),
+            input=given,
         )
 
     @method_takes(ApplyCall)
@@ -168,14 +186,38 @@ class RuleSet(Sequence[Rule], Displayed):
         """The cells of new rows, and the options with which to read them."""
         if options.missing_values is None:
             options = replace(options, missing_values=self.missing_values)
+        # A few rows of text may not show that their first line is a header, but the model's names do.
+        has_names = not all(re.fullmatch(r"x\d+", name) for name in self.columns)
+        if options.header is None and has_names and isinstance(X, str | os.PathLike):
+            options = replace(options, header=True)
         options = part(NewRowOptions, options)
         return as_source(X, options), options
 
-    def _matcher(self, X: Any, options: FileOptions) -> Matcher:
-        columns, premises = self.columns, [rule.conditions for rule in self]
-        if isinstance(X, DecisionTable):
-            return Matcher.of_table(X, premises, columns)
+    def _input(self, X: Any, y: Any, options: FileOptions) -> Input:
         source, options = self.source_of(X, options)
+        if y is not None:
+            return Input(source, options, *self._given_outcome(source, y))
+        if source.named and self.target.casefold() in map(str.casefold, source.names):
+            return Input(source, options, self.outcome, source)
+        if not source.named and self.target_position is not None and len(source.names) == self.width + 1:
+            return Input(source, options, replace(self.outcome, position=self.target_position), source)
+        return Input(source, options, self.outcome, None)
+
+    def _given_outcome(self, source: Source, y: Any) -> tuple[Column, Source]:
+        """The target where y puts it: in a column of the source, or in values of its own."""
+        found = find_targets(source, y, from_file=False)
+        labelled = source if found else from_column(y)
+        positions = found or range(len(labelled.names))
+        if len(positions) != 1 or labelled.height != source.height:
+            raise InputError(f"y must be one column, with a value for each of the {source.height:,} rows")
+        return replace(self.outcome, position=positions[0]), replace(labelled, named=False)
+
+    @property
+    def _premises(self) -> list[Premise]:
+        return [rule.conditions for rule in self]
+
+    def _matcher(self, given: Input) -> Matcher:
+        source, columns = given.source, self.columns
         if not source.named and (width := len(source.names)) != self.width:
             if self.target_position is None or width != self.width + 1:
                 raise InputError(
@@ -185,7 +227,7 @@ class RuleSet(Sequence[Rule], Displayed):
                 name: replace(column, position=column.position + (column.position >= self.target_position))
                 for name, column in columns.items()
             }
-        return Matcher.of_source(source, premises, columns, options)
+        return Matcher.of_source(source, self._premises, columns, given.options)
 
     def _lines(self, limit: int | None) -> Iterator[str]:
         shown = self.rules[:limit]
@@ -235,20 +277,3 @@ class RuleSet(Sequence[Rule], Displayed):
     def save(self, path: Any) -> None:
         """Write a model file, whole or not at all. `load_rules` and `reducts predict` read it."""
         write_text(path, self.to_json() + "\n")
-
-
-def unmatched(meeting: Iterable[Rows], height: int) -> Flags:
-    """The rows that meet no rule."""
-    flags = np.ones(height, np.bool_)
-    for rows in meeting:
-        flags[rows] = False
-    return flags
-
-
-def _notes_on_rows(blank: Flags, is_data: Flags) -> Iterator[Note]:
-    if count := int(blank.sum()):
-        yield Note(
-            "blank_rows", f"No class for {counted(count, 'row')} without a value in any tested column."
-        )
-    if count := int((~is_data).sum()):
-        yield Note("units", f"No class for {counted(count, 'row')} of units or remarks below the header.")
