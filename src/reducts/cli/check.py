@@ -9,8 +9,8 @@ from reducts.cli.command import Json, Table, Target, read_and_note
 from reducts.engines.options import Engine
 from reducts.predict.options import Validation, reserved
 from reducts.problem.goal import Checking
-from reducts.report import margins, sentences
-from reducts.report import trial as trial_words
+from reducts.report import evidence as evidence_words
+from reducts.report import sentences
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import print_json, print_table, say
 from reducts.support.errors import InputError
@@ -68,9 +68,9 @@ def _show_verdict(verdict: Check) -> None:
     for line in (
         sentences.dependency(verdict),
         *sentences.by_class(verdict.by_class),
-        *margins.lines(verdict),
-        *trial_words.warning(verdict.evidence),
-        *trial_words.lines(verdict.evidence),
+        *sentences.margin_lines(verdict),
+        *evidence_words.warning(verdict.evidence),
+        *evidence_words.after_answer(verdict.evidence),
     ):
         say(line)
     if verdict.roles:

@@ -14,8 +14,8 @@ from reducts.engines.options import Engine
 from reducts.predict.options import reserved
 from reducts.problem.goal import Goal, Method
 from reducts.published.methods import configure
-from reducts.report import margins, sentences
-from reducts.report import trial as trial_words
+from reducts.report import evidence as evidence_words
+from reducts.report import sentences
 from reducts.report.terminal import note, print_json, say, search_progress, status
 from reducts.support.budget import Budget
 from reducts.support.errors import InputError, Interrupted
@@ -112,21 +112,25 @@ def _write_certificate(path: Path, result: Reduct, table: Any) -> None:
 
 
 def _show(result: Reduct) -> None:
-    if warning := trial_words.warning(result.evidence):
+    if warning := evidence_words.warning(result.evidence):
         say("\n".join([*warning, ""]))
     say(sentences.answer(result))
     core, width = set(result.core or ()), max(map(len, result.attributes), default=0)
     for name in result.attributes:
         say(f"  {name:{width}}  {sentences.core(result.for_these_cuts)}" if name in core else f"  {name}")
     say(sentences.proof(result))
-    for line in (sentences.rows(result), *sentences.by_class(result.by_class), *margins.lines(result)):
+    for line in (
+        sentences.rows(result),
+        *sentences.by_class(result.by_class),
+        *sentences.margin_lines(result),
+    ):
         say(line)
     if result.raw:
         say(sentences.raw(result.raw))
     if result.passes:
         say(f"Passes over the data: {result.passes:,}.")
     reading = sentences.reading(result.set_aside, result.bins, result.lost)
-    for line in (*reading, *trial_words.lines(result.evidence)):
+    for line in (*reading, *evidence_words.after_answer(result.evidence)):
         say(line)
     for line in result.notes:
         note(line)

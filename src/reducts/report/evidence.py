@@ -1,15 +1,16 @@
 """Held-out evidence in plain words, for the terminal and for the page alike."""
 
-from typing import Any
+from collections.abc import Hashable
 
 from reducts.predict.options import FEW_ROWS
-from reducts.report.sentences import percent
+from reducts.report.sentences import Grid, percent
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 lazy from reducts.predict.evidence import Evidence
 
 METRICS = frozendict(auc="AUC", r2="R²")
-_HIGH = 0.8  # a score
+_HIGH = 0.8  # A score from here up looks good to a reader.
+_MOST_NAMED = 30  # columns in one sentence
 _MISSED = 0.5  # A class is mostly missed if its recall is below this.
 _SCALES = frozendict(auc="50 is guessing, 100 is perfect", r2="0 is guessing, 100 is perfect")
 
@@ -93,8 +94,8 @@ def missed(evidence: Evidence) -> list[str]:
     return [f"Most rows of {listed(names)} are missed. {remedy} finds more, with more false alarms."]
 
 
-def rows_by_class(evidence: Evidence) -> dict[Any, float]:
-    """How many were scored, or with weights how much."""
+def rows_by_class(evidence: Evidence) -> dict[Hashable, float]:
+    """How many rows of each class were scored or, with weights, their summed weight."""
     return dict(zip(evidence.classes or (), map(sum, evidence.confusion or ()), strict=True))
 
 
@@ -104,8 +105,8 @@ def lines(evidence: Evidence) -> list[str]:
     return [*filter(None, figures), *evidence.notes]
 
 
-def recall_table(evidence: Evidence) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """Headers and cells: each class, its rows, and the share of them that was found. No cells for numbers."""
+def recall_table(evidence: Evidence) -> Grid:
+    """Each class, its rows, and the share of them that was found. Empty for a numeric outcome."""
     headers = ("class", "rows", "found") + ("with all columns",) * (evidence.full_recall is not None)
     totals = rows_by_class(evidence)
     shares = [each for each in (evidence.recall, evidence.full_recall) if each]
@@ -115,10 +116,33 @@ def recall_table(evidence: Evidence) -> tuple[tuple[str, ...], list[tuple[str, .
     ]
 
 
-def confusion_table(evidence: Evidence) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
-    """Headers and cells: for each class, how many of its rows were taken for each class."""
+def confusion_table(evidence: Evidence) -> Grid:
+    """For each class, how many of its rows were taken for each class."""
     labels = [str(label) for label in evidence.classes or ()]
     return ("class", *(f"taken for {label}" for label in labels)), [
         (label, *(f"{count:,.0f}" for count in counts))
         for label, counts in zip(labels, evidence.confusion or (), strict=True)
     ]
+
+
+def warning(evidence: Evidence | None) -> list[str]:
+    """What must come before an exact answer that fails on new rows."""
+    if evidence is None or evidence.rows < FEW_ROWS or (evidence.informative and evidence.holds is not False):
+        return []
+    if not (evidence.informative and evidence.better):
+        return [verdict(evidence), "The answer is true of these rows only."]
+    return [
+        verdict(evidence),
+        f"For new rows, reducts select keeps {listed(evidence.better, _MOST_NAMED)}.",
+    ]
+
+
+def after_answer(evidence: Evidence | None) -> list[str]:
+    """What follows an exact answer: the verdict, unless it came first, and the figures behind it."""
+    if evidence is None:
+        return []
+    opening = [] if warning(evidence) else [verdict(evidence)]
+    if evidence.rows < FEW_ROWS:
+        return [*opening, *evidence.notes]
+    lost = [] if evidence.holds else [loss(evidence)]
+    return [*opening, scores(evidence), *lost, split(evidence), *evidence.notes]

@@ -13,7 +13,7 @@ from markupsafe import Markup
 lazy from matplotlib.figure import Figure
 
 from reducts.formats.writing import write_text
-from reducts.report import columns, evidence, plots, rules, selection, sentences, trial
+from reducts.report import columns, evidence, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.words import counted, listed
@@ -69,13 +69,14 @@ def _environment() -> Environment:
     )
     environment.globals |= {
         "words": sentences,
-        "trial_words": trial,
+        "evidence_words": evidence,
+        "selection_words": selection,
         "rule_words": rules,
         "columns": columns,
         "plots": plots,
+        "can_draw": lambda: find_spec("matplotlib") is not None,
+        "picture": _picture,
     }
-    environment.globals |= {"evidence_words": evidence, "selection_words": selection}
-    environment.globals |= {"can_draw": lambda: find_spec("matplotlib") is not None, "picture": _picture}
     environment.filters |= {"number": "{:,}".format, "percent": sentences.percent}
     environment.filters |= {"counted": counted, "listed": listed}
     return environment

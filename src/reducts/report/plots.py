@@ -8,21 +8,24 @@ from pathlib import Path
 from typing import Any
 
 lazy from matplotlib import rc_context
+lazy from matplotlib.axes import Axes
 lazy from matplotlib.figure import Figure
 lazy from matplotlib.text import Text
 
-from reducts.experiments.study import Plot, RankPlot
+from reducts.experiments.study import Plot, RankPlot, Ranks
 from reducts.formats.writing import check_output, replacing
-from reducts.report.ranks import draw_ranks
+from reducts.report.evidence import METRICS
 from reducts.report.sentences import FOR_THESE_CUTS
 from reducts.report.terminal import plain
 from reducts.support.errors import import_extra
 lazy from reducts.analysis.curve import Tradeoff
+lazy from reducts.api.selection import Selection
 
-_VERBATIM: frozendict[str, Any] = frozendict(
-    parse_math=False, usetex=False
-)  # A $ in a user's name is no formula.
+# A $ in a user's name is no formula.
+_VERBATIM: frozendict[str, Any] = frozendict(parse_math=False, usetex=False)
 _FEW_POINTS = 25  # up to which each is marked
+_MANY_COLUMNS = 40  # from which an axis of sizes is logarithmic
+_BAR_STEP = 0.45  # between the bars of a critical-difference diagram, in lines of text
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -46,7 +49,7 @@ def svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def _export(figure: Figure, file: Any, **settings: Any) -> None:
+def _export(figure: Figure, file: Path | BytesIO, **settings: Any) -> None:
     for text in figure.findobj(Text):
         text.set_text(plain(text.get_text()))  # XML cannot hold control characters.
     # A name may be in any script. In SVG it stays text, for the viewer's fonts to show.
@@ -58,7 +61,7 @@ def _export(figure: Figure, file: Any, **settings: Any) -> None:
 def draw(plot: Plot | RankPlot) -> Figure:
     """One of a study's plots, as a grid of panels over one legend."""
     if isinstance(plot, RankPlot):
-        return draw_ranks(plot, new_figure)
+        return _draw_ranks(plot)
     across = ceil(sqrt(len(plot.panels)))
     down = ceil(len(plot.panels) / across)
     figure = new_figure(max(6.5, 3.6 * across + 1.8), max(4, 2.6 * down + 0.9))
@@ -71,6 +74,7 @@ def draw(plot: Plot | RankPlot) -> Figure:
         for name, (x, y) in lines.items():
             [drawn[name]] = axes.plot(x, y, marker="." if len(x) <= _FEW_POINTS else "", **styles[name])
         axes.set_title(panel, fontsize="medium", **_VERBATIM)
+        axes.locator_params("x", integer=True)
         _tidy(axes)
     figure.suptitle(plot.title, **_VERBATIM)
     figure.supxlabel(plot.x_label, fontsize="medium", **_VERBATIM)
@@ -80,6 +84,41 @@ def draw(plot: Plot | RankPlot) -> Figure:
     for text, name in zip(legend.get_texts(), drawn, strict=True):
         text.set(text=name, **_VERBATIM)
     return figure
+
+
+def _draw_ranks(plot: RankPlot) -> Figure:
+    """Critical-difference diagrams: methods on a line by mean rank, joined where they do not differ."""
+    across = min(2, len(plot.panels))
+    down = ceil(len(plot.panels) / across)
+    methods = max(len(ranks.by_method) for ranks in plot.panels.values())
+    figure = new_figure(6.5 * across, 0.7 + down * (1.5 + 0.22 * methods))
+    for place, (panel, ranks) in enumerate(plot.panels.items(), 1):
+        axes = figure.add_subplot(down, across, place)
+        axes.set_title(f"{panel} (CD {ranks.critical_difference:.2f})", fontsize="medium", **_VERBATIM)
+        _draw_diagram(axes, ranks)
+    figure.suptitle(plot.title, **_VERBATIM)
+    figure.supxlabel(
+        "Rank 1 is best. A bar joins methods within the critical difference (CD).", fontsize="small"
+    )
+    return figure
+
+
+def _draw_diagram(axes: Axes, ranks: Ranks) -> None:
+    ordered, cliques = sorted(ranks.by_method.items(), key=lambda item: item[1]), ranks.cliques()
+    count, first_line = len(ordered), 1 + _BAR_STEP * len(cliques)
+    left, right, on_left = 1 - 0.05 * count, 1.05 * count, ceil(count / 2)
+    for place, (method, rank) in enumerate(ordered):
+        is_left = place < on_left
+        edge, depth = (left, first_line + place) if is_left else (right, first_line + count - 1 - place)
+        axes.plot([rank, rank, edge], [0, depth, depth], color="grey", linewidth=1, clip_on=False)
+        side = "right" if is_left else "left"
+        axes.text(edge, depth, f" {method} ({rank:.2f}) ", ha=side, va="center", **_VERBATIM)
+    for line, (low, high) in enumerate(cliques, 1):
+        axes.plot([low, high], [_BAR_STEP * line] * 2, color="C0", linewidth=4, marker="s", markersize=3)
+    axes.set(xlim=(left, right), ylim=(first_line + on_left, 0), xticks=range(1, count + 1), yticks=[])
+    axes.xaxis.tick_top()
+    axes.spines["top"].set_bounds(1, count)
+    axes.spines[["left", "right", "bottom"]].set_visible(False)
 
 
 def draw_tradeoff(curve: Tradeoff) -> Figure:
@@ -103,12 +142,33 @@ def draw_tradeoff(curve: Tradeoff) -> Figure:
         if chosen := [place for place, p in zip(places, curve.points, strict=True) if p.proven == proven]:
             axes.plot(*zip(*chosen, strict=True), "o", color="C0", markerfacecolor=fill, label=label)
     axes.set(ylabel="errors") if by_errors else axes.set(ylabel="dependency", ylim=(-0.03, 1.05))
+    axes.locator_params("x", integer=True)
     _tidy(axes)
     axes.legend(loc="upper right" if by_errors else "lower right", frameon=False)
     return figure
 
 
-def _tidy(axes: Any) -> None:
-    axes.xaxis.get_major_locator().set_params(integer=True)
+def draw_selection(selection: Selection) -> Figure:
+    """The held-out score against the size or the price."""
+    evidence, curve = selection.evidence, selection.curve
+    assert evidence is not None
+    figure = new_figure(6.5, 3.4)
+    axes = figure.add_subplot(
+        xlabel="cost" if selection.priced else "columns", ylabel=f"held-out {METRICS[evidence.metric]}"
+    )
+    if not selection.priced and curve[0].cost and curve[-1].cost >= _MANY_COLUMNS:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    else:
+        axes.locator_params("x", integer=not selection.priced)
+    axes.axhline(100 * (evidence.full_score or 0), color="grey", linestyle=":", label="all columns")
+    axes.plot([point.cost for point in curve], [100 * (point.score or 0) for point in curve], ".-")
+    axes.plot(selection.cost, 100 * evidence.score, "o", color="C1", markersize=9, label="kept")
+    _tidy(axes)
+    axes.legend(loc="lower right", frameon=False)
+    return figure
+
+
+def _tidy(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

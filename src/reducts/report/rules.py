@@ -1,14 +1,12 @@
 """Rules in plain words, for the terminal and for the page alike."""
 
 from reducts.report import evidence as evidence_words
-from reducts.report.sentences import percent
+from reducts.report.sentences import Grid, percent
 from reducts.rules.rule import DOUBLING, amount
 from reducts.support.words import counted, listed
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.rule_set import RuleSet
-
-type Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row
 
 LEGEND = (
     "Rate: the share of a rule's rows that have its class. Base rate: that share among all rows. "

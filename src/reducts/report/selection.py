@@ -1,27 +1,20 @@
 """A selection in plain words: what to keep, what that saves, what is lost, and how sure that is."""
 
 from math import ceil, floor, log10
-from typing import Any
-
-lazy from matplotlib.figure import Figure
 
 from reducts.predict.options import FEW_ROWS, TOLERATED
 from reducts.report import evidence as evidence_words
 from reducts.report.evidence import METRICS, points
-from reducts.report.sentences import percent
+from reducts.report.sentences import Grid, percent
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 lazy from reducts.api.selection import Selection
 lazy from reducts.predict.evidence import Evidence
-lazy from reducts.report.plots import new_figure
-
-type Cells = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers and rows
 
 MODELS = frozendict(ensemble="an ensemble of randomised trees", linear="a linear fit")
 _NAMED = 6  # columns in one cell
 _FEW_OF_A_CLASS = 20  # rows; with fewer, the share found is uncertain by some 20 points
-_WORSE_RECALL = 0.1
-_MANY_POINTS = 40  # columns, from which the plot's axis is logarithmic
+_WORSE_RECALL = 0.1  # a drop in the share found that is worth a warning
 
 
 def amount(cost: float) -> str:
@@ -65,7 +58,7 @@ def verdict(selection: Selection) -> list[str]:
 
 
 def _rows_needed(evidence: Evidence) -> list[str]:
-    """The interval narrows as the root of the rows."""
+    """How many rows would settle an open verdict: the interval narrows as their square root grows."""
     if evidence.loss_interval is None or evidence.rows < FEW_ROWS or not evidence.max_loss:
         return []
     low, high = evidence.loss_interval
@@ -93,7 +86,7 @@ def _weak_classes(evidence: Evidence) -> list[str]:
     return lines
 
 
-def kept_table(selection: Selection) -> Cells:
+def kept_table(selection: Selection) -> Grid:
     """The kept columns, the most useful first."""
     rows = [(unit, name) for unit in selection.bought for name in unit.attributes]
     names = [name for _, name in rows]
@@ -102,7 +95,7 @@ def kept_table(selection: Selection) -> Cells:
         table["group"] = ["" if unit.name == name else unit.name for unit, name in rows]
     if selection.priced:  # A group's price stands beside its first column.
         table["cost"] = [amount(unit.cost) if name == unit.attributes[0] else "" for unit, name in rows]
-    return _cells(table | _steadiness(selection, names))
+    return _grid(table | _steadiness(selection, names))
 
 
 def _steadiness(selection: Selection, names: list[str]) -> dict[str, list[str]]:
@@ -115,15 +108,15 @@ def _steadiness(selection: Selection, names: list[str]) -> dict[str, list[str]]:
     return table
 
 
-def others_table(selection: Selection) -> Cells:
+def others_table(selection: Selection) -> Grid:
     """The columns that some folds chose, and the answer lacks."""
     kept = set(selection.attributes)
     shares = {name: share for name, share in selection.frequency.items() if share and name not in kept}
     names = sorted(shares, key=shares.__getitem__, reverse=True)
-    return _cells({"column": names, "share of folds": [percent(shares[name]) for name in names]})
+    return _grid({"column": names, "share of folds": [percent(shares[name]) for name in names]})
 
 
-def curve_table(selection: Selection) -> Cells:
+def curve_table(selection: Selection) -> Grid:
     """The score at each size or price, with each set written as a change to the one above."""
     curve = selection.curve
     if selection.evidence is None or len(curve) < 2:
@@ -135,7 +128,7 @@ def curve_table(selection: Selection) -> Cells:
     table[""] = ["kept" * point.kept for point in curve]
     before = [(), *(point.attributes for point in curve)]
     table["which"] = [_change(old, point.attributes) for old, point in zip(before, curve, strict=False)]
-    return _cells(table)
+    return _grid(table)
 
 
 def _change(before: tuple[str, ...], after: tuple[str, ...]) -> str:
@@ -147,27 +140,5 @@ def _change(before: tuple[str, ...], after: tuple[str, ...]) -> str:
     return "; ".join([f"+ {added}"] * bool(added) + [f"without {dropped}"] * bool(dropped))
 
 
-def _cells(table: dict[str, list[str]]) -> Cells:
+def _grid(table: dict[str, list[str]]) -> Grid:
     return tuple(table), list(zip(*table.values(), strict=True))
-
-
-def draw_curve(selection: Selection) -> Figure:
-    """The held-out score against the size or the price."""
-    evidence, curve = selection.evidence, selection.curve
-    assert evidence is not None
-    figure = new_figure(6.5, 3.4)
-    axes: Any = figure.add_subplot(
-        xlabel="cost" if selection.priced else "columns", ylabel=f"held-out {METRICS[evidence.metric]}"
-    )
-    if not selection.priced and curve[0].cost and curve[-1].cost >= _MANY_POINTS:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-    else:
-        axes.xaxis.get_major_locator().set_params(integer=not selection.priced)
-    axes.axhline(100 * (evidence.full_score or 0), color="grey", linestyle=":", label="all columns")
-    axes.plot([point.cost for point in curve], [100 * (point.score or 0) for point in curve], ".-")
-    axes.plot(selection.cost, 100 * evidence.score, "o", color="C1", markersize=9, label="kept")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
-    axes.legend(loc="lower right", frameon=False)
-    return figure

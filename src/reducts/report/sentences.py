@@ -1,10 +1,9 @@
-"""A result in plain words, for the terminal and for the page alike."""
+"""Reducts, checks and curves in plain words, for the terminal and for the page alike."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reducts.report import margins as margins  # Templates reach it as `words.margins`.
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 lazy from reducts.analysis.curve import Point, Tradeoff
@@ -15,14 +14,17 @@ lazy from reducts.problem.question import ClassRows
 lazy from reducts.problem.result import Reduct
 lazy from reducts.problem.statement import RawBest
 
+type Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row
+
 STOPS = frozendict(
     interrupted="The search was interrupted.",
     time_limit="The time limit was reached.",
     max_evaluations="The limit on evaluations was reached.",
     effort="The search used its default effort; a time limit lets it run for longer.",
 )
-FOR_THESE_CUTS = " for these cuts"  # after a claim that a part of the table, cut anew, might belie
-_CLASSES_SHOWN = 8
+# Ends a claim that depends on the binning: fewer columns, binned by themselves, could get other cuts.
+FOR_THESE_CUTS = " for these cuts"
+_CLASSES_SHOWN, _PAIRS_SHOWN, _GROUPS_SHOWN = 8, 3, 10
 _KEPT = frozendict(
     generalized="each row's possible decisions", distribution="each row's shares of the decisions"
 )
@@ -38,7 +40,7 @@ def percent(share: float) -> str:
 
 def answer(result: Reduct) -> str:
     """What the columns achieve."""
-    if sentence := margins.answer(result):
+    if sentence := _answer_with_margin(result):
         return sentence
     length, whole = len(result.attributes), result.dependency == result.full_dependency
     these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
@@ -79,7 +81,7 @@ def proof(result: Reduct) -> str:
         return f"Proven: no set of at most {counted(goal.max_size or 0, 'column')} keeps {more}{scope}."
     if result.optimal:
         enough = "keeps enough" if result.dependency < result.full_dependency else "exists"
-        return f"{cost}Proven: no {better} set {margins.enough(result) or enough}{scope}."
+        return f"{cost}Proven: no {better} set {_enough(result) or enough}{scope}."
     stop = STOPS.get(result.stop_reason, f"The method {result.method} does not seek a proof.")
     if capped:
         return f"Unproven: another set of this size may keep {more}. {stop}"
@@ -105,8 +107,7 @@ def rows(result: Reduct) -> str:
     if result.identical:
         clauses.append(f"{_are(result.identical)} identical to an earlier row, and cannot be told from it")
     if result.contradicted:
-        plain = f"{result.contradicted:,} contradict each other, so no column can decide them"
-        clauses.append(margins.contradicted(result) or plain)
+        clauses.append(_contradicted(result))
     elif result.has_target:
         clauses.append("none contradict each other")
     return "; ".join(clauses) + "."
@@ -159,7 +160,7 @@ def tally(count: int, noun: str, stop_reason: str | None) -> str:
 
 
 def verdict(check: Check) -> str:
-    if sentence := margins.verdict(check):
+    if sentence := _verdict_with_margin(check):
         return sentence
     if check.confused:
         return f"Not a reduct: it confuses rows {pair(check.confused)}, which all columns tell apart."
@@ -199,7 +200,7 @@ def role(role: Role, for_these_cuts: bool) -> tuple[str, ...]:
     return role.name, percent(role.significance), pair(role.separates), substitutes
 
 
-def roles(check: Check) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+def roles(check: Check) -> Grid:
     """The headers and lines of a check's table."""
     if check.error_weight is not None:
         return VOTING_HEADERS, [(each.name, _signed(each.significance)) for each in check.roles]
@@ -247,8 +248,111 @@ def point(point: Point, curve: Tradeoff) -> tuple[str, ...]:
     )
     proof, columns = point_proof(point, curve), listed(point.attributes, most=20)
     if point.errors is not None:
-        return *figures, margins.amount(point.errors), proof, columns
+        return *figures, _weight(point.errors), proof, columns
     whole = point.dependency == curve.full_dependency
     kind = "reduct" if point.is_reduct else "valid" if whole else "approximate"
     by_class = (class_shares(point.by_class, counts=False),) * _has_classes(curve)
     return *figures, f"{point.positive_rows:,}", kind, proof, *by_class, columns
+
+
+def _weight(number: float) -> str:
+    """A count of rows, or a summed weight."""
+    return f"{number:,.2f}".rstrip("0").removesuffix(".")
+
+
+def _answer_with_margin(result: Reduct) -> str | None:
+    """None unless the goal has `max_errors` or `min_distance`."""
+    length, distance = len(result.attributes), result.goal.min_distance
+    these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
+    if result.error_weight is not None:
+        if not length:
+            return f"No column is kept: taking the commonest {result.target} for every row {_errs(result)}."
+        return f"{these} give{s} {result.target} by a majority vote that {_errs(result)}."
+    if distance > 1 and length:
+        unit = "group" if result.goal.groups else "column"
+        failing = f"any one {unit}" if distance == 2 else f"any {distance - 1} {unit}s"
+        where = " wherever the table allows" * (result.unprotected > 0)
+        return f"{these} tell{s} rows apart {_times(distance)}{where}, so that {failing} may fail."
+    return None
+
+
+def _times(distance: int) -> str:
+    return "twice" if distance == 2 else f"{distance} times"
+
+
+def _errs(result: Reduct | Check) -> str:
+    assert result.error_weight is not None and result.full_error_weight is not None
+    if result.error_weight == len(result.errors):
+        own = f"errs on {counted(len(result.errors), 'row')}"
+    else:
+        own = f"errs on {counted(len(result.errors), 'row')}, which weigh {_weight(result.error_weight)}"
+    return f"{own}, against {_weight(result.full_error_weight)} with all columns"
+
+
+def _enough(result: Reduct) -> str | None:
+    """What no better set does, to end the sentence of a proof."""
+    if result.allowed_errors is not None:
+        return f"adds at most {_weight(result.allowed_errors)} to the errors of all columns"
+    return "has that margin" if result.goal.min_distance > 1 else None
+
+
+def _contradicted(result: Reduct) -> str:
+    if result.tolerances:
+        return f"{result.contradicted:,} are within the tolerances of a row with another outcome"
+    if result.inseparable:
+        return f"{result.contradicted:,} cannot be told from a row of another name"
+    return f"{result.contradicted:,} contradict each other, so no column can decide them"
+
+
+def _verdict_with_margin(check: Check) -> str | None:
+    """None where the plain verdict says it all."""
+    if check.error_weight is not None:
+        judged = f"Enough, {_spare(check)}" if check.is_valid else "Not enough"
+        return f"{judged}. Its vote {_errs(check)}, and may err on {_weight(check.allowed_errors or 0)} more."
+    if check.min_distance == 1 and not check.by_group:
+        return None
+    if not check.confused:
+        return f"Enough, {_spare(check)}."
+    if check.min_distance == 1:
+        return None
+    rows = " and ".join(str(row + 1) for row in check.confused)
+    return f"Not enough: rows {rows} are not told apart {_times(check.min_distance)}; more columns can help."
+
+
+def _spare(check: Check) -> str:
+    if not check.redundant:
+        return "with nothing to spare"
+    return f"but it could do without {listed(check.redundant)}" + ", each taken alone" * (
+        len(check.redundant) > 1
+    )
+
+
+def margin_lines(result: Reduct | Check) -> list[str]:
+    """The tolerances, and the rows and names for which the margin could not be had."""
+    found = []
+    if result.tolerances:
+        shown = (
+            f"{name} {given if isinstance(given, str) else format(given, '.4g')}"
+            for name, given in sorted(
+                result.tolerances.items(), key=lambda item: item[0] not in result.attributes
+            )
+        )
+        found.append(f"Differences up to these tell nothing apart: {listed(shown)}.")
+    if result.unprotected:
+        count = "at least " * result.more_unprotected + counted(result.unprotected, "pair")
+        pairs = "; ".join(
+            f"{one + 1} and {other + 1}" for one, other in result.unprotected_pairs[:_PAIRS_SHOWN]
+        )
+        found.append(
+            f"Even all columns give less margin to {count} of rows, such as {pairs}. "
+            "Those need every column in which they differ."
+        )
+    if result.errors:
+        found.append(
+            f"Rows taken for wrong, counted from 1: {listed([str(row + 1) for row in result.errors])}."
+        )
+    if result.inseparable:
+        groups = [" = ".join(map(str, names)) for names in result.inseparable[:_GROUPS_SHOWN]]
+        more = "; and more" * (len(result.inseparable) > _GROUPS_SHOWN)
+        found.append(f"No column separates {'; '.join(groups)}{more}.")
+    return found
