@@ -58,10 +58,37 @@ def test_page(page, run, capsys):
     assert not doctest.DocTestRunner().run(session).failed
 
 
+def cheapest_tests(printed):
+    assert "Fewest tests (proven)" in printed and "Cheapest tests (proven)" in printed
+    fewest, cheapest, nearly = re.findall(r"proven\): (.*)\n  price (\d+), decides (.*)%", printed)
+    assert len(fewest[0].split(", ")) == 4 and int(fewest[1]) >= 95 and fewest[2] == "100.0"
+    assert cheapest[1:] == ("95", "100.0")
+    assert nearly[1] == "47" and 95 <= float(nearly[2]) < 100
+
+
+def own_method(printed):
+    rows = re.findall(r"^(\w+) +(\w+) +mean length +([\d.]+),.* in (\d+)% of the runs", printed, re.MULTILINE)
+    methods, minima = ["hill_climbing", "qssoar", "rfsa", "eerqg", "random"], {"wdbc": 7, "digits": 5}
+    assert [row[:2] for row in rows] == [(table, method) for table in minima for method in methods]
+    assert rows[0][2:] == ("7.00", "100")
+    for table, _, length, at_minimum in rows:
+        assert float(length) >= minima[table]
+        assert (float(length) == minima[table]) == (at_minimum == "100")
+
+
+def pipeline(printed):
+    whole, shortest, predictive = re.findall(r": (\d+) columns, accuracy (.*)%", printed)
+    assert (whole[0], shortest[0]) == ("13", "5") and 2 <= int(predictive[0]) <= 7
+    assert all(float(accuracy) >= 93 for _, accuracy in (whole, shortest, predictive))
+    assert set(re.findall(r"^ ?\d+\. if x\d+ .* then (\d) ", printed, re.MULTILINE)) == {"0", "1", "2"}
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_example(example, capsys):
+    """Each example has a function of its name above, which checks what it prints."""
+    checks = {check.__name__: check for check in (cheapest_tests, own_method, pipeline)}
     runpy.run_path(str(example), run_name="__main__")
-    assert "%" in capsys.readouterr().out
+    checks[example.stem](capsys.readouterr().out)
 
 
 def test_docstrings():
