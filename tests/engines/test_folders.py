@@ -47,7 +47,7 @@ def test_a_note_names_the_files_that_are_passed_over(tmp_path, route):
 @pytest.mark.parametrize("name", ["few.parquet", "few.csv"])
 @pytest.mark.parametrize("classes", [["None", "1", "2"], ["0,125", "1,250", "NA"], ["low", "high", "NA"]])
 def test_output_is_the_same_by_either_route(run, tmp_path, monkeypatch, name, classes):
-    monkeypatch.setattr("reducts.engines.originals._EXAMPLES", 3)
+    monkeypatch.setattr("reducts.engines.output._EXAMPLES", 3)
     lines = ["dose;count;mass;code;version;word;y"]
     lines += [f"{i},250;{i};{i},250 kg;{i};1,{i};w{i % 2};{classes[i % 3]}" for i in range(1, 12)]
     lines += [f"NA;1.250;?;007;1,10;?;{classes[0]}"]

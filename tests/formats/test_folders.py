@@ -8,10 +8,12 @@ import psutil
 import pytest
 
 from reducts import InputError, read_table
+from reducts.engines.output import write_columns
+from reducts.formats.files import as_source
 from reducts.formats.options import FileOptions
 from reducts.formats.parts import parquet_parts
 from reducts.formats.paths import expand, usable_memory
-from reducts.formats.writing import check_output, write_columns
+from reducts.formats.writing import check_output
 
 
 @pytest.fixture
@@ -93,7 +95,9 @@ def test_a_column_of_later_parts_is_kept_and_written(folder, cells, tmp_path):
     root = folder({"1.parquet": {"a": [1], "y": ["p"]}, "2.parquet": {"a": [2.5], "y": ["q"], "new": [3]}})
     table = read_table(root)
     assert (cells(table), [note.kind for note in table.notes]) == ([[1, None, "p"], [2.5, 3, "q"]], ["parts"])
-    write_columns(root, ["a", "y", "new"], tmp_path / "out.parquet", FileOptions())
+    write_columns(
+        as_source(root, FileOptions()), ["a", "new"], ["y"], tmp_path / "out.parquet", FileOptions()
+    )
     assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(1, None, "p"), (2.5, 3, "q")]
     with pytest.raises(InputError, match="it is the input"):
         check_output(root / "2.parquet", [root])

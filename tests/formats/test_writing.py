@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from datetime import date, datetime, time, timedelta
@@ -11,15 +12,56 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reducts import InputError, find_reduct, read_table
-from reducts.formats.writing import TABLE_SUFFIXES, check_output, replacing, write_columns, write_frame
+from reducts.engines.output import write_columns
+from reducts.formats.files import as_source
+from reducts.formats.writing import TABLE_SUFFIXES, check_output, replacing, write_frame
 from reducts.tables.options import Reading
 
 TEXT = "code,skip,size,note,y\n007,a,1.50,=1+1,p\n12,b,?,{=2},\n3,c,1e3,it's,q\n"
 KEPT = ["y", "code", "size", "note"]
 
 
+def kept(path, **options):
+    return as_source(path, Reading(**options)).for_writing()
+
+
+def write(path, names, output, **options):
+    write_columns(kept(path, **options), names, ["y"], output, Reading(**options))
+
+
+NUMBERS = "a,b,y\n1.10,7,p\n2.50,?,q\n"
+
+
+def test_a_file_is_not_opened_again(file, tmp_path, either_reader):
+    source = kept(path := file(NUMBERS))
+    path.unlink()
+    for held in source, pickle.loads(pickle.dumps(source)):
+        write_columns(held, ["a", "b"], ["y"], tmp_path / "out.csv", Reading())
+        assert (tmp_path / "out.csv").read_text() == NUMBERS
+
+
+def test_a_source_is_not_written_over_its_file(file):
+    with pytest.raises(InputError, match="it is the input"):
+        write(path := file(NUMBERS), ["a"], path)
+
+
+def test_a_mapped_file_that_was_overwritten_is_refused(file, tmp_path, monkeypatch):
+    monkeypatch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
+    monkeypatch.setattr("reducts.formats.unpacking._WORTH_MAPPING", 1)
+    source = kept(path := file(NUMBERS))
+    path.write_text("")
+    with pytest.raises(InputError, match="has changed since it was read"):
+        write_columns(source, ["a"], ["y"], tmp_path / "out.csv", Reading())
+
+
+def test_the_dates_of_an_arff_file_are_written_as_dates(file, tmp_path, either_reader):
+    source = file("@relation r\n@attribute d date yyyyMMdd\n@attribute y string\n@data\n20240102,p\n")
+    write(source, ["d"], tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(datetime(2024, 1, 2), "p")]
+
+
 def test_csv_keeps_every_row_as_it_was_written(file, tmp_path, either_reader):
-    write_columns(file(TEXT), KEPT, tmp_path / "out.csv", Reading())
+    write(file(TEXT), KEPT, tmp_path / "out.csv")
     assert (
         tmp_path / "out.csv"
     ).read_text() == "code,size,note,y\n007,1.50,=1+1,p\n12,?,{=2},\n3,1e3,it's,q\n"
@@ -27,13 +69,13 @@ def test_csv_keeps_every_row_as_it_was_written(file, tmp_path, either_reader):
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_every_format_reads_back(file, tmp_path, cells, suffix):
-    write_columns(file(TEXT), KEPT, tmp_path / f"out{suffix}", Reading())
+    write(file(TEXT), KEPT, tmp_path / f"out{suffix}")
     table = read_table(tmp_path / f"out{suffix}")
     assert (cells(table), table.unlabelled) == ([["007", 1.5, "=1+1", "p"], ["3", 1000, "it's", "q"]], 1)
 
 
 def test_a_formula_stays_text_in_a_workbook(file, tmp_path):
-    write_columns(file(TEXT), KEPT, tmp_path / "out.xlsx", Reading())
+    write(file(TEXT), KEPT, tmp_path / "out.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [(sheet[at].value, sheet[at].data_type) for at in ("A2", "B2", "C2", "C3")] == [
         ("007", "s"),
@@ -44,7 +86,7 @@ def test_a_formula_stays_text_in_a_workbook(file, tmp_path):
 
 
 def test_infinity_survives_a_workbook(file, tmp_path, cells):
-    write_columns(file("a,y\ninf,p\n1.5,q\n"), ["a", "y"], tmp_path / "out.xlsx", Reading())
+    write(file("a,y\ninf,p\n1.5,q\n"), ["a", "y"], tmp_path / "out.xlsx")
     assert cells(read_table(tmp_path / "out.xlsx")) == [[float("inf"), "p"], [1.5, "q"]]
 
 
@@ -59,7 +101,7 @@ def test_parquet_keeps_its_types(tmp_path):
         {"day": [date(2024, 1, 1), None], "n": pl.Series([1, None], dtype=pl.Int16), "y": ["1", "2"]}
     )
     frame.write_parquet(tmp_path / "in.parquet")
-    write_columns(tmp_path / "in.parquet", frame.columns, tmp_path / "out.parquet", Reading())
+    write(tmp_path / "in.parquet", frame.columns, tmp_path / "out.parquet")
     written = pl.read_parquet(tmp_path / "out.parquet")
     assert written.equals(frame) and written.schema == frame.schema
 
@@ -123,7 +165,7 @@ AWKWARD = {
 @pytest.mark.parametrize("values", AWKWARD.values(), ids=AWKWARD)
 def test_awkward_values_read_back(tmp_path, cells, values, suffix):
     pl.DataFrame({"a": values, "y": ["p", "q"]}).write_parquet(source := tmp_path / "in.parquet")
-    write_columns(source, ["a", "y"], tmp_path / f"out{suffix}", Reading())
+    write(source, ["a", "y"], tmp_path / f"out{suffix}")
     assert cells(read_table(tmp_path / f"out{suffix}")) == cells(read_table(source))
 
 
@@ -137,13 +179,13 @@ def test_nanoseconds_stay_apart(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_decimal_commas_read_back(file, tmp_path, cells, suffix):
     source = file("a;b;c;skip;y\n1,250;1.200;2,500 €;0,5;p\n2,125;950;3,125 €;1;q\n")
-    write_columns(source, ["a", "b", "c", "y"], tmp_path / f"out{suffix}", Reading())
+    write(source, ["a", "b", "c", "y"], tmp_path / f"out{suffix}")
     assert cells(read_table(tmp_path / f"out{suffix}")) == [[1.25, 1200, 2.5, "p"], [2.125, 950, 3.125, "q"]]
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffix):
-    write_columns(file("v,y\n1.10,p\n1.1,q\n"), ["v", "y"], tmp_path / f"out{suffix}", Reading(nominal=["v"]))
+    write(file("v,y\n1.10,p\n1.1,q\n"), ["v", "y"], tmp_path / f"out{suffix}", nominal=["v"])
     assert cells(table(tmp_path / f"out{suffix}", nominal=["v"])) == [["1.10", "p"], ["1.1", "q"]]
     if suffix in (".parquet", ".arff"):  # They can say so themselves.
         assert cells(table(tmp_path / f"out{suffix}")) == [["1.10", "p"], ["1.1", "q"]]
@@ -152,30 +194,30 @@ def test_a_nominal_column_keeps_its_spelling(file, tmp_path, table, cells, suffi
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_none_reads_back_as_a_class_and_as_a_missing_number(file, tmp_path, cells, suffix):
     source = file("v;x;y\nNone;0,5;None\n1;1;1\n2;1;2\n3;1;NA\n")
-    write_columns(source, ["v", "y"], tmp_path / f"out{suffix}", Reading(), [read_table(source).target])
+    write(source, ["v", "y"], tmp_path / f"out{suffix}")
     assert cells(read_table(tmp_path / f"out{suffix}")) == [[None, "None"], [1, "1"], [2, "2"]]
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_a_missing_outcome_does_not_become_a_class(file, tmp_path, cells, suffix):
     source, output = file("v,y\nNA,ill\nEU,well\nUS,NA\nEU,N/A\n"), tmp_path / f"out{suffix}"
-    write_columns(source, ["v", "y"], output, Reading(), [read_table(source).target])
+    write(source, ["v", "y"], output)
     assert cells(read_table(output)) == [["NA", "ill"], ["EU", "well"]]
 
 
 @pytest.mark.parametrize("suffix", TABLE_SUFFIXES)
 def test_quantities_with_a_decimal_comma_read_back(file, tmp_path, suffix):
     source = file("w;x;y\n" + "".join(f"{n},250 kg;0,5;{n > 20}\n" for n in range(1, 41)))
-    write_columns(source, ["w", "y"], tmp_path / f"out{suffix}", Reading())
+    write(source, ["w", "y"], tmp_path / f"out{suffix}")
     assert find_reduct(tmp_path / f"out{suffix}").bins == find_reduct(source).bins == {"w": (21,)}
 
 
 def test_a_value_that_would_read_as_missing_is_refused(file, tmp_path, cells):
     source = file("@relation r\n@attribute a {'?'}\n@attribute y {p,q}\n@data\n'?',p\n?,q\n")
-    write_columns(source, ["a", "y"], tmp_path / "out.arff", Reading())
+    write(source, ["a", "y"], tmp_path / "out.arff")
     assert cells(read_table(tmp_path / "out.arff")) == [["?", "p"], [None, "q"]]
     with pytest.raises(InputError, match="would read as missing"):
-        write_columns(source, ["a", "y"], tmp_path / "out.csv", Reading())
+        write(source, ["a", "y"], tmp_path / "out.csv")
 
 
 FULL_DISK = """

@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from reducts.formats.typed_headers import read_declared
-from reducts.schema.source import Block, Labels, Source, check_size, distinct_names, without
+from reducts.schema.source import Block, Cells, Labels, Source, check_size, distinct_names, without
 from reducts.schema.spelling import Marks
 from reducts.schema.table import locate
 from reducts.support.errors import InputError
@@ -72,17 +72,27 @@ def read_arff(data: bytes, marks: Marks | None) -> Source:
         source = Source(names, _read_rows(lines, defaults), declared)
     else:
         source = read_declared(data, start, ",", names, declared, _MISSING, marks).as_written(date_formats)
-    for position, pattern in date_formats.items():
-        _parse_dates(source, position, pattern)
+    source.blocks = _with_dates(source.blocks, date_formats, names)
+    if reread := source.reread:
+        source.reread = lambda positions: _with_dates(reread(positions), date_formats, names)
     exact = frozenset(position for position in range(len(names)) if declared.get(position) != "numeric")
     return replace(source, targets=targets, decimal=".", exact=exact)
 
 
-def _parse_dates(source: Source, position: int, pattern: str) -> None:
-    """Put moments in place of the texts of one column."""
-    held, cells = next(block for block in source.blocks if position in block[0])
+def _with_dates(blocks: list[Block], patterns: dict[int, str], names: Sequence[str]) -> list[Block]:
+    """The blocks with moments in place of the texts of the columns that have a date pattern."""
+    dates: list[Block] = [
+        ([position], _moments(cells, j, patterns[position], names[position]))
+        for positions, cells in blocks
+        for j, position in enumerate(positions)
+        if position in patterns
+    ]
+    return [*without(blocks, set(patterns)), *dates]
+
+
+def _moments(cells: Cells, j: int, pattern: str, name: str) -> np.ndarray:
     assert isinstance(cells, Labels)
-    used, ids = np.unique(cells.ids[:, held.index(position)], return_inverse=True)
+    used, ids = np.unique(cells.ids[:, j], return_inverse=True)
     form = re.sub(r"'([^']*)'|([A-Za-z])\2*", _date_field, pattern.replace("%", "%%"))
     moments = np.full(len(used), np.datetime64("NaT", "us"))
     for i, text in enumerate(cells.distinct[i] for i in used):
@@ -91,9 +101,8 @@ def _parse_dates(source: Source, position: int, pattern: str) -> None:
                 moment = datetime.strptime(text.strip(), form)
                 moments[i] = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
         except (ValueError, re.error) as error:
-            name = source.names[position]
             raise InputError(f"{text!r} in {name!r} is not a date of the form {pattern!r}") from error
-    source.blocks = [*without(source.blocks, {position}), ([position], moments[ids][:, None])]
+    return moments[ids][:, None]
 
 
 def _date_field(match: re.Match[str]) -> str:

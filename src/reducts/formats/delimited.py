@@ -19,6 +19,7 @@ from reducts.formats.dialect import Dialect, find_dialect, misquoted, outside_qu
 from reducts.formats.layout import REPEATED_HEADER, is_like
 from reducts.formats.naming import with_names
 from reducts.formats.options import FileOptions
+from reducts.formats.unpacking import check_unchanged
 from reducts.schema.source import Block, Labels, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import DefaultNames
@@ -56,6 +57,7 @@ def read_body(data: bytes, dialect: Dialect, marks: Marks | None) -> Source:
 
 
 def _text_blocks(data: bytes, dialect: Dialect, positions: Sequence[int]) -> list[Block]:
+    check_unchanged(data)
     return large_text.blocks_of(text_frame(data, dialect, set()), positions)
 
 

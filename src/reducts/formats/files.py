@@ -30,22 +30,22 @@ _WITH_HEADERS = frozendict(ARFF=read_arff, Rseslib=read_rseslib, Orange=read_ora
 _OF_RECORDS = frozendict(JSON=read_json, FASTA=read_fasta, svmlight=read_svmlight)
 
 
-def as_source(X: Any, options: Any, *, verbatim: bool = False) -> Source:
+def as_source(X: Any, options: Any) -> Source:
     """The cells of any input. `options` is a group with `missing_values`, and perhaps those for files."""
     if isinstance(X, Source):
         return X
     if not isinstance(options, FileOptions):
         options = FileOptions(missing_values=options.missing_values)
     if isinstance(X, str | os.PathLike):
-        return read_source(X, options, verbatim=verbatim)
+        return read_source(X, options)
     return _finished(from_memory(X), options)
 
 
-def read_source(path: Any, options: FileOptions, *, verbatim: bool = False) -> Source:
-    """The cells of a file, a folder or a pattern. `verbatim` keeps text as it is written."""
+def read_source(path: Any, options: FileOptions) -> Source:
+    """The cells of a file, a folder or a pattern."""
     name = os.fspath(path)
     file = Path(name).expanduser()
-    marks = None if verbatim or options.transpose else Marks(options.missing_values)
+    marks = None if options.transpose else Marks(options.missing_values)
     if name == "-":
         with reading("standard input"):
             return _finished(_parse(contents(None), options, marks), options)
@@ -54,21 +54,21 @@ def read_source(path: Any, options: FileOptions, *, verbatim: bool = False) -> S
         return _finished(from_memory(dict(zip(names, zip(*rows, strict=True), strict=True))), options)
     if os.path.exists(file) and not file.is_dir():  # noqa: PTH110 - Path.exists raises for a name too long.
         with reading(name):
-            return _finished(_parse(contents(file), options, marks), options)
+            return _finished(_parse(contents(file), options, marks), options, file.absolute())
     paths, root = expand(name)
     if not paths:
         hint = "" if file.suffix else f"; the embedded tables are {', '.join(EMBEDDED)}"
         raise InputError(f"there is no file {name!r}{hint}")
     source = read_parts(paths, root, options, marks)
     source.notes += passed_over(name, paths)
-    return _finished(source, options)
+    return _finished(source, options, file.absolute())
 
 
-def _finished(source: Source, options: FileOptions) -> Source:
+def _finished(source: Source, options: FileOptions, path: Path | None = None) -> Source:
     decimal = options.decimal or source.decimal
     if options.transpose:
         source = replace(transposed(source), notes=source.notes)
-    source.decimal = decimal
+    source.decimal, source.path = decimal, path
     return source
 
 

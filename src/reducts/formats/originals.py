@@ -1,8 +1,9 @@
 """The columns of a source as Polars series, such that a file of them is read as the source was."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,50 +13,61 @@ from reducts.schema.column_type import ColumnType
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.inference import infer, infer_leniently
 from reducts.schema.numbers import other_mark
-from reducts.schema.source import Labels, Source
+from reducts.schema.source import Cells, Labels, Source
 from reducts.schema.spelling import Marks, as_text, tidied
 from reducts.schema.table import Column
 from reducts.support.errors import InputError
+from reducts.support.forks import require_polars
 
 _MARK_IN_NUMBER = re.compile(r"(?<![^\W\d])[.,](?=\d)")  # not those of n.a. or Rs.450
 
 
-def original_columns(
-    source: Source,
-    options: Any,
-    names: Sequence[str],
-    typed: bool,
-    quotes_marks: bool,
-    decisions: Sequence[Column],
-) -> list[pl.Series]:
-    """The named columns, in the source's order, but with a declared decision last, where a reader looks."""
+def has_types(path: Path) -> bool:
+    """Whether the format that a path names tells numbers and missing cells from text."""
+    return path.suffix.lower() not in (".csv", ".tsv")
+
+
+def output_order(source: Source, names: Collection[str]) -> list[int]:
+    """The positions of these columns, but with a declared decision last, where a reader looks for it."""
     wanted = set(names)
+    positions = (position for position, name in enumerate(source.names) if name in wanted)
+    return sorted(positions, key=lambda position: position in source.targets)
+
+
+def original_frame(
+    source: Source, positions: Sequence[int], path: Path, options: Any, decisions: Sequence[Column] = ()
+) -> pl.DataFrame:
+    """Some columns with all their rows, as a file at `path` must hold them to be read as the source was.
+
+    `decisions` are the columns of the outcome, which takes other words for missing than attributes do.
+    """
+    require_polars()
+    source, typed = source.verbatim(positions), has_types(path)
     worded = {column.name: column for column in decisions if column.kind == "text"}
     nominal = positions_among(getattr(options, "nominal", None), source.names, source.targets)
     declared = Declared(source, options.missing_values, nominal)
-    columns = {}
-    for positions, cells in source.blocks:
-        for j, position in enumerate(positions):
-            if (name := source.names[position]) not in wanted:
-                continue
-            if source.frame is not None:
-                series = source.frame[:, position]
-            elif isinstance(cells, Labels):
-                series = _series(cells, j, declared[position], typed, has_classes=name in worded)
-            else:
-                series = pl.Series(cells[:, j], nan_to_null=True)
-            if typed and name in worded and worded[name].also_missing:
-                series = _without_missing_words(series, worded[name])
-            series = series.alias(name)
-            if position in source.exact and not quotes_marks:
-                _refuse_marks(series, Marks(options.missing_values))
-            is_nominal = typed and series.dtype == pl.String and declared[position].declared == "nominal"
-            columns[position] = series.cast(pl.Categorical) if is_nominal else series
-    return [columns[position] for position in sorted(columns, key=lambda p: (p in source.targets, p))]
+    places = {position: (cells, j) for held, cells in source.blocks for j, position in enumerate(held)}
+    columns = []
+    for position in positions:
+        name, given = source.names[position], declared[position]
+        if source.frame is not None:
+            series = source.frame[:, position]
+        else:
+            series = _series(*places[position], given, typed, has_classes=name in worded)
+        if typed and name in worded and worded[name].also_missing:
+            series = _without_missing_words(series, worded[name])
+        series = series.alias(name)
+        if position in source.exact and path.suffix.lower() != ".arff":  # Only ARFF can quote a mark.
+            _refuse_marks(series, Marks(options.missing_values))
+        is_nominal = typed and series.dtype == pl.String and given.declared == "nominal"
+        columns.append(series.cast(pl.Categorical) if is_nominal else series)
+    return pl.DataFrame(columns)
 
 
-def _series(cells: Labels, j: int, given: ColumnType, typed: bool, has_classes: bool) -> pl.Series:
+def _series(cells: Cells, j: int, given: ColumnType, typed: bool, has_classes: bool) -> pl.Series:
     """With `has_classes` the texts stay, since `None` beside 1 and 2 is then no missing number."""
+    if not isinstance(cells, Labels):
+        return pl.Series(cells[:, j], nan_to_null=True)
     used, ids = np.unique(cells.ids[:, j], return_inverse=True)
     distinct = [cells.distinct[i] for i in used]
     texts = [as_text(cell) for cell in distinct]

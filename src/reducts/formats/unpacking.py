@@ -2,8 +2,10 @@
 
 import io
 import mmap
+import os
 import re
 import sys
+import weakref
 import zipfile
 from collections.abc import Iterator
 from compression import bz2, gzip, lzma, zlib, zstd
@@ -37,14 +39,34 @@ _WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
 class Mapped(mmap.mmap):
     """A file in memory without a copy, which would add a fifth to the time of reading it."""
 
-    path: Path
+    file: io.FileIO  # Polars maps it too. It stays open, so renaming or deleting it does no harm.
+    stamp: tuple[int, int]
+
+    @classmethod
+    def of(cls, path: Path) -> Mapped:
+        file = io.FileIO(path)
+        mapped = cls(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped.file, mapped.stamp = file, _stamp(file)
+        weakref.finalize(mapped, file.close)
+        return mapped
 
     def isascii(self) -> bool:
         return bool(np.frombuffer(self, np.uint8).max() < 128)
 
 
-def for_polars(data: Any) -> Any:
-    return data.path if isinstance(data, Mapped) else data
+def _stamp(file: io.FileIO) -> tuple[int, int]:
+    status = os.fstat(file.fileno())
+    return status.st_size, status.st_mtime_ns
+
+
+def check_unchanged(data: bytes | Mapped) -> None:
+    """A mapping shows whatever has been written to its file since, and faults beyond the file's new end."""
+    if isinstance(data, Mapped) and _stamp(data.file) != data.stamp:
+        raise InputError(f"{str(data.file.name)!r} has changed since it was read; read it again")
+
+
+def for_polars(data: bytes | Mapped) -> bytes | io.FileIO:
+    return data.file if isinstance(data, Mapped) else data
 
 
 def contents(path: Path | None) -> Any:
@@ -56,9 +78,7 @@ def contents(path: Path | None) -> Any:
         return _unpacked(path.read_bytes())
     if size > usable_memory():
         raise InputError(f"the file has {size / 1e9:.1f} GB, which is too much for this machine's memory")
-    with path.open("rb") as file:
-        mapped: Any = Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
-    mapped.path = path.absolute()
+    mapped: Any = Mapped.of(path)
     return _unpacked(mapped)
 
 

@@ -11,13 +11,12 @@ from typing import Any
 lazy import polars as pl
 
 from reducts.support.errors import InputError
+lazy from reducts.formats import originals
 lazy from reducts.formats.files import as_source
 lazy from reducts.formats.options import FileOptions
-lazy from reducts.formats.originals import original_columns
 lazy from reducts.formats.paths import expand
 lazy from reducts.formats.writers import WRITERS
 lazy from reducts.schema.table import Column
-lazy from reducts.support.forks import require_polars
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")
 PAGE_SUFFIXES = (".html", ".htm")
@@ -85,31 +84,15 @@ def write_frame(frame: pl.DataFrame, path: Any) -> None:
 def write_columns(
     X: Any, names: Sequence[str], path: Any, options: FileOptions, decisions: Sequence[Column] = ()
 ) -> None:
-    """Write some columns of an input, in its order, with all its rows and their original values.
-
-    `decisions` are those of the table, which take other words for missing than attributes do.
-    """
+    """Read an input, and write some of its columns."""
     check_output(path, [X])
-    suffix = Path(path).suffix.lower()
-    typed = suffix not in (".csv", ".tsv")
-    write_frame(original_frame(X, options, names, typed, suffix == ".arff", decisions), path)
+    source = as_source(X, options)
+    positions = originals.output_order(source, names)
+    write_frame(originals.original_frame(source, positions, Path(path), options, decisions), path)
 
 
-def original_frame(
-    X: Any,
-    options: Any,
-    names: Sequence[str] | None = None,
-    typed: bool = False,
-    quotes_marks: bool = True,
-    decisions: Sequence[Column] = (),
-) -> pl.DataFrame:
-    """The cells of an input as they are written.
-
-    `typed` turns the text of plain numbers into numbers. Unless the output `quotes_marks`, a value that it
-    could not tell from a missing cell is refused.
-    """
-    require_polars()
-    source = as_source(X, options, verbatim=True)
-    return pl.DataFrame(
-        original_columns(source, options, names or source.names, typed, quotes_marks, decisions)
-    )
+def original_frame(X: Any, options: Any, typed: bool, decisions: Sequence[Column]) -> pl.DataFrame:
+    """Read an input, and give all its columns."""
+    source = as_source(X, options)
+    positions, like = originals.output_order(source, source.names), Path("t.arff" if typed else "t.csv")
+    return originals.original_frame(source, positions, like, options, decisions)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,10 @@ type Block = tuple[Sequence[int], Cells]  # positions, and their cells
 
 @dataclass(eq=False)
 class Source:
-    """Named columns, held in blocks of one type each."""
+    """Named columns, held in blocks of one type each.
+
+    Blocks may have lost a spelling (1.10) or a type (Int16). `reread` or `frame` then has the original cells.
+    """
 
     names: Sequence[str]
     blocks: list[Block]
@@ -57,6 +61,7 @@ class Source:
     exact: frozenset[int] = frozenset()  # where missing cells are None already, so that `?` is a value
     missing: str | None = None  # "wildcard" if the format means a missing cell to match anything
     reread: Callable[[Sequence[int]], list[Block]] | None = None  # the text of columns parsed as numbers
+    path: Path | None = None  # the file, folder or pattern that was read, which no output may replace
 
     @property
     def height(self) -> int:
@@ -76,6 +81,20 @@ class Source:
         if self.reread is None or not wanted:
             return self
         return replace(self, blocks=[*without(self.blocks, wanted), *self.reread(sorted(wanted))])
+
+    def verbatim(self, positions: Sequence[int] | None = None) -> Source:
+        """With the original text of at least these columns, by default of all."""
+        if self.reread is None:
+            return self
+        wanted = range(len(self.names)) if positions is None else positions
+        return replace(self, blocks=self.reread(wanted), reread=None)
+
+    def for_writing(self) -> Source:
+        """With only what writing the original cells needs, so that keeping it costs little memory."""
+        return self if self.frame is None and self.reread is None else replace(self, blocks=[])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.verbatim())  # `reread` may hold an open file.
 
 
 def without(blocks: list[Block], unwanted: set[int]) -> list[Block]:

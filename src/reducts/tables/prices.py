@@ -19,7 +19,7 @@ _NAME_HEADINGS = ("column", "attribute", "feature", "variable", "name", "test") 
 
 def read_costs(path: str) -> dict[str, Any]:
     """The cost of each name. The file may have a header, and its columns any order."""
-    source = as_source(path, FileOptions(), verbatim=True)
+    source = as_source(path, FileOptions()).verbatim()
     if len(source.names) < 2:
         raise InputError(f"{path} must have two columns, a name and a cost")
     columns = _texts(source)
