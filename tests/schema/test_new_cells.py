@@ -47,6 +47,14 @@ def test_the_learnt_cells_get_their_own_codes_back(table):
         assert (new.codes.tolist(), new.notes) == (loaded.codes.tolist(), ())
 
 
+def test_a_table_gets_the_codes_of_its_cells(table, weights):
+    cells = {"k": ["b", None, "z", "a"], "w": [61, 95, None, 70]}
+    from_table = read_rows(table(cells, [0, 1, 0, 1], as_is=True), weights.columns)
+    assert from_table.codes.tolist() == [[0, 1], [1, 2], [2, 2], [0, 0]]
+    assert from_table.codes.tolist() == read_rows(cells, weights.columns).codes.tolist()
+    assert np.argwhere(from_table.missing).tolist() == [[1, 1], [2, 0]]
+
+
 def test_another_unit_is_refused_and_a_bare_number_is_not(weights):
     assert read_rows({"w": ["79", "80kg", ">99 kg"], "k": ["a"] * 3}, weights.columns).codes[
         :, 0

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,26 +18,55 @@ from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.options import CellOptions
 from reducts.schema.source import Cells, Labels, Source
 from reducts.schema.spelling import Marks, general_marks, tidied
-from reducts.schema.table import Column, listed, locate
+from reducts.schema.table import Column, DecisionTable, listed, locate
 from reducts.support.arrays import Flags
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
-from reducts.tables.lookup import look_up
+from reducts.tables.lookup import Lookup, look_up
 
 _MOST_HEADER_ROWS = 2  # of units or remarks, below the names
 _UNIT = re.compile(r"[^\W\d]/[^\W\d]|[°%]|^[(\[]")  # km/h, °C, (kg)
 
 
 @dataclass(frozen=True, eq=False)
-class NewRows:
-    """Rows by columns. A value that a column never held has the code `len(column.values)`."""
+class NewColumn:
+    """The cells of one column of new rows, looked up in the column that was learnt."""
 
-    codes: NDArray[np.uint32]  # An unreadable cell has the code of a missing one.
-    missing: Flags
-    unreadable: Flags
+    cells: Sequence[Any] | NDArray[Any]  # the distinct ones, or an array of all
+    ids: NDArray[np.integer]  # for each row, the index of its cell
+    learnt: Column  # with the marks and the notation of the new input
+    found: Lookup  # for each of `cells`
+    notes: tuple[Note, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """New rows in the codes of learnt columns. The arrays are rows by columns."""
+
+    columns: Sequence[NewColumn]
     is_data: Flags  # for each row: false for a row of units
-    notes: tuple[Note, ...]
+    notes: tuple[Note, ...] = ()
+
+    @cached_property
+    def codes(self) -> NDArray[np.uint32]:
+        """An unseen value has the code `len(column.values)`, and an unreadable cell that of a missing one."""
+        return self._by_row(lambda new: np.minimum(new.found.codes, len(new.learnt.values)), np.uint32)
+
+    @cached_property
+    def missing(self) -> Flags:
+        return self._by_row(lambda new: new.found.missing, np.bool_)
+
+    @cached_property
+    def unreadable(self) -> Flags:
+        return self._by_row(lambda new: new.found.unreadable, np.bool_)
+
+    def _by_row(self, by_cell: Callable[[NewColumn], NDArray[Any]], dtype: type) -> NDArray[Any]:
+        lines: NDArray[Any] = np.zeros((len(self.is_data), len(self.columns)), dtype, order="F")
+        for line, new in zip(lines.T, self.columns, strict=True):
+            if (values := by_cell(new)).any():
+                values.take(new.ids, out=line, mode="clip")
+        return lines
 
 
 def encode_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NDArray[np.uint32]:
@@ -45,34 +75,59 @@ def encode_rows(X: Any, columns: Sequence[Column], options: CellOptions | None =
 
 
 def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NewRows:
-    """The rows of a file, a frame or an array. Columns are found by name if X has names, else by position.
+    """The rows of a file, a frame, an array, a source or a table, in the codes of learnt columns.
 
-    `options` is any group with `missing_values`, and with the options for files where those matter.
+    Columns are found by name if X has names, else by position. A table was checked when it was read, so
+    its rows get no notes.
     """
+    if isinstance(X, DecisionTable):
+        table = X.unbinned or X
+        found = zip(locate([column.name for column in columns], table.names), columns, strict=True)
+        translated = [_translated(table.codes[:, j], table.columns[j], learnt) for j, learnt in found]
+        return NewRows(translated, np.ones(len(table.codes), np.bool_))
     options = options or CellOptions()
-    source, positions, readers = prepared(as_source(X, options), columns, options)
-    codes = np.empty((source.height, len(columns)), np.uint32, order="F")
-    missing, unreadable = (np.zeros(codes.shape, bool, order="F") for _ in range(2))
-    faults, notes = {}, []
-    for j, (cells, ids) in enumerate(distinct_cells(source, positions)):
-        reader, doubts = in_their_date_format(cells, readers[j])
-        found = look_up(cells, reader)
-        codes[:, j] = np.minimum(found.codes, len(reader.values))[ids]
-        missing[:, j] = found.missing[ids]
-        notes += doubts
-        if found.unreadable.any():
-            unreadable[:, j] = found.unreadable[ids]
-            faults[j] = list(dict.fromkeys(tidied([cells[i] for i in np.flatnonzero(found.unreadable)])))
-    is_data = np.ones(source.height, bool)
-    rows = NewRows(codes, missing, unreadable, is_data, ())
-    is_data[: _rows_of_units(source, positions, columns, rows)] = False
-    absent = missing if is_data.all() else missing[is_data]
+    source = as_source(X, options)
+    rows = NewRows(new_columns(source, columns, options), np.ones(source.height, np.bool_))
+    rows.is_data[: _rows_of_units(source, rows)] = False
+    return replace(rows, notes=tuple(dict.fromkeys(_notes_on(rows))))
+
+
+def new_columns(source: Source, columns: Sequence[Column], options: CellOptions) -> list[NewColumn]:
+    """Each learnt column's cells in a source, with no check that they make sense."""
+    source, positions, readers = prepared(source, columns, options)
+    found = []
+    for reader, (cells, ids) in zip(readers, distinct_cells(source, positions), strict=True):
+        learnt, doubts = in_their_date_format(cells, reader)
+        found.append(NewColumn(cells, ids, learnt, look_up(cells, learnt), tuple(doubts)))
+    return found
+
+
+def _translated(codes: NDArray[Any], own: Column, learnt: Column) -> NewColumn:
+    """A column of a table, whose codes stand for distinct values, with the missing one last."""
+    found = look_up(own.known, replace(learnt, lenient=True))
+    gap = np.uint32(len(learnt.values) if learnt.missing is None else learnt.missing)
+    with_gap = Lookup(
+        np.append(found.codes, gap),
+        np.append(found.missing, True),
+        np.append(found.unreadable, False),
+        np.append(found.unseen, False),
+    )
+    return NewColumn(own.values, codes, learnt, with_gap)
+
+
+def _notes_on(rows: NewRows) -> Iterator[Note]:
+    """On doubtful dates, then on empty columns, then on unreadable cells."""
+    is_data = rows.is_data
+    absent = rows.missing if is_data.all() else rows.missing[is_data]
+    for new in rows.columns:
+        yield from new.notes
     for j in np.flatnonzero(absent.all(axis=0) & is_data.any()).tolist():
-        notes.append(Note("empty_column", f"Column {columns[j].name!r} is empty."))
-    for j, texts in faults.items():
-        if count := int(unreadable[is_data, j].sum()):
-            notes.append(_report_unreadable(columns[j], texts, count, int((~absent[:, j]).sum())))
-    return replace(rows, notes=tuple(dict.fromkeys(notes)))
+        yield Note("empty_column", f"Column {rows.columns[j].learnt.name!r} is empty.")
+    for j, new in enumerate(rows.columns):
+        if new.found.unreadable.any() and (count := int(rows.unreadable[is_data, j].sum())):
+            faulty = np.flatnonzero(new.found.unreadable).tolist()
+            texts = dict.fromkeys(tidied([new.cells[i] for i in faulty]))
+            yield _report_unreadable(new.learnt, list(texts), count, int((~absent[:, j]).sum()))
 
 
 def translation(new: Column, learnt: Column) -> NDArray[np.uint32]:
@@ -121,22 +176,22 @@ def in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]
     return replace(column, notation=found[0]), doubts
 
 
-def _rows_of_units(source: Source, positions: list[int], columns: Sequence[Column], rows: NewRows) -> int:
+def _rows_of_units(source: Source, rows: NewRows) -> int:
     """How many of the first rows have words and no value where quantities belong.
 
     A word such as "refused" may stand in a row of data. So unless the words are written as units are, the
     row must hold nothing else that data would.
     """
     for row in range(min(_MOST_HEADER_ROWS, source.height)):
-        worded = np.flatnonzero(rows.unreadable[row]).tolist()
-        filled = np.flatnonzero(~(rows.missing[row] | rows.unreadable[row])).tolist()
-        if not worded or any(columns[j].kind != "text" for j in filled):
+        first = [(new, new.ids[row]) for new in rows.columns]
+        worded = [(new, i) for new, i in first if new.found.unreadable[i]]
+        filled = [(new, i) for new, i in first if not (new.found.missing[i] or new.found.unreadable[i])]
+        if not worded or any(new.learnt.kind != "text" for new, _ in filled):
             return row
-        found = distinct_cells(source, [positions[j] for j in worded])
-        words = tidied([cells[ids[row]] for cells, ids in found])
-        if all(word == columns[j].unit or _UNIT.search(word) for j, word in zip(worded, words, strict=True)):
+        words = zip(tidied([new.cells[i] for new, i in worded]), worded, strict=True)
+        if all(word == new.learnt.unit or _UNIT.search(word) for word, (new, _) in words):
             continue
-        has_known_value = any(rows.codes[row, j] < len(columns[j].values) for j in filled)
+        has_known_value = any(not new.found.unseen[i] for new, i in filled)
         if has_known_value or any(_holds_data(cells, row) for _, cells in source.blocks):
             return row
     return _MOST_HEADER_ROWS if source.height > _MOST_HEADER_ROWS else 0
