@@ -13,6 +13,7 @@ from reducts.problem.statement import Problem
 from reducts.relations.bits import to_flags
 from reducts.relations.relation import Subset
 from reducts.support.threads import workers
+from reducts.verify import VerificationError
 
 type Sets = NDArray[np.bool_]  # conflicts by attributes
 
@@ -24,21 +25,8 @@ _PAIRS_AT_FIRST = 1 << 22
 
 def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
     """Conflicts, and what they are proven to give: `bound`, unless that takes too many or too long."""
-    rows, search = problem.rows, _Undercutting(problem, bound)
-    held, proven = np.zeros((0, rows.width), np.bool_), search.given_cost
-    smallest = to_flags(rows.conflicts(search.given, _PAIRS_AT_FIRST, 16 * KEEP), rows.width)
-    while True:
-        cheaper, shown = search.run(held, until=model.CERTIFYING)
-        proven = max(proven, shown)
-        if cheaper is None or held.sum() > _MOST_ENTRIES:
-            break
-        missed = smallest[~smallest[:, cheaper].any(axis=1)]
-        if not len(missed):
-            missed = to_flags(rows.conflicts(cheaper, 64 * PAIRS, 4 * KEEP), rows.width)
-            search.effort += 4 * model.scan_effort(rows)
-        if not len(missed):
-            raise RuntimeError("internal error: a valid subset costs less than the bound")
-        held = np.concatenate((held, missed[: 1 + len(held) // _GROWTH]))
+    search = _Undercutting(problem, bound)
+    held, proven = _generate(problem, search, model.CERTIFYING)
     if proven < bound:
         proven = max(proven, search.run(held, search.effort + model.THINNING, to_the_optimum=True)[1])
     if proven >= bound and len(held) <= _MOST_THINNED:
@@ -48,6 +36,34 @@ def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
             if search.effort < until and search.run(fewer, until)[1] >= bound:
                 held = fewer
     return held[held.sum(axis=1).argsort(kind="stable")], min(proven, bound)
+
+
+def pairs_behind(problem: Problem, bound: int, effort: int) -> list[tuple[int, int]] | None:
+    """Pairs of rows whose conflicts give the whole bound, or None if finding them takes more effort."""
+    search = _Undercutting(problem, bound)
+    held, proven = _generate(problem, search, effort)
+    if proven < bound or len(held) * model.scan_effort(problem.rows) > effort:
+        return None
+    return [pair for conflict in held if (pair := problem.rows.clash(~conflict))]
+
+
+def _generate(problem: Problem, search: _Undercutting, effort: int) -> tuple[Sets, int]:
+    """Add conflicts until nothing below the bound hits them all, or the effort is spent."""
+    rows = problem.rows
+    held, proven = np.zeros((0, rows.width), np.bool_), search.given_cost
+    smallest = to_flags(rows.conflicts(search.given, _PAIRS_AT_FIRST, 16 * KEEP), rows.width)
+    while True:
+        cheaper, shown = search.run(held, until=effort)
+        proven = max(proven, shown)
+        if cheaper is None or held.sum() > _MOST_ENTRIES:
+            return held, proven
+        missed = smallest[~smallest[:, cheaper].any(axis=1)]
+        if not len(missed):
+            missed = to_flags(rows.conflicts(cheaper, 64 * PAIRS, 4 * KEEP), rows.width)
+            search.effort += 4 * model.scan_effort(rows)
+        if not len(missed):
+            raise VerificationError("a valid subset costs less than its lower bound")
+        held = np.concatenate((held, missed[: 1 + len(held) // _GROWTH]))
 
 
 class _Undercutting:
