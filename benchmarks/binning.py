@@ -10,9 +10,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from reducts import find_reduct
+from reducts.options.reading import Reading
 from reducts.tables.loading import load
 from reducts.tables.new_rows import encode_rows
-from reducts.tables.options import Reading
 
 TABLES = [
     "wine",

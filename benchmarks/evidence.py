@@ -45,10 +45,11 @@ def ordered():
 
 def splits():
     from reducts.predict.options import Splitting
+    from reducts.tables.options import Reading
+
     from reducts.predict.outcome import Outcome
     from reducts.predict.splitting import split_of
     from reducts.tables.loading import load_training
-    from reducts.tables.options import Reading
 
     paths = [
         path for folder in (".", "predict") for path in sorted((SHARED / "data" / folder).glob("*.csv*"))

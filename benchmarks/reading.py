@@ -18,8 +18,8 @@ import polars as pl
 from common import heading, line, run_sections, source, timed
 
 from reducts import read_table
+from reducts.options.reading import Reading
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 ROWS = 200_000
 COLOURS = pl.Series(["red", "green", "blue", "yellow", "black"])

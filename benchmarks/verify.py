@@ -12,9 +12,9 @@ from common import TWELVE, heading, line, run_sections, source, timed
 
 import reducts
 from reducts.api.verifying import verified
+from reducts.options.reading import Reading
 from reducts.problem.posing import table_for
 from reducts.problem.question import Question
-from reducts.tables.options import Reading
 
 LONG_ROWS = 1_000_000
 

@@ -12,8 +12,8 @@ from reducts.discretize.applying import cut_alone, placed_on_all_rows
 from reducts.discretize.placing import Nearby
 from reducts.discretize.screening import _Halvings
 from reducts.discretize.splitting import Groups, Measurement
+from reducts.options.reading import Reading
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 RULES = {
     "xor": lambda a, b: (a > 0) ^ (b > 0),

@@ -16,10 +16,10 @@ from reducts.engines import cells, sample
 from reducts.engines.adapters import adapter_for
 from reducts.engines.lazy import sampled
 from reducts.engines.opening import Lazy, opened
-from reducts.engines.options import Engine
+from reducts.options.reading import Reading
+from reducts.options.running import Engine
 from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 ROWS = 600
 STEPS = np.random.default_rng(0).integers(0, 400, ROWS).tolist()

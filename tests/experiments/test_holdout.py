@@ -10,11 +10,11 @@ from sklearn.svm import SVC
 
 import reducts
 from reducts.experiments.holdout import Holdout
+from reducts.options.prediction import Validation
+from reducts.options.reading import Reading
 from reducts.predict.folds import make_folds
-from reducts.predict.options import Validation
 from reducts.predict.splitting import Split
 from reducts.tables.loading import load_training
-from reducts.tables.options import Reading
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 4))

@@ -10,10 +10,10 @@ import pytest
 from reducts import InputError, read_table
 from reducts.engines.output import write_columns
 from reducts.formats.files import as_source
-from reducts.formats.options import FileOptions
 from reducts.formats.parts import parquet_parts
 from reducts.formats.paths import expand, usable_memory
 from reducts.formats.writing import check_output
+from reducts.options.reading import Reading
 
 
 @pytest.fixture
@@ -95,9 +95,7 @@ def test_a_column_of_later_parts_is_kept_and_written(folder, cells, tmp_path):
     root = folder({"1.parquet": {"a": [1], "y": ["p"]}, "2.parquet": {"a": [2.5], "y": ["q"], "new": [3]}})
     table = read_table(root)
     assert (cells(table), [note.kind for note in table.notes]) == ([[1, None, "p"], [2.5, 3, "q"]], ["parts"])
-    write_columns(
-        as_source(root, FileOptions()), ["a", "new"], ["y"], tmp_path / "out.parquet", FileOptions()
-    )
+    write_columns(as_source(root, Reading()), ["a", "new"], ["y"], tmp_path / "out.parquet", Reading())
     assert pl.read_parquet(tmp_path / "out.parquet").rows() == [(1, None, "p"), (2.5, 3, "q")]
     with pytest.raises(InputError, match="it is the input"):
         check_output(root / "2.parquet", [root])
@@ -105,7 +103,7 @@ def test_a_column_of_later_parts_is_kept_and_written(folder, cells, tmp_path):
 
 def test_an_engine_gets_agreeing_parquet_files_without_a_copy(folder, tmp_path):
     paths, root = expand(str(folder({f"k={k}/p.parquet": {"a": [k], "y": ["p"]} for k in (1, 2)})))
-    parts = parquet_parts(paths, root, FileOptions(), tmp_path / "absent")
+    parts = parquet_parts(paths, root, Reading(), tmp_path / "absent")
     assert (parts.paths, parts.columns, parts.partitions) == (
         paths,
         ["a", "y", "k"],

@@ -9,8 +9,8 @@ from awkward import BAD_FILES, SPELLINGS
 
 from reducts import InputError, read_table
 from reducts.formats.files import read_source
-from reducts.formats.options import FileOptions
 from reducts.formats.parts import parquet_parts
+from reducts.options.reading import Reading
 from reducts.tables.loading import load_literal
 
 USUAL = [
@@ -85,9 +85,9 @@ def readings(monkeypatch, tmp_path, cells):
 
     def read_all(path, **options):
         def streamed():
-            parts = parquet_parts([path], path.parent, FileOptions(**options), tmp_path)
+            parts = parquet_parts([path], path.parent, Reading(**options), tmp_path)
             source = parts.source(pl.read_parquet(parts.paths).select(parts.columns))
-            return load_literal(source, None, FileOptions(**options))
+            return load_literal(source, None, Reading(**options))
 
         small = outcome(lambda: read_table(path, **options), cells)
         with monkeypatch.context() as patch:
@@ -142,7 +142,7 @@ def test_a_mark_among_numbers_leaves_other_columns_alone(file, cells):
 
 def test_many_numbers_beside_a_rare_mark_are_still_parsed(file):
     text = "a,b,y\n" + "".join(f"{i / 7},{i:06},p\n" for i in range(30_000)) + "N/A,1,q\n"
-    blocks = {positions[0]: cells for positions, cells in read_source(file(text), FileOptions()).blocks}
+    blocks = {positions[0]: cells for positions, cells in read_source(file(text), Reading()).blocks}
     assert blocks[0][7, 0] == 1 and "000007" in blocks[1].distinct
 
 

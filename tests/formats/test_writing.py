@@ -15,7 +15,7 @@ from reducts import InputError, find_reduct, read_table
 from reducts.engines.output import write_columns
 from reducts.formats.files import as_source
 from reducts.formats.writing import TABLE_SUFFIXES, check_output, replacing, write_frame
-from reducts.tables.options import Reading
+from reducts.options.reading import Reading
 
 TEXT = "code,skip,size,note,y\n007,a,1.50,=1+1,p\n12,b,?,{=2},\n3,c,1e3,it's,q\n"
 KEPT = ["y", "code", "size", "note"]

@@ -6,10 +6,11 @@ from scipy import stats
 from sklearn import metrics
 
 import reducts
+from reducts.options.prediction import Validation
+from reducts.options.reading import Reading
 from reducts.predict.evidence import evidence_of
 from reducts.predict.folds import make_folds
 from reducts.predict.linear import Linear
-from reducts.predict.options import Validation
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score
@@ -17,7 +18,6 @@ from reducts.predict.splitting import Split
 from reducts.predict.verdict import verdict
 from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load, load_training
-from reducts.tables.options import Reading
 
 
 @pytest.mark.parametrize("seed", range(5))

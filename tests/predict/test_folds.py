@@ -6,11 +6,11 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold
 
 from reducts import InputError
+from reducts.options.prediction import Validation, reserved
+from reducts.options.reading import Reading
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.folds import make_folds
-from reducts.predict.options import Validation, reserved
 from reducts.tables.loading import load_training
-from reducts.tables.options import Reading
 
 
 def folds_of(X, y, **options):

@@ -14,11 +14,10 @@ from sklearn.pipeline import make_pipeline
 
 import reducts
 from reducts import Discretizer, InputError, MinimumReductSelector, PredictiveReductSelector, RuleClassifier
-from reducts.api.find import FindCall
-from reducts.formats.options import FileOptions
+from reducts.options.calls import FindCall
+from reducts.options.reading import FILE_OPTIONS
 from reducts.predict.sample import MOST_ROWS
 from reducts.support.options import declared
-from reducts.tables.options import Treatment
 
 SELECTORS = [MinimumReductSelector, PredictiveReductSelector]
 
@@ -137,7 +136,7 @@ def test_the_minimum_selector_is_find_reduct(options, mixed):
 
 
 def test_every_option_for_frames_is_a_parameter():
-    for_files = {"no_target", *declared(FileOptions)} - set(declared(Treatment))
+    for_files = {"no_target", *FILE_OPTIONS}
     assert set(MinimumReductSelector().get_params()) == set(declared(FindCall)) - for_files
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from reducts import compare, find_reduct
+from reducts.options.reading import Reading
 from reducts.problem.statement import Problem
 from reducts.published import Dmtrs, Frfs, Nrs, forward
 from reducts.published.methods import OWN_CRITERION, solve
@@ -17,7 +18,6 @@ from reducts.relations.rows import Rows
 from reducts.relations.wildcards import WildcardRows
 from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 LIMITS = [{}, {"time_limit": 0}, {"max_evaluations": 25}]
 

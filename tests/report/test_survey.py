@@ -5,8 +5,8 @@ import pytest
 from reducts import find_reduct
 from reducts.analysis import survey as module
 from reducts.analysis.survey import MOST_SHOWN, survey
+from reducts.options.reading import Reading
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 
 def surveyed(X, y, **options):

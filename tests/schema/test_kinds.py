@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from reducts import InputError, find_reduct
+from reducts.options.reading import Reading
 from reducts.schema.identifiers import subject_columns
 from reducts.tables.loading import load_training, load_typed
 from reducts.tables.measurements import bin_measurements
 from reducts.tables.new_rows import encode_rows
-from reducts.tables.options import Reading
 
 ROWS = 200
 

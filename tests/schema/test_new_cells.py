@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from reducts import InputError
+from reducts.options.reading import Reading
 from reducts.tables.appending import with_rows
 from reducts.tables.loading import load_typed
 from reducts.tables.lookup import look_up
 from reducts.tables.new_rows import read_rows
-from reducts.tables.options import Reading
 
 HALVES = [0] * 20 + [1] * 20
 

@@ -1,7 +1,7 @@
 import pytest
 
+from reducts.options.reading import Reading
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reducts import InputError, find_reduct
 from reducts.discretize.discernibility import _Blocks, _Sorted
 from reducts.discretize.intervals import cut_below
-from reducts.discretize.options import BINNINGS
+from reducts.options.reading import BINNINGS
 from reducts.tables.new_rows import encode_rows
 
 

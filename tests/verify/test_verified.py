@@ -12,10 +12,10 @@ import pytest
 import reducts
 from reducts.api import verifying
 from reducts.api.verifying import verified
+from reducts.options.reading import Reading
 from reducts.problem.posing import table_for
 from reducts.problem.question import Question
 from reducts.published.methods import METHODS, OWN_CRITERION
-from reducts.tables.options import Reading
 from reducts.verify import TooMuchWork, VerificationError, answer
 from reducts.verify.bound import confirm_bound
 

@@ -16,7 +16,7 @@ from reducts.exact import enumeration, greedy, multicover, solver
 from reducts.exact.curve import Curve
 from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
 from reducts.kernels import compiling
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
 from reducts.problem.result import Reduct

@@ -12,14 +12,14 @@ import numpy as np
 from reducts.api.origin import table_behind
 from reducts.exact.witnesses import Sets, witnesses
 from reducts.formats.writing import check_output, write_text
-from reducts.problem.goal import Goal
+from reducts.options.calls import WriteCall
+from reducts.options.goal import Goal
 from reducts.problem.question import Question, flags_of, names_of
 from reducts.problem.result import Reduct
 from reducts.relations.relation import subset_of
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.support.options import OnResult, option_group, takes
-from reducts.tables.options import Reading
+from reducts.support.options import takes
 
 CERTIFICATE_SUFFIXES = (".lp",)
 _LINE = 100  # characters; some solvers refuse long lines
@@ -35,13 +35,8 @@ class Certificate:
     note: Note  # the same, as the sentence that heads the file
 
 
-@option_group
-class CertificateCall(Reading, OnResult):
-    """The parameters of `write_certificate`."""
-
-
-@takes(CertificateCall)
-def write_certificate(call: CertificateCall) -> Certificate:
+@takes(WriteCall)
+def write_certificate(call: WriteCall) -> Certificate:
     """Write the conflicts behind the bound of a `find_reduct` result, as an integer programme in LP format.
 
     Each constraint names two rows, and the columns that tell them apart. Anyone can check those against

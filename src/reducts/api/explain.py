@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.analysis.options import Trial
 from reducts.analysis.roles import Pair, Role, RowNumbers, role_of, voting_role
-from reducts.api.posing import Anywhere, posed
+from reducts.api.posing import posed
 from reducts.api.trial import evidence_for, refuse_idle_folds
+from reducts.options.calls import ApproximationsCall, CheckCall, TableCall
 from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
-from reducts.problem.goal import Checking
 from reducts.problem.margins import Margins, margins_of
 from reducts.problem.posing import decisions_of
 from reducts.problem.question import ClassRows, Question, flags_of, names_of
@@ -23,9 +22,8 @@ from reducts.schema.table import DecisionTable, one_or_several
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError
-from reducts.support.options import OnTable, arguments, option_group, takes
+from reducts.support.options import takes
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 lazy from reducts.predict.evidence import Evidence
 
 MOST_MATRIX_CELLS = 50_000_000  # pairs of rows times attributes
@@ -70,18 +68,6 @@ class Approximations:
     def negative(self, decision: Any) -> RowNumbers:
         """The rows that certainly do not belong to a class."""
         return tuple(sorted({*self.positive, *self.boundary}.difference(self.upper[decision])))
-
-
-@arguments
-class OnSubset(OnTable):
-    """The arguments of a question about some columns."""
-
-    attributes: Any = None
-
-
-@option_group
-class CheckCall(Trial, Anywhere, Checking, OnSubset):
-    """The parameters of `check_reduct`."""
 
 
 @takes(CheckCall)
@@ -166,11 +152,6 @@ def _roles(question: Question, valid: Subset) -> list[Role]:
     ]
 
 
-@option_group
-class ApproximationsCall(Reading, OnSubset):
-    """The parameters of `approximations`."""
-
-
 @takes(ApproximationsCall)
 def approximations(call: ApproximationsCall) -> Approximations:
     """Each class's lower and upper approximation by the attributes, or by all of them.
@@ -212,13 +193,8 @@ def _split(items: NDArray[np.int64], keys: NDArray[np.int32]) -> list[NDArray[np
     return [ordered[begin:end] for begin, end in pairwise([0, *ends[ends > 0].tolist()])]
 
 
-@option_group
-class MatrixCall(Reading, OnTable):
-    """The parameters of `discernibility_matrix`."""
-
-
-@takes(MatrixCall)
-def discernibility_matrix(call: MatrixCall) -> dict[RowNumbers, tuple[str, ...]]:
+@takes(TableCall)
+def discernibility_matrix(call: TableCall) -> dict[RowNumbers, tuple[str, ...]]:
     """For each two rows that a reduct must tell apart, the attributes on which they differ.
 
     >>> discernibility_matrix("flu")[3, 4]

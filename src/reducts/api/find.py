@@ -5,25 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from reducts.analysis.alone import borrowed_cuts
-from reducts.analysis.options import Trial
-from reducts.api.posing import Anywhere, posed
+from reducts.api.posing import posed
 from reducts.api.solvers import solver_for
 from reducts.api.trial import evidence_for, refuse_idle_folds
 from reducts.kernels import compiling
-from reducts.problem.goal import Goal, Method
+from reducts.options.calls import FindCall
 from reducts.problem.margins import margins_of
+from reducts.problem.pricing import with_prices
 from reducts.problem.question import Question, names_of
 from reducts.problem.result import Reduct
 from reducts.problem.statement import Outcome
 from reducts.published import methods
-from reducts.support.budget import Budget, Meter
+from reducts.support.budget import Meter
 from reducts.support.errors import Interrupted
-from reducts.support.options import filled, option_group, takes
-
-
-@option_group
-class FindCall(Trial, Budget, Anywhere, Goal, Method):
-    """The parameters of `find_reduct`."""
+from reducts.support.options import filled, takes
 
 
 @takes(FindCall)
@@ -42,6 +37,7 @@ def find_reduct(call: FindCall) -> Reduct:
     """
     meter, compiled = Meter(call), compiling.seconds
     refuse_idle_folds(call)
+    call = with_prices(call)
     solver = solver_for(call.method, call)
     with posed(call, call.y, solver.abilities, meter, may_sample=True) as question:
         outcome = solver.solve(question, meter)

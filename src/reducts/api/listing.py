@@ -7,15 +7,15 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.api.posing import InMemory, posed_in_memory
+from reducts.api.posing import posed_in_memory
 from reducts.exact import enumeration
+from reducts.options.calls import ListCall
 from reducts.problem.abilities import LISTING
-from reducts.problem.goal import Listing
 from reducts.problem.question import Question
-from reducts.support.budget import Budget, Meter
+from reducts.support.budget import Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
-from reducts.support.options import option_group, takes
+from reducts.support.options import takes
 
 
 class ReductStream(Iterator[tuple[str, ...]]):
@@ -24,9 +24,9 @@ class ReductStream(Iterator[tuple[str, ...]]):
     `complete` turns true once the last has been given. `stop_reason` is None until the stream ends.
     """
 
-    def __init__(self, question: Question, listing: Listing, budget: Budget) -> None:
+    def __init__(self, question: Question, listing: ListCall) -> None:
         self.stop_reason: str | None = None
-        self._question, self._listing, self._meter = question, listing, Meter(budget)
+        self._question, self._listing, self._meter = question, listing, Meter(listing)
         self._named = chain.from_iterable(self._name(self._batches()))
 
     @property
@@ -80,11 +80,6 @@ class ReductCount(Displayed):
     constrained: bool = False  # if so, the sets are minimal under `require` and `groups`
 
 
-@option_group
-class ListCall(Budget, InMemory, Listing):
-    """The parameters of `all_reducts` and `count_reducts`."""
-
-
 @takes(ListCall)
 def all_reducts(call: ListCall) -> ReductStream:
     """Every reduct, lazily. With `require` or `groups`, every set that is minimal under them.
@@ -92,7 +87,7 @@ def all_reducts(call: ListCall) -> ReductStream:
     >>> list(all_reducts("flu"))
     [('Headache', 'Snivel')]
     """
-    return ReductStream(posed_in_memory(call, LISTING), call, call)
+    return ReductStream(posed_in_memory(call, LISTING), call)
 
 
 @takes(ListCall)
@@ -103,7 +98,7 @@ def count_reducts(call: ListCall) -> ReductCount:
     9
     """
     question = posed_in_memory(call, LISTING)
-    stream, width = ReductStream(question, call, call), question.rows.width
+    stream, width = ReductStream(question, call), question.rows.width
     holding, lengths = np.zeros(width, np.int64), np.zeros(width + 1, np.int64)
     try:
         for batch in stream._batches():

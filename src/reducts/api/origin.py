@@ -4,12 +4,12 @@ from typing import Any
 
 from reducts.analysis.survey import check_origin
 from reducts.engines.opening import Lazy, opened
-from reducts.engines.options import Engine
-from reducts.predict.options import ROLES
+from reducts.options.prediction import ROLES
+from reducts.options.reading import Reading
+from reducts.options.running import Engine
 from reducts.problem.posing import table_for
 from reducts.problem.result import Reduct
 from reducts.schema.table import DecisionTable
-from reducts.tables.options import Reading
 
 
 def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> DecisionTable | None:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from reducts.engines.opening import Lazy, opened
-from reducts.engines.options import Engine
-from reducts.predict.options import reserved
+from reducts.options.calls import CheckCall, FindCall, ListCall, TradeoffCall
+from reducts.options.goal import Goal
+from reducts.options.prediction import reserved
 from reducts.problem.abilities import ENGINE, TALL, Abilities
-from reducts.problem.goal import Goal
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.relations.tall import TallRows
@@ -16,29 +16,20 @@ from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
-from reducts.support.options import OnTable, option_group, part
-from reducts.tables.options import Reading
+from reducts.support.options import part
 lazy from reducts.engines.lazy import lazy_question
 
 
-@option_group
-class InMemory(Reading, OnTable):
-    """A table, and how to read it."""
-
-
-@option_group
-class Anywhere(Engine, InMemory):
-    """A table that may stay in an engine."""
-
-
-def posed_in_memory(call: InMemory, solver: Abilities) -> Question:
+def posed_in_memory(call: ListCall | TradeoffCall, solver: Abilities) -> Question:
     """The question of a call, whose options of a `Goal` the solver must support."""
     solver.check(goal := part(Goal, call))
     return Question(table_for(call.X, call.y, call, goal), goal)
 
 
 @contextmanager
-def posed(call: Anywhere, y: Any, solver: Abilities, meter: Meter, may_sample: bool) -> Iterator[Question]:
+def posed(
+    call: FindCall | CheckCall, y: Any, solver: Abilities, meter: Meter, may_sample: bool
+) -> Iterator[Question]:
     """The same, wherever the table is. `may_sample` allows a working set for a table in memory too."""
     solver.check(goal := part(Goal, call))
     with opened(call.X, call, call, meter.workers) as X:
@@ -57,10 +48,10 @@ def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
 
 
 def _in_engine(
-    X: Lazy, y: Any, call: Anywhere, goal: Goal, solver: Abilities, meter: Meter
+    X: Lazy, y: Any, call: FindCall | CheckCall, goal: Goal, solver: Abilities, meter: Meter
 ) -> Iterator[Question]:
     ENGINE.check(goal)
-    if getattr(call, "split_by", None) is not None:
+    if call.split_by is not None:
         raise InputError(f"{keyword('split_by')} needs the table in memory")
     if solver.needs_all_rows:
         raise InputError(f"{solver.name} needs the table in memory")

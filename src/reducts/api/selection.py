@@ -7,19 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.calls import SelectCall
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
-from reducts.predict.options import Choosing, Validation
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
 from reducts.predict.validation import Validated, folds_for, stand_ins, validate
-from reducts.problem.weighting import Weighting
-from reducts.support.budget import Budget, Meter, Progress
+from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
 from reducts.support.notes import Note, keyword
-from reducts.support.options import OnTable, option_group, takes
-from reducts.tables.options import Reading
+from reducts.support.options import takes
 
 
 @dataclass(frozen=True)
@@ -68,11 +66,6 @@ class Selection(Displayed):
     seed: int
     stop_reason: str
     seconds: float = field(compare=False)
-
-
-@option_group
-class SelectCall(Budget, Reading, Weighting, Validation, Choosing, OnTable):
-    """The parameters of `select_columns`."""
 
 
 @takes(SelectCall)

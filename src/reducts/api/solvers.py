@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reducts.exact import curve, greedy, multicover, solver, working
+from reducts.options.goal import Goal
 from reducts.problem import abilities
-from reducts.problem.goal import Goal
 from reducts.problem.question import Question
 from reducts.problem.statement import Outcome, Problem
 from reducts.published import methods

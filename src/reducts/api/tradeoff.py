@@ -3,17 +3,14 @@
 from dataclasses import replace
 
 from reducts.analysis.curve import Tradeoff, trace
-from reducts.api.posing import InMemory, posed_in_memory
+from reducts.api.posing import posed_in_memory
 from reducts.exact.curve import Curve
+from reducts.options.calls import TradeoffCall
+from reducts.options.goal import Goal
 from reducts.problem.abilities import approximate
-from reducts.problem.goal import Goal, Tracing
-from reducts.support.budget import Budget, Meter
-from reducts.support.options import option_group, part, takes
-
-
-@option_group
-class TradeoffCall(Budget, InMemory, Tracing):
-    """The parameters of `tradeoff`."""
+from reducts.problem.pricing import with_prices
+from reducts.support.budget import Meter
+from reducts.support.options import part, takes
 
 
 @takes(TradeoffCall)
@@ -25,7 +22,7 @@ def tradeoff(call: TradeoffCall) -> Tradeoff:
     >>> [(point.size, point.dependency) for point in tradeoff("flu").points]
     [(1, 0.4), (2, 1.0)]
     """
-    meter = Meter(call)
+    meter, call = Meter(call), with_prices(call)
     if call.errors and call.max_errors is None:
         call = replace(call, max_errors=0)
     question = posed_in_memory(call, approximate(part(Goal, call)))

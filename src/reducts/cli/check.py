@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from reducts.analysis.options import CommandTrial
-from reducts.cli.command import Json, Table, Target, read_and_note
-from reducts.engines.options import Engine
-from reducts.predict.options import Validation, reserved
-from reducts.problem.goal import Checking
+from reducts.cli.command import Evidence, Json, Table, Target, read_and_note
+from reducts.options.calls import CheckCall
+from reducts.options.goal import Goal
+from reducts.options.prediction import Validation, reserved
+from reducts.options.running import Engine
 from reducts.report import evidence as evidence_words
 from reducts.report import sentences
 from reducts.report.sentences import percent, row_numbers
@@ -16,7 +16,6 @@ from reducts.report.terminal import print_json, print_table, say
 from reducts.support.errors import InputError
 from reducts.support.options import changed, comma_separated, keywords
 from reducts.support.threads import workers_of
-from reducts.tables.options import Reading
 lazy import reducts
 lazy from reducts.api.explain import Approximations, Check
 lazy from reducts.engines.opening import Lazy, opened
@@ -37,28 +36,26 @@ def check(
     ] = False,
     target: Target = None,
     json: Json = False,
+    evidence: Evidence = True,
     *,
-    checking: Checking,
-    trial: CommandTrial,
-    reading: Reading,
-    where: Engine,
+    call: CheckCall,
 ) -> None:
     """Say whether some columns are a reduct, and why. Exits with 1 if they are not."""
     if attributes is None and not approximations:
         raise InputError("name the columns to check, as in --attributes a,b,c")
-    if approximations and (changed(checking) or changed(trial, Validation) or changed(where)):
+    if approximations and any(changed(call, group) for group in (Goal, Validation, Engine)):
         raise InputError("--approximations takes only the options for reading a table")
     names = None if attributes is None else comma_separated(attributes)
     if approximations:
-        regions = reducts.approximations(read_and_note(source, target, reading), attributes=names)
+        regions = reducts.approximations(read_and_note(source, target, call), attributes=names)
         print_json(regions) if json else _show_regions(regions)
         return
-    with opened(source, reading, where, workers_of(-1)) as X:
+    with opened(source, call, call, workers_of(-1)) as X:
         if isinstance(X, Lazy):
-            verdict = reducts.check_reduct(X, target, names, **keywords(checking, trial, reading, where))
+            verdict = reducts.check_reduct(X, target, names, **keywords(call))
         else:
-            table = read_and_note(X, target, reading, checking, reserved(trial))
-            verdict = reducts.check_reduct(table, attributes=names, **keywords(checking, trial, reading))
+            table = read_and_note(X, target, call, reserved(call))
+            verdict = reducts.check_reduct(table, attributes=names, **keywords(call))
     print_json(verdict) if json else _show_verdict(verdict)
     raise typer.Exit(0 if verdict else 1)
 

@@ -1,16 +1,16 @@
 """`reducts columns`."""
 
 from reducts.cli.command import Json, Table, Target
+from reducts.options.calls import TableCall
 from reducts.report.terminal import note, print_json, print_table, say
 from reducts.support.words import counted
-from reducts.tables.options import Reading
 lazy from reducts.report.columns import HEADERS, readings
 lazy from reducts.tables.loading import load
 
 
-def columns(source: Table, target: Target = None, json: Json = False, *, reading: Reading) -> None:
+def columns(source: Table, target: Target = None, json: Json = False, *, call: TableCall) -> None:
     """Show how each column will be read, or why it is set aside."""
-    table = load(source, target, reading)
+    table = load(source, target, call)
     found = readings(table)
     if json:
         print_json({"rows": len(table.codes), "columns": found, "notes": table.notes})

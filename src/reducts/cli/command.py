@@ -2,21 +2,22 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, fields
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
+from reducts.options.reading import Reading
 from reducts.report import sentences
 from reducts.report.terminal import abandon, note, status
 from reducts.support.errors import Interrupted
 from reducts.support.notes import flag_of
 from reducts.support.options import Declaration, checked, declared, part
 from reducts.support.threads import with_jobs
-from reducts.tables.options import Reading
 lazy from reducts.formats.writing import PAGE_SUFFIXES, check_output
 lazy from reducts.problem.posing import table_for
 lazy from reducts.report.writing import write_analysed
@@ -30,6 +31,7 @@ Target = Annotated[
     str | None,
     typer.Option(help="The outcome's column: a name or a number from 1, or several. By default the last."),
 ]
+Evidence = Annotated[bool, typer.Option(metavar="", help="Also say whether the columns hold on new rows.")]
 Json = Annotated[bool, typer.Option("--json", metavar="", help="Print one JSON object.")]
 Report = Annotated[
     Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained page about the result.")
@@ -55,31 +57,31 @@ _CONFUSED = frozendict(  # an option, the one that it is taken for, and what tha
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
-    """Give each option of the function's groups a flag, under a heading for its group."""
-    parameters, parsers, groups = [], {}, {}
-    own = inspect.signature(function).parameters.values()
-    offered = {name for parameter in own for name in declared(parameter.annotation)}
-    for parameter in own:
-        if options := declared(parameter.annotation):
-            groups[parameter.name] = parameter.annotation
-        else:
-            parameters.append(parameter)
-        for name, item in options.items():
-            declaration: Declaration = item.metadata["declaration"]
-            if declaration.typed_as:
-                heading = _heading(parameter.annotation)
-                parameters.append(_flag(name, item.default, declaration, heading, offered))
-            if declaration.parse:
-                parsers[name] = declaration.parse
+    """Give a flag to each option of the call that is the function's last parameter."""
+    *own, last = inspect.signature(function).parameters.values()
+    call = last.annotation
+    # A command's own parameter stands in for the option of that name, to give it another default.
+    options = {name: item for name, item in declared(call).items() if name not in {one.name for one in own}}
+    declarations: dict[str, Declaration] = {
+        name: item.metadata["declaration"] for name, item in options.items()
+    }
+    parameters = own + [
+        _flag(name, options[name].default, declaration, _heading(call, name), set(options))
+        for name, declaration in declarations.items()
+        if declaration.typed_as
+    ]
 
     @wraps(function)
     def command(**typed: Any) -> None:
-        typed |= {name: parse(typed[name]) for name, parse in parsers.items() if typed[name] is not None}
-        n_jobs = typed.get("n_jobs", -1)
-        for name, group in groups.items():
-            typed[name] = checked(group, {key: typed.pop(key) for key in declared(group) if key in typed})
+        given = {name: typed.pop(name) for name in options if name in typed}
+        for name, value in given.items():
+            if value is not None and (parse := declarations[name].parse):
+                given[name] = parse(value)
+        # The table and the other arguments are the command's to pass on.
+        given |= {item.name: None for item in fields(call) if item.default is MISSING}
+        given |= {name: typed[name] for name in declared(call) if name in typed}
         try:
-            with_jobs(n_jobs, function, **typed)
+            with_jobs(given.get("n_jobs", -1), function, **typed, **{last.name: checked(call, given)})
         except BrokenPipeError:  # Typer would exit with 1, which means that `check` says no.
             abandon(sys.stdout)
 
@@ -89,13 +91,14 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def _heading(group: type) -> str:
-    """The first line of a group's docstring, such as "How to search"."""
-    return str(group.__doc__).partition("\n")[0].removesuffix(".")
+def _heading(call: type, name: str) -> str | None:
+    """The first line of the docstring of an option's group, such as "How to search"."""
+    groups = [group for group in call.__bases__ if name in declared(group)]
+    return str(groups[0].__doc__).partition("\n")[0].removesuffix(".") if groups else None
 
 
 def _flag(
-    name: str, default: Any, declaration: Declaration, heading: str, offered: set[str]
+    name: str, default: Any, declaration: Declaration, heading: str | None, offered: set[str]
 ) -> inspect.Parameter:
     flag = flag_of(name)
     if declaration.typed_as is bool and default is not False:
@@ -114,10 +117,10 @@ def _flag(
 
 
 def read_and_note(
-    source: str, target: str | None, reading: Reading, wanted: Any = None, take_out: Any = None
+    source: str, target: str | None, reading: Reading, take_out: Mapping[str, str] | None = None
 ) -> DecisionTable:
-    """Read the table, and say on stderr what was made of its columns. `wanted` has the goal's options."""
-    table = table_for(source, target, reading, part(Goal, wanted or Goal()), take_out)
+    """Read the table, and say on stderr what was made of its columns."""
+    table = table_for(source, target, reading, part(Goal, reading), take_out)
     for line in (*sentences.reading(table.set_aside, table.bins), *table.notes):
         note(line)
     return table

@@ -8,12 +8,11 @@ import typer
 
 from reducts.cli.command import Json, Report, Target, until_interrupted
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
-from reducts.experiments.options import DEFAULT_METHODS, Comparison
-from reducts.problem.goal import Preserving
+from reducts.options.calls import CompareCall
+from reducts.options.running import DEFAULT_METHODS
 from reducts.published.methods import BUILT_IN, MethodLike, configure, resolve
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import comma_separated, declared, keywords
-from reducts.tables.options import Reading
 lazy import reducts
 
 Tables = Annotated[
@@ -47,18 +46,14 @@ def compare(
     report: Report = None,
     json: Json = False,
     *,
-    comparison: Comparison,
-    preserving: Preserving,
-    reading: Reading,
+    call: CompareCall,
 ) -> None:
     """Run several methods on equal terms, and test whether they differ."""
     chosen = _configured(comma_separated(methods or DEFAULT_METHODS), settings or ())
     delivery = Delivery(output, plot, report, json, sources)
     with progress_bar() as progress:
-        comparison = replace(comparison, progress=progress)
-        study = until_interrupted(
-            reducts.compare, sources, chosen, target, **keywords(comparison, preserving, reading)
-        )
+        call = replace(call, progress=progress)
+        study = until_interrupted(reducts.compare, sources, chosen, target, **keywords(call))
     delivery.deliver(study)
     raise typer.Exit(130 if study.interrupted else 0)
 

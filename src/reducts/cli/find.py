@@ -8,21 +8,18 @@ from typing import Annotated, Any
 
 import typer
 
-from reducts.analysis.options import CommandTrial
-from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.engines.options import Engine
-from reducts.predict.options import reserved
-from reducts.problem.goal import Goal, Method
+from reducts.cli.command import Evidence, Json, Report, Settings, Table, Target, check_report, write_report
+from reducts.options.calls import FindCall
+from reducts.options.goal import Goal
+from reducts.options.prediction import reserved
 from reducts.published.methods import configure
 from reducts.report import evidence as evidence_words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, say, search_progress, status
-from reducts.support.budget import Budget
 from reducts.support.errors import InputError, Interrupted
 from reducts.support.options import keywords
 from reducts.support.threads import workers_of
 from reducts.support.words import counted
-from reducts.tables.options import Reading
 lazy from reducts.analysis.caveats import caveats
 lazy from reducts.api import find_reduct
 lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable, write_certified
@@ -40,7 +37,6 @@ Certificate = Annotated[
 
 
 def find(
-    typed: typer.Context,
     source: Table,
     target: Target = None,
     output: Output = None,
@@ -48,32 +44,28 @@ def find(
     certificate: Certificate = None,
     json: Json = False,
     settings: Settings = None,
+    evidence: Evidence = True,
     *,
-    how: Method,
-    goal: Goal,
-    trial: CommandTrial,
-    reading: Reading,
-    budget: Budget,
-    where: Engine,
+    call: FindCall,
 ) -> None:
     """Find the fewest columns that decide the outcome, and prove it."""
-    how = Method(method=configure(str(how.method), settings or ()))
+    call = replace(call, method=configure(str(call.method), settings or ()))
     if output:
-        check_output(output, [source, typed.params["costs"], trial.test])
+        check_output(output, [source, call.costs, call.test])
     check_report(report, [source])
     if certificate:
-        _check_certificate(certificate, source, goal)
+        _check_certificate(certificate, source, call)
     with ExitStack() as stack:
         with search_progress() as progress:
-            options = keywords(how, goal, trial, reading, replace(budget, progress=progress))
-            X = stack.enter_context(opened(source, reading, where, workers_of(budget.n_jobs)))
+            options = keywords(replace(call, progress=progress))
+            X = stack.enter_context(opened(source, call, call, workers_of(call.n_jobs)))
             if isinstance(X, Lazy):
                 check_writable(X, output)
                 if certificate:
                     raise InputError("a certificate needs the table in memory")
-                table, find_it = None, partial(find_reduct, X, target, **options, **keywords(where))
+                table, find_it = None, partial(find_reduct, X, target, **options)
             else:
-                table = table_for(X, target, reading, goal, reserved(trial))
+                table = table_for(X, target, call, call, reserved(call))
                 find_it = partial(find_reduct, table, **options)
             try:
                 result, interrupted = find_it(), False
@@ -87,7 +79,7 @@ def find(
             _show(result)
         if output and table:
             decisions = [column for _, column in table.outcomes]
-            write_columns(X, [*result.attributes, *table.targets], output, reading, decisions)
+            write_columns(X, [*result.attributes, *table.targets], output, call, decisions)
         elif output:
             write_lazily(X, result.attributes, result.target, output)
     if certificate:

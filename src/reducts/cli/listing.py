@@ -10,12 +10,10 @@ from typing import Annotated
 import typer
 
 from reducts.cli.command import Json, Table, Target, read_and_note, until_interrupted
-from reducts.problem.goal import Listing
+from reducts.options.calls import ListCall
 from reducts.report import sentences
 from reducts.report.terminal import note, plain, print_json, print_table, say, status
-from reducts.support.budget import Budget
 from reducts.support.options import keywords
-from reducts.tables.options import Reading
 lazy from reducts import all_reducts, count_reducts
 lazy from reducts.api.listing import ReductCount, ReductStream
 
@@ -30,21 +28,19 @@ def list_reducts(
     ] = False,
     json: Json = False,
     *,
-    listing: Listing,
-    reading: Reading,
-    budget: Budget,
+    call: ListCall,
 ) -> None:
     """List all reducts, one a line, or count them."""
-    table = read_and_note(source, target, reading, listing)
-    noun = "minimal set" if listing.require or listing.groups or listing.min_distance > 1 else "reduct"
+    table = read_and_note(source, target, call)
+    noun = "minimal set" if call.require or call.groups or call.min_distance > 1 else "reduct"
     if count:
         with status("Counting (Ctrl-C stops here)"):
-            result = until_interrupted(count_reducts, table, **keywords(listing, budget))
+            result = until_interrupted(count_reducts, table, **keywords(call))
         print_json(result) if json else _show_count(result, noun)
         raise typer.Exit(130 if result.stop_reason == "interrupted" else 0)
-    if listing.limit is None and sys.stdout.isatty() and not json:
-        listing = replace(listing, limit=_A_SCREENFUL)
-    stream = all_reducts(table, **keywords(listing, budget))
+    if call.limit is None and sys.stdout.isatty() and not json:
+        call = replace(call, limit=_A_SCREENFUL)
+    stream = all_reducts(table, **keywords(call))
     shown = _write_json(stream) if json else _write_lines(stream, table.names)
     note(sentences.tally(shown, noun, stream.stop_reason))
     raise typer.Exit(130 if stream.stop_reason == "interrupted" else 0)

@@ -10,7 +10,8 @@ lazy import numpy as np
 lazy import polars as pl
 
 from reducts.cli.command import Json
-from reducts.formats.options import FileOptions
+from reducts.options.calls import ApplyCall
+from reducts.options.reading import Reading
 from reducts.report import rules as words
 from reducts.report.terminal import note, print_json, say
 from reducts.support.options import keywords
@@ -32,18 +33,17 @@ Output = Annotated[
 _PLURALS = frozendict(prediction="predictions", probability="probabilities", rule="rules")
 
 
-def predict(
-    model: Model, source: New, output: Output = None, json: Json = False, *, reading: FileOptions
-) -> None:
+def predict(model: Model, source: New, output: Output = None, json: Json = False, *, call: ApplyCall) -> None:
     """Apply saved rules to new rows, matching columns by name. Rows with an outcome are scored."""
     if output:
         check_output(output, [source, model])
     rules = load_rules(model)
+    reading: Reading = call
     # A few rows of text may not show that their first line is a header.
     if reading.header is None and not all(re.fullmatch(r"x\d+", name) for name in rules.columns):
         reading = replace(reading, header=True)
     cells, reading = rules.source_of(source, reading)
-    prediction = rules.apply(cells, **keywords(reading))
+    prediction = rules.apply(cells, **keywords(call))
     evidence, doubts = score_on(rules, cells, reading, prediction)
     notes = [*cells.notes, *prediction.notes, *doubts]
     notes += [words.WEIGHTED] * (len(set(rules.class_weights)) > 1)

@@ -8,7 +8,8 @@ import typer
 
 from reducts.cli.command import Json, Report
 from reducts.cli.studies import Delivery, Output, Plots, progress_bar
-from reducts.experiments.options import PAPERS, Protocol
+from reducts.options.calls import ReproduceCall
+from reducts.options.running import PAPERS
 from reducts.support.options import keywords
 lazy import reducts
 
@@ -27,11 +28,11 @@ def reproduce(
     report: Report = None,
     json: Json = False,
     *,
-    protocol: Protocol,
+    call: ReproduceCall,
 ) -> None:
     """Run a paper's experiments, and set our figures beside its own and the proven minimum."""
     files = [file for name in PAPERS.get(paper, ()) for file in data.glob(f"{name}.*")] if data else []
     delivery = Delivery(output, plot, report, json, files)
     with progress_bar() as progress:
-        study = reducts.reproduce(paper, data, **keywords(replace(protocol, progress=progress)))
+        study = reducts.reproduce(paper, data, **keywords(replace(call, progress=progress)))
     delivery.deliver(study)

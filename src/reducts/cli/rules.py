@@ -7,17 +7,14 @@ from typing import Annotated
 import typer
 
 from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.predict.options import Validation
-from reducts.problem.weighting import Weighting
+from reducts.options.calls import RulesCall
+from reducts.options.prediction import OWN_METHODS
 from reducts.published.methods import configure
 from reducts.report import rules as words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, say, status
-from reducts.rules.options import OWN_METHODS, Induction
-from reducts.support.budget import Budget
 from reducts.support.errors import InputError
 from reducts.support.options import keywords
-from reducts.tables.options import Reading
 lazy from reducts.formats.writing import check_output, write_frame
 lazy from reducts.rules.finding import RuleReport, find_rules
 lazy from reducts.rules.model_file import as_document
@@ -37,25 +34,21 @@ def rules(
     json: Json = False,
     settings: Settings = None,
     *,
-    how: Induction,
-    validation: Validation,
-    weighting: Weighting,
-    reading: Reading,
-    budget: Budget,
+    call: RulesCall,
 ) -> None:
     """Draw short if-then rules, and measure how well they predict new rows."""
-    if how.method not in OWN_METHODS:
-        how = replace(how, method=configure(str(how.method), settings or ()))
+    if call.method not in OWN_METHODS:
+        call = replace(call, method=configure(str(call.method), settings or ()))
     elif settings:
-        raise InputError(f"the method {how.method!r} has no settings")
-    inputs = [source, validation.test]
+        raise InputError(f"the method {call.method!r} has no settings")
+    inputs = [source, call.test]
     if save:
         check_output(save, inputs, suffixes=(".json",))
     if output:
         check_output(output, inputs)
     check_report(report, inputs)
     with status("Drawing rules"):
-        found = find_rules(source, target, **keywords(how, validation, weighting, reading, budget))
+        found = find_rules(source, target, **keywords(call))
     if save:
         found.rules.save(save)
     if output:

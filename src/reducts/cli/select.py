@@ -7,16 +7,13 @@ from typing import Annotated
 import typer
 
 from reducts.cli.command import Json, Report, Table, Target, check_report, until_interrupted, write_report
-from reducts.predict.options import Choosing, Validation
-from reducts.problem.weighting import Weighting
+from reducts.options.calls import SelectCall
 from reducts.report import evidence as evidence_words
 from reducts.report import selection as words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, say, status
-from reducts.support.budget import Budget, Meter
-from reducts.support.options import keywords
-from reducts.tables.options import Reading
-lazy from reducts.api.selection import SelectCall, Selection, select_for
+from reducts.support.budget import Meter
+lazy from reducts.api.selection import Selection, select_for
 lazy from reducts.formats.paths import expand
 lazy from reducts.formats.writing import check_output, write_columns
 lazy from reducts.predict.task import Task
@@ -28,29 +25,21 @@ _MOST_LINES = 30  # of one table in the terminal
 
 
 def select(
-    typed: typer.Context,
     source: Table,
     target: Target = None,
     output: Output = None,
     report: Report = None,
     json: Json = False,
     *,
-    choosing: Choosing,
-    validation: Validation,
-    weighting: Weighting,
-    reading: Reading,
-    budget: Budget,
+    call: SelectCall,
 ) -> None:
     """Find the fewest, or cheapest, columns that predict new rows, with held-out evidence."""
-    inputs = [source, typed.params["costs"], validation.test, *expand(source)[0]]
+    inputs = [source, call.costs, call.test, *expand(source)[0]]
     if output:
         check_output(output, inputs)
     check_report(report, inputs)
     with status("Reading") as show:
-        budget = replace(
-            budget, progress=lambda now: show(f"Scoring on held-out rows: {now.passes} folds done")
-        )
-        call = SelectCall(source, target, **keywords(choosing, validation, weighting, reading, budget))
+        call = replace(call, progress=lambda now: show(f"Scoring on held-out rows: {now.passes} folds done"))
         meter = Meter(call)
         task = Task.read(source, target, call, meter.seed)
         show("Selecting")
@@ -61,7 +50,7 @@ def select(
         _show(selection)
     if output:
         names, outcomes = [*selection.attributes, *task.table.targets], task.table.outcomes
-        write_columns(source, names, output, reading, [column for _, column in outcomes])
+        write_columns(source, names, output, call, [column for _, column in outcomes])
         note(f"Wrote {output}.")
     write_report(report, selection, source)
     if selection.stop_reason == "interrupted":

@@ -6,12 +6,10 @@ from typing import Annotated
 import typer
 
 from reducts.cli.command import Json, Table, Target, read_and_note, until_interrupted
-from reducts.problem.goal import Tracing
+from reducts.options.calls import TradeoffCall
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, status
-from reducts.support.budget import Budget
 from reducts.support.options import keywords
-from reducts.tables.options import Reading
 lazy import reducts
 lazy from reducts.report import plots
 
@@ -24,16 +22,14 @@ def tradeoff(
     plot: Annotated[Path | None, typer.Option(help="Draw the curve: .png, .svg or .pdf.")] = None,
     json: Json = False,
     *,
-    tracing: Tracing,
-    reading: Reading,
-    budget: Budget,
+    call: TradeoffCall,
 ) -> None:
     """Show the best dependency, or the fewest errors, at each number of columns or each cost."""
     if plot:
         plots.check_picture(plot)
-    table = read_and_note(source, target, reading, tracing)
+    table = read_and_note(source, target, call)
     with status("Searching (Ctrl-C stops here)"):
-        curve = until_interrupted(reducts.tradeoff, table, **keywords(tracing, budget))
+        curve = until_interrupted(reducts.tradeoff, table, **keywords(call))
     if json:
         print_json(curve)
     else:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reducts.discretize.options import USUAL_BINS
 from reducts.discretize.splitting import Groups, Measurement, Split, chance
+from reducts.options.reading import USUAL_BINS
 
 FEWEST_ROWS = 30  # for a test
 

@@ -8,8 +8,8 @@ from typing import Any
 from reducts.discretize.binning import apply_cuts, choose_cuts, method_of
 from reducts.discretize.cutting import MOST_PAIRED, Cuts, Cutting
 from reducts.discretize.intervals import binned, first_codes, given_cuts
-from reducts.discretize.options import Binning
 from reducts.discretize.placing import RowsWithin
+from reducts.options.reading import Reading
 from reducts.schema.table import Column, DecisionTable, chosen_columns
 lazy from reducts.discretize.supported import supported_cuts
 lazy from reducts.support.arrays import Codes
@@ -20,7 +20,7 @@ def shown_cuts(cuts: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def with_bins(
-    table: DecisionTable, continuous: dict[int, Column], given: Mapping[str, Any], options: Binning
+    table: DecisionTable, continuous: dict[int, Column], given: Mapping[str, Any], options: Reading
 ) -> DecisionTable:
     """The table with its continuous columns in intervals. `given` has the user's own cuts, by name."""
     own = {c.name: given_cuts(c, given[c.name]) for c in continuous.values() if c.name in given}
@@ -67,7 +67,7 @@ def _chosen(table: DecisionTable, cutting: Cutting, rows_within: RowsWithin | No
     if cutting.method == "supported":
         return supported_cuts(table, codes, cutting, rows_within)
     columns = {j: table.columns[j] for j, name in enumerate(table.names) if name in cutting.chosen}
-    cuts = choose_cuts(codes, table.decisions, columns, Binning(binning=cutting.method, bins=cutting.bins))
+    cuts = choose_cuts(codes, table.decisions, columns, Reading(binning=cutting.method, bins=cutting.bins))
     chosen = {column.name: cuts[j] for j, column in columns.items()}
     return replace(cutting, chosen=chosen, for_these_cuts=cutting.method == "discernibility")
 

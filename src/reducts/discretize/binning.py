@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.intervals import cut_below, round_within
-from reducts.discretize.options import MOST_BINS, USUAL_BINS, Binning
 from reducts.discretize.rows import sample_rows
+from reducts.options.reading import MOST_BINS, USUAL_BINS, Reading
 from reducts.schema.table import Column
 from reducts.support.arrays import Codes
 from reducts.support.bands import by_rows
@@ -19,12 +19,12 @@ _SAMPLE_ROWS = 50_000
 _FEW_CUTS = 6  # Up to so many, comparing whole rows with each cut beats looking up a column's codes.
 
 
-def method_of(options: Binning) -> str:
+def method_of(options: Reading) -> str:
     return options.binning or ("frequency" if options.bins else "supported")
 
 
 def choose_cuts(
-    codes: Codes, decisions: NDArray[np.int32], continuous: Mapping[int, Column], options: Binning
+    codes: Codes, decisions: NDArray[np.int32], continuous: Mapping[int, Column], options: Reading
 ) -> dict[int, list[Any]]:
     """The cuts of some columns of `codes`, by any method but the supported. The others are categories."""
     method = method_of(options)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from reducts.discretize.alone import Candidate
 from reducts.discretize.cutting import Cutting
-from reducts.discretize.options import MOST_BINS
 from reducts.discretize.pairs import Interaction
 from reducts.discretize.placing import Doubt, Window
 from reducts.discretize.rows import sample_by_class
 from reducts.discretize.splitting import Groups, Measurement, commonest, ungrouped
+from reducts.options.reading import MOST_BINS
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Codes, Indices
 

@@ -15,7 +15,8 @@ from reducts.engines.queries import Queries, Scanner
 from reducts.engines.remote import RemoteRows
 from reducts.engines.sample import Sample
 from reducts.engines.windows import codes_of, rows_within
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
+from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question
 from reducts.relations import working
 from reducts.relations.relation import Subset
@@ -25,7 +26,6 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 MOST_TESTED_CLASSES = 100  # for a criterion that looks into mixed decisions
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from reducts.engines.options import Engine
 from reducts.formats.columnar import index_of
 from reducts.formats.frames import from_polars
-from reducts.formats.options import FileOptions
 from reducts.formats.paths import expand, fits, passed_over, usable_memory
+from reducts.options.reading import Reading
+from reducts.options.running import Engine
 from reducts.schema.source import Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
@@ -37,7 +37,7 @@ class Lazy:
     parts: ParquetParts | None = None  # the files that it scans, if they are on this machine
 
 
-def opened(X: Any, options: FileOptions, where: Engine, threads: int) -> AbstractContextManager[Any]:
+def opened(X: Any, options: Reading, where: Engine, threads: int) -> AbstractContextManager[Any]:
     """Gives a `Lazy`, or else an input for `load`."""
     if isinstance(X, str | os.PathLike):
         return _from_path(os.fspath(X), options, where, threads)
@@ -64,7 +64,7 @@ def _noted(source: Source, notes: tuple[Note, ...]) -> Source:
 
 
 @contextmanager
-def _from_path(source: str, options: FileOptions, where: Engine, threads: int) -> Iterator[Any]:
+def _from_path(source: str, options: Reading, where: Engine, threads: int) -> Iterator[Any]:
     engine = "spark" if where.engine == "auto" and where.master else where.engine
     if where.master and engine != "spark":
         raise InputError(f"{keyword('master')} applies to the engine 'spark', not {engine!r}")

@@ -9,13 +9,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reducts.formats.frames import from_memory
+from reducts.options.reading import FILE_OPTIONS, Reading
 from reducts.schema.source import Source
 from reducts.support.errors import InputError
-from reducts.support.options import declared
-from reducts.tables.options import Treatment
+from reducts.support.options import all_but, declared
+
+IN_MEMORY = all_but(Reading, *FILE_OPTIONS, "no_target")  # the options for reading that an estimator offers
 
 
-class TableEstimator(BaseEstimator, Treatment):
+class TableEstimator(BaseEstimator, Reading):
     """An estimator that takes text columns and missing cells. Its parameters are its option groups."""
 
     def __sklearn_tags__(self) -> Tags:

@@ -10,16 +10,16 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from reducts.estimators.base import TableEstimator
-from reducts.predict.options import Splitting, reserved
+from reducts.estimators.base import IN_MEMORY, TableEstimator
+from reducts.options.goal import Weighting
+from reducts.options.prediction import Choosing, Induction, Splitting, reserved
+from reducts.options.reading import Reading
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of
-from reducts.problem.weighting import ClassWeighting, Weighting
 from reducts.problem.weights import checked_weights
 from reducts.rules.choosing import without_clocks
 from reducts.rules.learning import learn, over_all_classes
 from reducts.rules.model_file import column_of_classes
-from reducts.rules.options import Induction
 from reducts.rules.rule import Rule
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, seed_of
@@ -29,8 +29,8 @@ from reducts.support.threads import with_jobs
 from reducts.tables.loading import load_literal, load_training
 
 
-@estimator
-class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, ClassWeighting, Splitting):
+@estimator(only={Reading: IN_MEMORY, Choosing: ("n_features_to_select", "class_weight")})
+class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, Choosing, Splitting):
     """Short if-then rules, each of which adds points to a class that is much commoner under it than overall.
 
     A row gets the class with most points, and the points give calibrated probabilities. A row without a

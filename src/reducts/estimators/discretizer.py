@@ -10,14 +10,15 @@ from scipy.sparse import issparse
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from reducts.estimators.base import TableEstimator
+from reducts.estimators.base import IN_MEMORY, TableEstimator
+from reducts.options.reading import Reading
 from reducts.schema.table import Column
 from reducts.support.options import estimator, option
 from reducts.tables.loading import load
 from reducts.tables.new_rows import encode_rows
 
 
-@estimator
+@estimator(only={Reading: IN_MEMORY})
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Replace each continuous column by its bins, as `find_reduct` does. Other columns pass unchanged.
 

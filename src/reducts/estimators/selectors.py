@@ -9,22 +9,21 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
-from reducts.analysis.options import Trial
 from reducts.api import find_reduct
-from reducts.engines.options import Engine
-from reducts.estimators.base import TableEstimator
+from reducts.estimators.base import IN_MEMORY, TableEstimator
+from reducts.options.calls import evidence_option
+from reducts.options.goal import Goal, Method
+from reducts.options.prediction import Choosing, Splitting, Validation
+from reducts.options.reading import Reading
+from reducts.options.running import Engine
 from reducts.predict.choice import Choice
-from reducts.predict.options import Choosing, Size, Splitting
 from reducts.predict.task import Task
-from reducts.problem.goal import Goal, Method
-from reducts.problem.weighting import ClassWeighting, Weighting
 from reducts.problem.weights import checked_weights
 from reducts.relations.relation import subset_of
 from reducts.support.arrays import Flags
 from reducts.support.budget import Budget, Meter
-from reducts.support.options import checked, estimator, keywords, option_group
+from reducts.support.options import all_but, checked, estimator, keywords, option_group
 from reducts.support.threads import with_jobs
-from reducts.tables.options import Treatment
 
 
 class _Selector(SelectorMixin, TableEstimator, Budget):
@@ -47,8 +46,8 @@ class _Selector(SelectorMixin, TableEstimator, Budget):
         return super().transform(X)
 
 
-@estimator
-class MinimumReductSelector(_Selector, Trial, Engine, Goal, Method):
+@estimator(only={Reading: IN_MEMORY})
+class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
     """Keep the fewest columns that decide the training rows as well as all of them do.
 
     The shortest reduct describes these rows; for a model, `PredictiveReductSelector` is the better choice.
@@ -68,6 +67,8 @@ class MinimumReductSelector(_Selector, Trial, Engine, Goal, Method):
     [0, 1]
     """
 
+    evidence: bool = evidence_option()
+
     def fit(self, X: Any, y: Any) -> Self:
         """Find the reduct."""
         X, y = self._training(X, y)
@@ -78,8 +79,8 @@ class MinimumReductSelector(_Selector, Trial, Engine, Goal, Method):
         return self
 
 
-@estimator
-class PredictiveReductSelector(_Selector, ClassWeighting, Splitting, Choosing, Size):
+@estimator(only={Reading: IN_MEMORY, Choosing: all_but(Choosing, "sample_weight")})
+class PredictiveReductSelector(_Selector, Splitting, Choosing):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 
     This is the selection of `select_columns`, without the evidence.
@@ -138,7 +139,7 @@ class PredictiveReductSelector(_Selector, ClassWeighting, Splitting, Choosing, S
 
 
 @option_group
-class _Fitting(Budget, Treatment, Weighting, Splitting, Choosing, Size):
+class _Fitting(Budget, Reading, Splitting, Choosing):
     """The parameters of the selector, with the weights of one fit."""
 
 

@@ -10,7 +10,7 @@ lazy from sklearn.svm import SVC
 lazy from sklearn.tree import DecisionTreeClassifier
 
 from reducts.discretize.rows import sample_rows
-from reducts.experiments.options import CLASSIFIERS
+from reducts.options.running import CLASSIFIERS
 from reducts.published.values import real_values
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable

@@ -1,6 +1,6 @@
 """`compare`: several methods on several tables, on equal terms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -12,14 +12,16 @@ from typing import Any
 from reducts.experiments import measures, remarks
 from reducts.experiments.classifiers import labelled_classifiers
 from reducts.experiments.holdout import CrossValidation, Holdout
-from reducts.experiments.options import CLASSIFIERS, DEFAULT_METHODS, USUAL_FOLDS, Comparison
 from reducts.experiments.runs import Job, Run, execute, records, repeated
 from reducts.experiments.study import Study
 from reducts.experiments.summary import Summary
-from reducts.predict.options import reserved
+from reducts.options.calls import CompareCall
+from reducts.options.goal import Goal
+from reducts.options.prediction import reserved
+from reducts.options.reading import Reading
+from reducts.options.running import CLASSIFIERS, USUAL_FOLDS, Comparison
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split, split_of
-from reducts.problem.goal import Goal, Preserving
 from reducts.problem.posing import table_for
 from reducts.published.methods import BUILT_IN, MethodLike, name_of, resolve
 from reducts.schema.source import distinct_names
@@ -27,27 +29,12 @@ from reducts.schema.table import DecisionTable
 from reducts.support.budget import seed_of
 from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, keyword
-from reducts.support.options import arguments, declared, keywords, option_group, part, takes
+from reducts.support.options import changed, declared, part, takes
 from reducts.support.words import counted
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.options import Reading
 
 _HEADROOM = 1.1  # so that the limit ends a stretched run, and not its last iteration
-
-
-@arguments
-class OnTables:
-    """The arguments of a comparison."""
-
-    tables: Any
-    methods: MethodLike | Sequence[MethodLike] | Mapping[str, MethodLike] = DEFAULT_METHODS
-    target: Any = None
-
-
-@option_group
-class CompareCall(Reading, Preserving, Comparison, OnTables):
-    """The parameters of `compare`."""
 
 
 @takes(CompareCall)
@@ -63,13 +50,13 @@ def compare(call: CompareCall) -> Study:
     >>> [row["shortest"] for row in study.tables["lengths"].rows]
     [8, 8]
     """
-    comparison, preserving, reading = part(Comparison, call), part(Preserving, call), part(Reading, call)
+    comparison, preserving, reading = part(Comparison, call), part(Goal, call), part(Reading, call)
     labelled, inputs = _labelled(call.methods), _named(call.tables, call.target)
     classifiers = _classifiers(comparison)
     holds_out = bool(comparison.holdout or classifiers)
     if not holds_out and (comparison.split != "auto" or comparison.split_by is not None):
         raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
-    goal = keywords(preserving)
+    goal = changed(preserving)
     loaded = {name: table_for(X, y, reading, Goal(**goal), reserved(call)) for name, (X, y) in inputs.items()}
     typed = {name: _for_training(table, reading) for name, table in loaded.items() if holds_out}
     splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}

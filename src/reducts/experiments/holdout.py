@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 
 from reducts.experiments.classifiers import accuracies
 from reducts.experiments.study import Record
+from reducts.options.prediction import Induction, Validation
 from reducts.predict.folds import deal, make_folds
-from reducts.predict.options import Validation
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split
 from reducts.rules.induction import draw_rules
-from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError

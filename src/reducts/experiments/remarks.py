@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
 from reducts.experiments.measures import Minima
-from reducts.experiments.options import Comparison
 from reducts.experiments.runs import Results
 from reducts.experiments.study import Record
+from reducts.options.running import Comparison
 from reducts.predict.splitting import Split
 from reducts.schema.table import DecisionTable, listed
 from reducts.support.notes import Note, keyword

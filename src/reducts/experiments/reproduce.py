@@ -6,27 +6,15 @@ A paper's module says which `jobs` to run, and draws its `findings` from their r
 from importlib import import_module
 
 from reducts.experiments.measures import describe
-from reducts.experiments.options import PAPERS, Protocol
 from reducts.experiments.runs import execute, records
-from reducts.experiments.sources import Folder, paper_tables
+from reducts.experiments.sources import paper_tables
 from reducts.experiments.study import Study
+from reducts.options.calls import ReproduceCall
+from reducts.options.running import PAPERS
 from reducts.support.budget import seed_of
 from reducts.support.errors import unknown
-from reducts.support.options import arguments, option_group, takes
+from reducts.support.options import takes
 from reducts.support.words import counted
-
-
-@arguments
-class OnPaper:
-    """The arguments of a reproduction."""
-
-    paper: str
-    data: Folder = None
-
-
-@option_group
-class ReproduceCall(Protocol, OnPaper):
-    """The parameters of `reproduce`."""
 
 
 @takes(ReproduceCall)

@@ -15,8 +15,8 @@ lazy from joblib import Parallel, delayed
 
 from reducts.api import find_reduct
 from reducts.experiments.holdout import CrossValidation, Holdout
-from reducts.experiments.options import Repetition
 from reducts.experiments.study import Record
+from reducts.options.running import Repetition
 from reducts.problem.result import Reduct
 from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable

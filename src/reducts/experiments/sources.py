@@ -9,11 +9,11 @@ from typing import Any
 lazy import polars as pl
 lazy from sklearn.datasets import fetch_openml
 
+from reducts.options.reading import Reading
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load
-from reducts.tables.options import Reading
 
 type Folder = str | PathLike[str] | None
 

@@ -18,8 +18,8 @@ from reducts.formats import large_text
 from reducts.formats.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
 from reducts.formats.layout import REPEATED_HEADER, is_like
 from reducts.formats.naming import with_names
-from reducts.formats.options import FileOptions
 from reducts.formats.unpacking import check_unchanged
+from reducts.options.reading import Reading
 from reducts.schema.source import Block, Labels, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import DefaultNames
@@ -31,7 +31,7 @@ from reducts.support.words import counted
 _SMALL_FILE = 500_000
 
 
-def read_delimited(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
+def read_delimited(data: bytes, options: Reading, marks: Marks | None) -> Source:
     """Read UTF-8 text. Without `marks`, every cell stays as it is written."""
     data, dialect = find_dialect(data, options)
     data, footer = without_footer(data, dialect)

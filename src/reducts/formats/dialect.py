@@ -9,7 +9,7 @@ from itertools import islice
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import Layout, Rows, decimal_mark, find_layout, usual_length
-from reducts.formats.options import FileOptions
+from reducts.options.reading import Reading
 from reducts.schema.numbers import any_number, parse_number, split_quantity
 from reducts.schema.source import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
 from reducts.support.errors import InputError
@@ -30,7 +30,7 @@ class Dialect:
     keeps_empty_rows: bool = False
 
 
-def find_dialect(data: bytes, options: FileOptions) -> tuple[bytes, Dialect]:
+def find_dialect(data: bytes, options: Reading) -> tuple[bytes, Dialect]:
     """The UTF-8 text as `tidied` leaves it, and its dialect."""
     data, declared = without_declaration(with_line_feeds(data))
     separator = declared or _find_separator(data, options.header_row or 1)

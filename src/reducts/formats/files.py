@@ -12,7 +12,6 @@ from reducts.formats.dialect import with_line_feeds
 from reducts.formats.embedded import EMBEDDED
 from reducts.formats.frames import from_memory
 from reducts.formats.naming import transposed
-from reducts.formats.options import FileOptions
 from reducts.formats.paths import expand, passed_over, reading
 from reducts.formats.recognition import binary_format, text_format
 from reducts.formats.records import read_fasta, read_json, read_svmlight
@@ -20,6 +19,7 @@ from reducts.formats.statistical import read_statistical
 from reducts.formats.typed_headers import read_orange, read_rseslib
 from reducts.formats.unpacking import as_utf8, contents
 from reducts.formats.workbook import read_workbook
+from reducts.options.reading import Reading
 from reducts.schema.source import Source
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
@@ -34,14 +34,14 @@ def as_source(X: Any, options: Any) -> Source:
     """The cells of any input. `options` is a group with `missing_values`, and perhaps those for files."""
     if isinstance(X, Source):
         return X
-    if not isinstance(options, FileOptions):
-        options = FileOptions(missing_values=options.missing_values)
+    if not isinstance(options, Reading):
+        options = Reading(missing_values=options.missing_values)
     if isinstance(X, str | os.PathLike):
         return read_source(X, options)
     return _finished(from_memory(X), options)
 
 
-def read_source(path: Any, options: FileOptions) -> Source:
+def read_source(path: Any, options: Reading) -> Source:
     """The cells of a file, a folder or a pattern."""
     name = os.fspath(path)
     file = Path(name).expanduser()
@@ -64,7 +64,7 @@ def read_source(path: Any, options: FileOptions) -> Source:
     return _finished(source, options, file.absolute())
 
 
-def _finished(source: Source, options: FileOptions, path: Path | None = None) -> Source:
+def _finished(source: Source, options: Reading, path: Path | None = None) -> Source:
     decimal = options.decimal or source.decimal
     if options.transpose:
         source = replace(transposed(source), notes=source.notes)
@@ -72,7 +72,7 @@ def _finished(source: Source, options: FileOptions, path: Path | None = None) ->
     return source
 
 
-def _parse(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
+def _parse(data: bytes, options: Reading, marks: Marks | None) -> Source:
     found = binary_format(data)
     if found == "a workbook":
         return read_workbook(data, options)
@@ -87,7 +87,7 @@ def _parse(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
     return read_statistical(data, found, options.encoding)
 
 
-def _parse_text(data: bytes, options: FileOptions, marks: Marks | None) -> Source:
+def _parse_text(data: bytes, options: Reading, marks: Marks | None) -> Source:
     data, _, notes = as_utf8(data, options.encoding)
     data = with_line_feeds(data)
     found = text_format(data, options)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reducts.formats.options import FileOptions
+from reducts.options.reading import Reading
 from reducts.schema.numbers import any_number, parse_number, split_quantity
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
@@ -49,7 +49,7 @@ def usual_length(rows: Rows) -> tuple[int, float]:
     return length, lengths[length] / max(1, lengths.total())
 
 
-def find_layout(rows: Rows, options: FileOptions, separator: str | None = None) -> Layout:
+def find_layout(rows: Rows, options: Reading, separator: str | None = None) -> Layout:
     """Tell titles and a header from the data, and find the decimal mark, given the first rows."""
     layout = _find_header(rows, options)
     body = rows[layout.start :]
@@ -89,7 +89,7 @@ def decimal_mark(rows: Rows, separator: str | None) -> str | None:
     return "," if usual == "," and leaning else None
 
 
-def _find_header(rows: Rows, options: FileOptions) -> Layout:
+def _find_header(rows: Rows, options: Reading) -> Layout:
     used = [i for i, row in enumerate(rows) if any(map(str.strip, row))]
     if not used:
         raise InputError("the table is empty")

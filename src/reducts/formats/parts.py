@@ -13,10 +13,10 @@ from reducts.formats import large_text
 from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
 from reducts.formats.frames import declared_by, from_polars
 from reducts.formats.naming import headed, nameless
-from reducts.formats.options import FileOptions
 from reducts.formats.paths import is_parquet, reading
 from reducts.formats.streaming import TextFile
 from reducts.formats.uniting import as_type, united_schema
+from reducts.options.reading import Reading
 from reducts.schema.source import Source, check_size, distinct_names
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
@@ -38,10 +38,10 @@ class ParquetParts:
     columns: list[str]  # those of the table, in its order
     partitions: list[Partition]  # for each file, the columns that are not inside it
     source: Callable[[pl.DataFrame], Source]  # from some rows of `columns`, with all that the files say
-    text_options: FileOptions | None = None  # with which the files are read, if they are copies of text
+    text_options: Reading | None = None  # with which the files are read, if they are copies of text
 
 
-def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: Path) -> ParquetParts:
+def parquet_parts(paths: list[Path], root: Path, options: Reading, scratch: Path) -> ParquetParts:
     """The files themselves if they are Parquet and agree, and else copies in the folder `scratch`."""
     if options.transpose:
         raise InputError(f"{keyword('transpose')} needs the table in memory")
@@ -60,7 +60,7 @@ def parquet_parts(paths: list[Path], root: Path, options: FileOptions, scratch: 
     return ParquetParts(copies, scratch, files.columns(), [{} for _ in copies], files.source, text_options)
 
 
-def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> Source:
+def read_parts(paths: list[Path], root: Path, options: Reading, marks: Marks | None) -> Source:
     """The files in memory. Without `marks`, the cells of text files stay as they are written."""
     files = _files(paths, root, options, marks)
     frames, rows = [], 0
@@ -73,7 +73,7 @@ def read_parts(paths: list[Path], root: Path, options: FileOptions, marks: Marks
 
 
 def _files(
-    paths: list[Path], root: Path, options: FileOptions, marks: Marks | None
+    paths: list[Path], root: Path, options: Reading, marks: Marks | None
 ) -> _ParquetFiles | _TextFiles:
     require_polars()
     if options.sheet is not None:
@@ -151,7 +151,7 @@ class _ParquetFiles:
 
 
 class _TextFiles:
-    def __init__(self, paths: list[Path], root: Path, options: FileOptions, marks: Marks | None) -> None:
+    def __init__(self, paths: list[Path], root: Path, options: Reading, marks: Marks | None) -> None:
         first = TextFile(paths[0], options)
         self._layout, self._marks = first.dialect.layout, marks
         # A short part may not show whether it has a header.

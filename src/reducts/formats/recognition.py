@@ -2,9 +2,9 @@
 
 import re
 
-from reducts.formats.options import FileOptions
 from reducts.formats.paths import PARQUET
 from reducts.formats.typed_headers import orange_header
+from reducts.options.reading import Reading
 from reducts.support.errors import InputError
 
 _HEAD = 1 << 16
@@ -56,7 +56,7 @@ def binary_format(data: bytes) -> str | None:
     return next((name for name, start in _BINARY.items() if re.match(start, head)), None)
 
 
-def text_format(text: bytes, options: FileOptions) -> str:
+def text_format(text: bytes, options: Reading) -> str:
     """The format of text in UTF-8."""
     if options.header_row is None:
         for name, start in _TEXT.items():

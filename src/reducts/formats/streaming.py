@@ -17,10 +17,10 @@ from reducts.formats.dialect import (
     without_declaration,
     without_footer,
 )
-from reducts.formats.options import FileOptions
 from reducts.formats.paths import reading
 from reducts.formats.recognition import binary_format, text_format
 from reducts.formats.unpacking import MAX_LINE, as_utf8, decoding, unpacking
+from reducts.options.reading import Reading
 from reducts.schema.source import MAX_CELL_LENGTH
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
@@ -32,7 +32,7 @@ _LEAST_END = 1 << 16  # characters that a piece has at least: more than the dial
 class TextFile:
     """Its dialect is known from the start, and its notes and decimal mark once its frames have been read."""
 
-    def __init__(self, path: Path, options: FileOptions, like: TextFile | None = None) -> None:
+    def __init__(self, path: Path, options: Reading, like: TextFile | None = None) -> None:
         """It takes the dialect of a file that it is `like`, if the two begin with the same header."""
         self.path = path
         with reading(path), path.open("rb") as file, unpacking(file) as stream:

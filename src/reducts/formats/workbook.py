@@ -14,8 +14,8 @@ lazy from xlsxwriter.utility import xl_cell_to_rowcol
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like
 from reducts.formats.naming import with_names
-from reducts.formats.options import FileOptions
 from reducts.formats.unpacking import ZIP
+from reducts.options.reading import Reading
 from reducts.schema.source import Labels, Source, check_size
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, unknown
@@ -29,7 +29,7 @@ _UNSAVED = re.compile(
 )
 
 
-def read_workbook(data: bytes, options: FileOptions) -> Source:
+def read_workbook(data: bytes, options: Reading) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, notes = _choose(book, options.sheet)

@@ -10,10 +10,10 @@ from typing import Any
 
 lazy import polars as pl
 
+from reducts.options.reading import Reading
 from reducts.support.errors import InputError
 lazy from reducts.formats import originals
 lazy from reducts.formats.files import as_source
-lazy from reducts.formats.options import FileOptions
 lazy from reducts.formats.paths import expand
 lazy from reducts.formats.writers import WRITERS
 lazy from reducts.schema.table import Column
@@ -82,7 +82,7 @@ def write_frame(frame: pl.DataFrame, path: Any) -> None:
 
 
 def write_columns(
-    X: Any, names: Sequence[str], path: Any, options: FileOptions, decisions: Sequence[Column] = ()
+    X: Any, names: Sequence[str], path: Any, options: Reading, decisions: Sequence[Column] = ()
 ) -> None:
     """Read an input, and write some of its columns."""
     check_output(path, [X])

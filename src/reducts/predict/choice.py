@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
+from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.elimination import Round, eliminate
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.linear import Linear
 from reducts.predict.menu import Menu
 from reducts.predict.models import Judge, Predictor
-from reducts.predict.options import FEW_ROWS, MAX_LOSS
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score
 from reducts.predict.sizing import slack_by_round

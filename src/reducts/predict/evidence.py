@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.prediction import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.folds import Fold, Folds
-from reducts.predict.options import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.outcome import Outcome
 from reducts.predict.scores import as_correlation, chance_deviation, confusion_of, score, variance_of
 from reducts.predict.splitting import Split

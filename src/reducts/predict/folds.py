@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reducts.predict.options import Validation
+from reducts.options.prediction import Validation
+from reducts.options.reading import Reading
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import Split, split_of
-from reducts.schema.options import CellOptions
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
@@ -162,7 +162,7 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
 def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tuple[DecisionTable, Outcome]:
     """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
     X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
-    longer = with_rows(table, X, y, options if isinstance(options, CellOptions) else CellOptions())
+    longer = with_rows(table, X, y, options if isinstance(options, Reading) else Reading())
     joined = Outcome.of(longer)
     if not joined.numeric:
         longer = replace(longer, notes=(*longer.notes, *_new_classes(joined, len(outcome.values))))

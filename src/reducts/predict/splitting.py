@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.predict.options import Splitting
+from reducts.options.prediction import Splitting
 from reducts.predict.outcome import Outcome
 from reducts.problem.weights import by_row
 from reducts.schema.identifiers import subject_columns

@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.prediction import MAX_LOSS, reserved
+from reducts.options.reading import Reading
 from reducts.predict.choice import Choice, choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.menu import Menu
 from reducts.predict.models import Predictor
-from reducts.predict.options import MAX_LOSS, reserved
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.splitting import Split, split_of
 from reducts.predict.totals import with_total_as_number
+from reducts.problem.pricing import with_prices
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.options import Treatment
 lazy from reducts.predict.own_model import OwnModel
 
 
@@ -41,6 +42,7 @@ class Task:
     @classmethod
     def read(cls, X: Any, y: Any, options: Any, seed: int) -> Task:
         """From any input. A continuous outcome stays a number, unless the binning needs classes."""
+        options = with_prices(options)
         numeric = options.binning in (None, "frequency", "width")
         table = load_training(X, y, options, numeric_target=numeric, take_out=reserved(options))
         if numeric and not options.as_is and options.class_weight is None:
@@ -98,7 +100,7 @@ class Task:
     def _binned(self, table: DecisionTable, fold: Fold | None) -> DecisionTable:
         """With the bins that the options ask for, if any. Only rows that are learnt from place the cuts."""
         options = self.options
-        if not isinstance(options, Treatment) or not (options.binning or options.bins or options.cuts):
+        if not isinstance(options, Reading) or not (options.binning or options.bins or options.cuts):
             return table
         if fold is not None:
             learnt = bin_measurements(table.only_rows(fold.training), options, on_request=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import MOST_CLASSES
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
 from reducts.predict.folds import Fold, Folds, make_folds
-from reducts.predict.options import FEW_ROWS, MAX_LOSS
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
 from reducts.predict.twins import blocks_on, looked_up

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import changed

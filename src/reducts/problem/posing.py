@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.options.goal import Goal
+from reducts.options.reading import Reading
 from reducts.problem.abilities import TOLERANCES, WILDCARDS
-from reducts.problem.goal import Goal
 from reducts.problem.tolerances import Amount, likeness_of, named_tolerances, tolerances_of
 from reducts.relations.distant import DistantRows
 from reducts.relations.grouped import Grouping
@@ -22,9 +23,9 @@ from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import part
-from reducts.tables.loading import load, load_literal, load_typed
+from reducts.tables.loading import load_literal
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.options import Reading, Treatment
+from reducts.tables.treatment import treat, with_kinds
 
 
 def table_for(
@@ -42,9 +43,9 @@ def table_for(
     if table.treated:
         return table
     if not goal.tolerance and goal.radius is None:
-        return load(table, None, part(Treatment, reading))
+        return treat(table, reading)
 
-    options = part(Treatment, reading)
+    options = part(Reading, reading)
     if named := list(named_tolerances(table, goal)):
         nominal = {*table.spell_labels(reading.nominal), *table.nominal}
         for option, columns in (("nominal", nominal), ("cuts", set(table.spell_labels(reading.cuts)))):
@@ -53,7 +54,7 @@ def table_for(
                     f"column {min(both)!r} is in {keyword(option)}, so it cannot have a tolerance"
                 )
         options = replace(options, numeric=[*table.spell_labels(reading.numeric), *named])
-    table = load_typed(table, None, options, numeric_target=table.target.name in named)
+    table = with_kinds(table, options, numeric_target=table.target.name in named)
     if goal.radius is not None:
         named += set(table.measurements).difference(table.spell_labels(reading.cuts))
     return (

@@ -1,17 +1,22 @@
 """Groups and costs: from the user's names and prices to units that are bought whole, at whole prices."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 from math import gcd, isfinite
+from os import PathLike
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.options.goal import Goal
+from reducts.options.prediction import Choosing
 from reducts.schema.table import DecisionTable, locate
 from reducts.support.errors import InputError
+lazy from reducts.tables.prices import read_costs
 
 type Units = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
 _DIGITS = 13  # of the highest price that count; sums then stay far inside 64 bits
@@ -34,6 +39,12 @@ def units_of(table: DecisionTable, groups: Any) -> Units:
         if attribute not in grouped and units.setdefault(name, [attribute]) != [attribute]:
             raise InputError(f"the group {name!r} has the name of a column that is not in it")
     return units
+
+
+def with_prices[Options: Goal | Choosing](options: Options) -> Options:
+    """The options with a file of costs read, once and before the work starts."""
+    is_file = isinstance(options.costs, str | PathLike)
+    return replace(options, costs=read_costs(str(options.costs))) if is_file else options
 
 
 def price(table: DecisionTable, units: Units, costs: Any) -> tuple[NDArray[np.int64], Fraction]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.problem.posing import decisions_of, relation_of, resolved, with_distance
 from reducts.problem.pricing import price, units_of
 from reducts.problem.statement import Problem, Requirement

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.problem.margins import Margins
 from reducts.problem.question import ClassRows
 from reducts.problem.statement import Iteration, RawBest

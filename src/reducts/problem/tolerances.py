@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.kernels.jit import kernel
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.relations.intervals import Likeness, Reach, reach_of
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError

@@ -6,7 +6,7 @@ from math import floor, frexp
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.problem.weights import class_weights, row_weights
 from reducts.relations.grouped import Grouping
 from reducts.relations.measures import BlockVote, Vote, WeighedRows

@@ -13,13 +13,12 @@ from inspect import signature
 from pkgutil import resolve_name
 from typing import Any
 
+from reducts.options.calls import MethodLike
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import declared
 lazy from reducts.problem.statement import Outcome, Problem
 lazy from reducts.published.running import run
 lazy from reducts.support.budget import Meter
-
-type MethodLike = str | Callable[..., Any]
 
 METHODS = frozendict(  # name: module, class of its settings
     qssoar=("qssoar", "Qssoar"),

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from reducts.problem.goal import Goal
+from reducts.options.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from reducts.predict.options import FEW_ROWS
+from reducts.options.prediction import FEW_ROWS
 from reducts.report.sentences import Grid, percent
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed

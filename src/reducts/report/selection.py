@@ -2,7 +2,7 @@
 
 from math import ceil, floor, log10
 
-from reducts.predict.options import FEW_ROWS, TOLERATED
+from reducts.options.prediction import FEW_ROWS, TOLERATED
 from reducts.report import evidence as evidence_words
 from reducts.report.evidence import METRICS, points
 from reducts.report.sentences import Grid, percent

@@ -7,21 +7,16 @@ from reducts.analysis.caveats import caveats
 from reducts.analysis.survey import survey
 from reducts.api.origin import table_behind
 from reducts.formats.writing import PAGE_SUFFIXES, check_output
+from reducts.options.calls import WriteCall
 from reducts.problem.result import Reduct
 from reducts.report.columns import described
 from reducts.report.page import write_page
 from reducts.schema.table import DecisionTable
-from reducts.support.options import OnResult, option_group, takes
-from reducts.tables.options import Reading
+from reducts.support.options import takes
 
 
-@option_group
-class ReportCall(Reading, OnResult):
-    """The parameters of `write_report`."""
-
-
-@takes(ReportCall)
-def write_report(call: ReportCall) -> None:
+@takes(WriteCall)
+def write_report(call: WriteCall) -> None:
     """Write a result as one self-contained HTML page.
 
     For a result of `find_reduct`, pass the X, y and reading options that gave it, and the page also

@@ -10,7 +10,7 @@ from math import log
 
 import numpy as np
 
-from reducts.predict.options import FEW_ROWS
+from reducts.options.prediction import FEW_ROWS
 from reducts.rules.growing import Grower
 from reducts.rules.pruning import MOST_TESTS, Pruner
 from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, sides

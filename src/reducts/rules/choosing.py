@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.prediction import FEW_ROWS, OWN_METHODS, Induction
 from reducts.predict.choice import choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import Coded
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.menu import Menu
-from reducts.predict.options import FEW_ROWS
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample, drawn
 from reducts.predict.splitting import Split
-from reducts.rules.options import OWN_METHODS, Induction
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers
 from reducts.support.budget import Budget, Meter
@@ -41,7 +40,7 @@ def without_clocks(
 def choose_columns(
     table: DecisionTable, outcome: Outcome, split: Split, how: Any, budget: Budget
 ) -> list[int]:
-    """The attributes of an unbinned table that rules may test. `how` joins `Induction` and `Treatment`."""
+    """The attributes of an unbinned table that rules may test. `how` joins `Induction` and `Reading`."""
     size, width = how.n_features_to_select, table.codes.shape[1]
     if size is not None and (how.method not in OWN_METHODS or how.columns is not None):
         raise InputError(f"{keyword('n_features_to_select')} applies only to the predictive selection")

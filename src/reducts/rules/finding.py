@@ -6,28 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from reducts.options.calls import RulesCall
+from reducts.options.prediction import reserved
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
-from reducts.predict.options import Validation, reserved
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of
-from reducts.problem.weighting import Weighting
 from reducts.published.methods import name_of
 from reducts.rules.choosing import without_clocks
 from reducts.rules.induction import MOST_ROWS
 from reducts.rules.learning import learn, over_all_classes
-from reducts.rules.options import Induction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Reals
-from reducts.support.budget import Budget, Meter
+from reducts.support.budget import Meter
 from reducts.support.display import Displayed
 from reducts.support.notes import Note, keyword
-from reducts.support.options import OnTable, option_group, takes
+from reducts.support.options import takes
 from reducts.support.threads import in_threads
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.options import Reading
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +47,6 @@ class RuleReport(Displayed):
     notes: tuple[str, ...]
     seed: int
     seconds: float = field(compare=False)
-
-
-@option_group
-class RulesCall(Budget, Reading, Validation, Weighting, Induction, OnTable):
-    """The parameters of `find_rules`."""
 
 
 @takes(RulesCall)
@@ -107,7 +100,7 @@ def find_rules(call: RulesCall) -> RuleReport:
     )
 
 
-def _method(how: Induction) -> str:
+def _method(how: RulesCall) -> str:
     if how.columns is not None:
         return "given"
     return "predictive" if how.n_features_to_select else name_of(how.method)

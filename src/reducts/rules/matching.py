@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.options.reading import Reading
 from reducts.rules.rule import Condition
-from reducts.schema.options import CellOptions
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable, locate
 from reducts.support.arrays import Flags
@@ -74,7 +74,7 @@ class Matcher:
 
     @classmethod
     def of_source(
-        cls, source: Source, premises: Iterable[Premise], columns: Mapping[str, Column], options: CellOptions
+        cls, source: Source, premises: Iterable[Premise], columns: Mapping[str, Column], options: Reading
     ) -> Matcher:
         probes = _probes(premises, columns)
         rows = read_rows(source, [probe.column for probe in probes.values()], options)

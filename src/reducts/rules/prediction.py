@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import polars as pl
 
-from reducts.formats.options import FileOptions
 from reducts.formats.writing import check_output, original_frame, write_frame
+from reducts.options.reading import Reading
 from reducts.predict.outcome import Outcome
 from reducts.rules.matching import Rows
 from reducts.schema.source import Source, distinct_names
@@ -34,7 +34,7 @@ class Input:
     """The cells that rules were applied to, kept for scoring them and for writing them back."""
 
     source: Source
-    options: FileOptions
+    options: Reading
     outcome: Column  # how to read the target
     labelled: Source | None  # the source that holds the target, if any does
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
 from reducts.formats.frames import from_column
-from reducts.formats.options import FileOptions, NewRowOptions
 from reducts.formats.writing import write_text
+from reducts.options.calls import ApplyCall, ScoreCall
+from reducts.options.reading import Reading
 from reducts.rules.matching import Matcher, Premise, Rows
 from reducts.rules.mismatch import mismatches
 from reducts.rules.prediction import Input, notes_on_rows
@@ -24,29 +25,12 @@ from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
-from reducts.support.options import OnTable, arguments, keywords, method_takes, option_group, part
+from reducts.support.options import keywords, method_takes, part
 from reducts.tables.outcome import find_targets
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.rules.model_file import dumps
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
-
-
-@arguments
-class OnRows:
-    """The rows to decide."""
-
-    X: Any
-
-
-@option_group
-class ApplyCall(FileOptions, OnRows):
-    """The parameters of applying rules."""
-
-
-@option_group
-class ScoreCall(FileOptions, OnTable):
-    """The parameters of scoring rules."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -182,7 +166,7 @@ class RuleSet(Sequence[Rule], Displayed):
         shares = [np.add(rule.counts, 2 / len(self.classes)) / (rule.matched + 2) for rule in self]
         return np.array([*shares, self.base_rates])[deciding], deciding
 
-    def source_of(self, X: Any, options: FileOptions) -> tuple[Source, FileOptions]:
+    def source_of(self, X: Any, options: Reading) -> tuple[Source, Reading]:
         """The cells of new rows, and the options with which to read them."""
         if options.missing_values is None:
             options = replace(options, missing_values=self.missing_values)
@@ -190,10 +174,10 @@ class RuleSet(Sequence[Rule], Displayed):
         has_names = not all(re.fullmatch(r"x\d+", name) for name in self.columns)
         if options.header is None and has_names and isinstance(X, str | os.PathLike):
             options = replace(options, header=True)
-        options = part(NewRowOptions, options)
+        options = replace(part(Reading, options), keeps_empty_rows=True)
         return as_source(X, options), options
 
-    def _input(self, X: Any, y: Any, options: FileOptions) -> Input:
+    def _input(self, X: Any, y: Any, options: Reading) -> Input:
         source, options = self.source_of(X, options)
         if y is not None:
             return Input(source, options, *self._given_outcome(source, y))

@@ -1,6 +1,6 @@
 """The evidence of a prediction, for the command."""
 
-from reducts.formats.options import FileOptions
+from reducts.options.reading import Reading
 from reducts.predict.evidence import Evidence
 from reducts.rules.prediction import Prediction
 from reducts.rules.rule_set import RuleSet
@@ -9,6 +9,6 @@ from reducts.support.notes import Note
 
 
 def score_on(
-    rules: RuleSet, source: Source, options: FileOptions, prediction: Prediction
+    rules: RuleSet, source: Source, options: Reading, prediction: Prediction
 ) -> tuple[Evidence | None, list[Note]]:
     return prediction.evidence, []

@@ -1,13 +1,13 @@
 """How an option is declared once, for the functions, the command and the estimators.
 
-A group of options is a frozen dataclass. A public function takes one dataclass that joins its arguments
-and its groups, and `takes` shows those fields to callers and to type checkers as plain parameters. The
-command turns the same fields into flags, and an estimator inherits them as its constructor's parameters.
+A group of options is a frozen dataclass. A public function takes one dataclass, a *call*, that joins its
+arguments and its groups, and `takes` shows those fields to callers and to type checkers as plain
+parameters. The command turns the same fields into flags, and an estimator inherits them as its parameters.
 """
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import MISSING, Field, dataclass, field, fields
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import MISSING, Field, dataclass, field, fields, is_dataclass
 from functools import cache, wraps
 from numbers import Integral, Real
 from typing import Any, Concatenate, dataclass_transform
@@ -56,46 +56,48 @@ def option_group[T](cls: type[T]) -> type[T]:
     return dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
 
+type Offered = Mapping[type, Collection[str]]  # for some groups, the only options that can be set
+
+
 @dataclass_transform(eq_default=False, frozen_default=True)
-def arguments[T](cls: type[T]) -> type[T]:
-    """Make a group of the parameters that a public function takes by position too."""
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
-
-
-@arguments
-class OnTable:
-    """The arguments of a question about a table."""
-
-    X: Any
-    y: Any = None
-
-
-@arguments
-class OnResult:
-    """The arguments of writing a file about a result, with the table that gave it."""
-
-    result: Any
-    path: Any
-    X: Any = None
-    y: Any = None
+def call[T](only: Offered = frozendict()) -> Callable[[type[T]], type[T]]:
+    """Make the parameters of a public function from groups, and from its arguments by position."""
+    return lambda cls: dataclass(frozen=True, eq=False, repr=False)(_narrowed(cls, only))
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, frozen_default=True)
-def estimator[T](cls: type[T]) -> type[T]:
+def estimator[T](only: Offered = frozendict()) -> Callable[[type[T]], type[T]]:
     """Make an estimator whose parameters are its groups. `set_params` and `fit` may assign to it."""
-    group: Any = option_group(cls)
-    group.__setattr__, group.__delattr__ = object.__setattr__, object.__delattr__
-    return group
+
+    def make(cls: type[T]) -> type[T]:
+        group: Any = option_group(_narrowed(cls, only))
+        group.__setattr__, group.__delattr__ = object.__setattr__, object.__delattr__
+        return group
+
+    return make
 
 
-def declared(group: Any) -> dict[str, Field[Any]]:
-    """The options of a group by name; nothing for any other class."""
-    if not hasattr(group, "__dataclass_fields__"):
-        return {}
-    return {item.name: item for item in fields(group) if "declaration" in item.metadata}
+def _narrowed[T](cls: type[T], only: Offered) -> type[T]:
+    """Take inherited fields out of the constructor: those not offered, and those that are no options."""
+    hidden = {name for group, offered in only.items() for name in all_but(group, *offered)}
+    inherited = {item.name: item for base in cls.__bases__ if is_dataclass(base) for item in fields(base)}
+    hidden |= {name for name, item in inherited.items() if not item.metadata}
+    for name in hidden:
+        setattr(cls, name, field(default=inherited[name].default, init=False))
+    cls.__annotations__ |= {name: inherited[name].type for name in hidden}
+    return cls
 
 
-def keywords(*groups: Any) -> dict[str, Any]:
+def all_but(group: type, *names: str) -> tuple[str, ...]:
+    return tuple(name for name in declared(group) if name not in names)
+
+
+def declared(group: object) -> dict[str, Field[Any]]:
+    """The options that a group, a call or an estimator offers, by name; nothing for anything else."""
+    return {item.name: item for item in fields(group) if item.metadata} if is_dataclass(group) else {}
+
+
+def keywords(*groups: object) -> dict[str, Any]:
     """The values held by groups, to pass on to another public function."""
     return {name: getattr(group, name) for group in groups for name in declared(group)}
 
@@ -105,13 +107,13 @@ def comma_separated(typed: Sequence[str]) -> list[str]:
     return [name.strip() for names in csv.reader(typed, skipinitialspace=True) for name in names]
 
 
-def part[T](group: type[T], whole: Any) -> T:
+def part[T](group: type[T], whole: object) -> T:
     """One of the groups that `whole` joins, by itself: a result that keeps it then holds no table."""
     options = _options(group)
     return filled(group, {name: value for name, value in vars(whole).items() if name in options})
 
 
-def changed(group: Any, among: type | None = None) -> dict[str, Any]:
+def changed(group: object, among: type | None = None) -> dict[str, Any]:
     """The options of a group, or of one of the groups that it joins, that are not at their defaults."""
     options = _options(among or type(group))
     return {
@@ -149,23 +151,23 @@ def filled[T](group: type[T], values: Mapping[str, Any]) -> T:
     return made
 
 
-def takes[**P, S, T](call: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:
+def takes[**P, S, T](parameters: Callable[P, S]) -> Callable[[Callable[[S], T]], Callable[P, T]]:
     """Turn a function of one dataclass into a function of that dataclass's fields."""
-    return lambda function: _spread(call, function)
+    return lambda function: _spread(parameters, function)
 
 
 def method_takes[**P, S, T](
-    call: Callable[P, S],
+    parameters: Callable[P, S],
 ) -> Callable[[Callable[[Any, S], T]], Callable[Concatenate[Any, P], T]]:
     """`takes` for a method."""
-    return lambda function: _spread(call, function)
+    return lambda function: _spread(parameters, function)
 
 
 def _spread(call: Any, function: Callable[..., Any]) -> Any:
     own = inspect.signature(function)
     leading, parameters = list(own.parameters.values())[:-1], inspect.signature(call).parameters
     signature = own.replace(parameters=[*leading, *parameters.values()])
-    positional = [item.name for item in fields(call) if not item.kw_only]
+    positional = [item.name for item in fields(call) if item.init and not item.kw_only]
     needed = {item.name for item in fields(call) if item.default is MISSING}
 
     @wraps(function)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reducts.formats.frames import from_column
+from reducts.options.reading import Reading
 from reducts.schema.decisions import combine
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns, own_wide_codes
@@ -22,9 +23,9 @@ from reducts.tables.outcome import find_targets, read_outcome, without_unused
 _MOST_OWN_CLASSES = 127
 
 
-def literal_table(source: Source, y: Any, options: Any, *, from_file: bool) -> DecisionTable:
+def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) -> DecisionTable:
     """`options` has `missing_values`, and may have `no_target` and `nominal`."""
-    no_target = getattr(options, "no_target", False)
+    no_target = options.no_target
     if not source.height or not len(source.names):
         raise InputError("the table is empty")
     if no_target and y is not None:
@@ -34,7 +35,7 @@ def literal_table(source: Source, y: Any, options: Any, *, from_file: bool) -> D
     if outside and outside.height != source.height:
         raise InputError(f"X has {source.height:,} rows, but y has {outside.height:,}")
     marks, outside_marks = _divided(options.missing_values, outside)
-    nominal = positions_among(getattr(options, "nominal", None), source.names, targets)
+    nominal = positions_among(options.nominal, source.names, targets)
     declared = Declared(source, marks, nominal)
     source = source.as_written(declared.spelling_matters)
     if outside:

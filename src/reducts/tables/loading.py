@@ -11,28 +11,14 @@ from typing import Any
 import numpy as np
 
 from reducts.formats.files import as_source
-from reducts.formats.options import FileOptions
-from reducts.schema.options import AsWritten, CellOptions
+from reducts.options.calls import ReadCall
+from reducts.options.reading import FILE_OPTIONS, Reading
 from reducts.schema.source import Source
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
-from reducts.support.options import arguments, declared, option_group, takes
+from reducts.support.options import changed, takes
 from reducts.tables.literal import from_small_integers, literal_table
-from reducts.tables.options import Keyed, Treatment
 from reducts.tables.treatment import refuse_identifier, treat, with_kinds
-
-
-@arguments
-class OnFile:
-    """The arguments of reading a file."""
-
-    path: Any
-    target: Any = None
-
-
-@option_group
-class ReadCall(Keyed, AsWritten, FileOptions, OnFile):
-    """The parameters of `read_table`."""
 
 
 @takes(ReadCall)
@@ -58,14 +44,14 @@ def read_table(call: ReadCall) -> DecisionTable:
     return replace(table, nominal=tuple(table.spell_labels(call.nominal)))
 
 
-def load(X: Any, y: Any, options: Treatment) -> DecisionTable:
+def load(X: Any, y: Any, options: Reading) -> DecisionTable:
     """Any input as a table, with the options for its columns applied and its measurements binned."""
     table = load_literal(X, y, options)
     return table if table.treated else treat(table, options)
 
 
 def load_typed(
-    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
+    X: Any, y: Any, options: Reading, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
 ) -> DecisionTable:
     """Any input with the kind of each column decided, and no attribute binned.
 
@@ -80,10 +66,10 @@ def load_typed(
 
 
 def load_training(
-    X: Any, y: Any, options: Treatment, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
+    X: Any, y: Any, options: Reading, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
 ) -> DecisionTable:
     """`load_typed` for learning to predict, which needs a decision that new rows can share."""
-    if getattr(options, "no_target", False) or (isinstance(X, DecisionTable) and not X.has_target):
+    if options.no_target or (isinstance(X, DecisionTable) and not X.has_target):
         raise InputError("prediction needs a target")
     table = load_typed(X, y, options, numeric_target=numeric_target, take_out=take_out)
     if table.tells_apart and not options.as_is:
@@ -91,29 +77,27 @@ def load_training(
     return table
 
 
-def load_literal(X: Any, y: Any, options: Any) -> DecisionTable:
+def load_literal(X: Any, y: Any, options: Reading) -> DecisionTable:
     """Any input with every distinct value. A table that is read already stays as it is."""
     if isinstance(X, DecisionTable):
         _check_settled(X, y, options)
         return X
     are_arrays = type(X) is np.ndarray and type(y) is np.ndarray
-    if are_arrays and options.missing_values is None and not getattr(options, "no_target", False):
-        table = from_small_integers(X, y, settled=getattr(options, "changes_nothing", False))
+    if are_arrays and options.missing_values is None and not options.no_target:
+        table = from_small_integers(X, y, settled=options.changes_nothing)
         if table is not None:
             return table
     return literal_table(as_source(X, options), y, options, from_file=isinstance(X, str | PathLike | Source))
 
 
-def _check_settled(table: DecisionTable, y: Any, options: Any) -> None:
+def _check_settled(table: DecisionTable, y: Any, options: Reading) -> None:
     """Refuse the options that only reading could have honoured."""
     if y is not None and not (isinstance(y, str) and y == table.target.name):
         raise InputError(f"this table has its decision, {table.target.name!r}; pass another to read_table")
-    if getattr(options, "no_target", False) and table.has_target:
+    if options.no_target and table.has_target:
         raise InputError("pass no_target to read_table")
-    marks = options.missing_values
+    marks: Any = options.missing_values
     if not (marks is None or marks is table.missing_values or np.array_equal(marks, table.missing_values)):
         raise InputError("pass missing_values to read_table")
-    if not table.treated:
-        for name, item in declared(FileOptions).items():
-            if name not in declared(CellOptions) and getattr(options, name, None) not in (None, item.default):
-                raise InputError(f"pass {name} to read_table")
+    if not table.treated and (late := changed(options, Reading).keys() & FILE_OPTIONS):
+        raise InputError(f"pass {min(late)} to read_table")

@@ -8,16 +8,15 @@ import numpy as np
 from reducts.discretize.applying import with_bins
 from reducts.discretize.binning import USUAL_BINS, apply_cuts, choose_cuts
 from reducts.discretize.intervals import binned, first_codes, given_cuts
-from reducts.discretize.options import Binning
+from reducts.options.reading import Reading
 from reducts.schema.table import Column, DecisionTable, Part
 from reducts.support.arrays import Codes
 from reducts.support.notes import Note, keyword
-from reducts.tables.options import Treatment
 from reducts.tables.wishes import Wishes, cuts_by_name
 
 
 def bin_measurements(
-    table: DecisionTable, options: Treatment, *, on_request: bool = False, leave: Collection[str] = ()
+    table: DecisionTable, options: Reading, *, on_request: bool = False, leave: Collection[str] = ()
 ) -> DecisionTable:
     """A typed table, or some of its rows, with cuts learnt from those rows.
 
@@ -43,7 +42,7 @@ def binned_decision(codes: Codes, column: Column, wishes: Wishes) -> Part:
     if column.name in wishes.cuts:
         cuts = given_cuts(column, wishes.cuts[column.name])
     else:
-        evenly = Binning(binning="frequency", bins=wishes.options.bins or USUAL_BINS)
+        evenly = Reading(binning="frequency", bins=wishes.options.bins or USUAL_BINS)
         cuts = choose_cuts(codes[:, None], np.zeros(0, np.int32), {0: column}, evenly)[0]
     intervals = replace(binned(column, cuts), continuous=False)
     shown = ", ".join(intervals.values[: len(cuts) + 1])

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
+from reducts.options.reading import Reading
 from reducts.schema import numbers
 from reducts.schema.dates import find_format, is_swappable, likely_formats
 from reducts.schema.declarations import marks_by_position
 from reducts.schema.encode_cells import distinct_cells
-from reducts.schema.options import CellOptions
 from reducts.schema.source import Cells, Labels, Source
 from reducts.schema.spelling import Marks, general_marks, tidied
 from reducts.schema.table import Column, DecisionTable, listed, locate
@@ -69,12 +69,12 @@ class NewRows:
         return lines
 
 
-def encode_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NDArray[np.uint32]:
+def encode_rows(X: Any, columns: Sequence[Column], options: Reading | None = None) -> NDArray[np.uint32]:
     """The codes alone of `read_rows`."""
     return read_rows(X, columns, options).codes
 
 
-def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = None) -> NewRows:
+def read_rows(X: Any, columns: Sequence[Column], options: Reading | None = None) -> NewRows:
     """The rows of a file, a frame, an array, a source or a table, in the codes of learnt columns.
 
     Columns are found by name if X has names, else by position. A table was checked when it was read, so
@@ -85,14 +85,14 @@ def read_rows(X: Any, columns: Sequence[Column], options: CellOptions | None = N
         found = zip(locate([column.name for column in columns], table.names), columns, strict=True)
         translated = [_translated(table.codes[:, j], table.columns[j], learnt) for j, learnt in found]
         return NewRows(translated, np.ones(len(table.codes), np.bool_))
-    options = options or CellOptions()
+    options = options or Reading()
     source = as_source(X, options)
     rows = NewRows(new_columns(source, columns, options), np.ones(source.height, np.bool_))
     rows.is_data[: _rows_of_units(source, rows)] = False
     return replace(rows, notes=tuple(dict.fromkeys(_notes_on(rows))))
 
 
-def new_columns(source: Source, columns: Sequence[Column], options: CellOptions) -> list[NewColumn]:
+def new_columns(source: Source, columns: Sequence[Column], options: Reading) -> list[NewColumn]:
     """Each learnt column's cells in a source, with no check that they make sense."""
     source, positions, readers = prepared(source, columns, options)
     found = []
@@ -139,7 +139,7 @@ def translation(new: Column, learnt: Column) -> NDArray[np.uint32]:
 
 
 def prepared(
-    source: Source, columns: Sequence[Column], options: CellOptions
+    source: Source, columns: Sequence[Column], options: Reading
 ) -> tuple[Source, list[int], list[Column]]:
     """The source, where each learnt column stands in it, and that column as it applies to this source."""
     if not source.height:

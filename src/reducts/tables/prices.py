@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from reducts.formats.files import as_source
-from reducts.formats.options import FileOptions
+from reducts.options.reading import Reading
 from reducts.schema.column_type import ColumnType
 from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.inference import infer_leniently
@@ -19,7 +19,7 @@ _NAME_HEADINGS = ("column", "attribute", "feature", "variable", "name", "test") 
 
 def read_costs(path: str) -> dict[str, Any]:
     """The cost of each name. The file may have a header, and its columns any order."""
-    source = as_source(path, FileOptions()).verbatim()
+    source = as_source(path, Reading()).verbatim()
     if len(source.names) < 2:
         raise InputError(f"{path} must have two columns, a name and a cost")
     columns = _texts(source)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reducts.discretize.applying import shown_cuts
+from reducts.options.reading import Reading
 from reducts.schema.decisions import combine
 from reducts.schema.identifiers import SMALL_SPAN, Profile
 from reducts.schema.table import Column, Columns, DecisionTable, Part, chosen_columns
@@ -15,14 +16,13 @@ from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.tables.measurements import bin_measurements, binned_decision
-from reducts.tables.options import Treatment
 from reducts.tables.wishes import Wishes
 
 _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the rows.
 _NAMED_ROWS = 0.8  # An identifier as the decision has at least so many values for each row.
 
 
-def treat(table: DecisionTable, options: Treatment) -> DecisionTable:
+def treat(table: DecisionTable, options: Reading) -> DecisionTable:
     """Decide what each column of a literal table is, and bin the measurements."""
     table = bin_measurements(with_kinds(table, options), options)
     ignored = [table.aside_cells[name] for name, reason in table.set_aside.items() if reason == "ignored"]
@@ -35,7 +35,7 @@ def treat(table: DecisionTable, options: Treatment) -> DecisionTable:
 
 def with_kinds(
     table: DecisionTable,
-    options: Treatment,
+    options: Reading,
     *,
     numeric_target: bool = False,
     take_out: Mapping[str, str] = {},

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from reducts.options.reading import Reading
 from reducts.schema.identifiers import is_too_various
 from reducts.schema.respelling import as_quantities, merge_cases
 from reducts.schema.table import Column, DecisionTable, Part, listed
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.tables.options import Treatment
 lazy from reducts.support.arrays import Codes
 
 _MOST_EXAMPLES = 3
 
 
-def cuts_by_name(table: DecisionTable, options: Treatment) -> dict[str, Any]:
+def cuts_by_name(table: DecisionTable, options: Reading) -> dict[str, Any]:
     if not options.cuts:
         return {}
     if not isinstance(options.cuts, Mapping):
@@ -27,7 +27,7 @@ def cuts_by_name(table: DecisionTable, options: Treatment) -> dict[str, Any]:
 class Wishes:
     """The options, and the notes that applying them gives."""
 
-    options: Treatment
+    options: Reading
     automatic: bool  # whether the defaults apply to the columns that no option names
     ignore: set[str]
     nominal: set[str]
@@ -38,7 +38,7 @@ class Wishes:
     _alike: list[str] = field(default_factory=list)  # values that look alike and stay apart
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Treatment) -> Wishes:
+    def of(cls, table: DecisionTable, options: Reading) -> Wishes:
         cuts, ignore = cuts_by_name(table, options), set(table.spell_labels(options.ignore))
         nominal = {*table.spell_labels(options.nominal), *table.nominal}
         numeric = {*table.spell_labels(options.numeric), *cuts}

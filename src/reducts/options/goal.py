@@ -5,11 +5,9 @@ from math import isfinite
 from os import PathLike
 from typing import Any
 
-from reducts.problem.weighting import Weighting
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import ColumnNames, comma_separated, option, option_group
-lazy from reducts.tables.prices import read_costs
 
 
 def _parse_groups(typed: Sequence[str]) -> dict[str, list[str]]:
@@ -39,9 +37,9 @@ def _as_groups(given: Any) -> dict[Any, list[Any]] | list[list[Any]]:
     return list(map(_as_columns, groups))
 
 
-def _as_costs(given: Any) -> dict[Any, Any] | list[Any]:
+def _as_costs(given: Any) -> dict[Any, Any] | list[Any] | str | PathLike[str]:
     if isinstance(given, str | PathLike):
-        return read_costs(str(given))
+        return given  # `problem.pricing.with_prices` reads the file.
     return dict(given.items()) if hasattr(given, "items") else _as_columns(given)
 
 
@@ -89,9 +87,37 @@ def _as_errors(given: Any) -> int | str:
     return amount if isinstance(amount, str) else int(amount)
 
 
+def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
+    items = comma_separated(typed)
+    if items == ["balanced"]:
+        return "balanced"
+    pairs = [item.rpartition("=") for item in items]
+    if not all(name for name, _, _ in pairs):
+        raise InputError("write --class-weight as balanced, or as CLASS=WEIGHT, for example sick=5")
+    return {name.strip(): weight for name, _, weight in pairs}
+
+
+type Costs = Mapping[Any, Any] | Iterable[float] | str | PathLike[str]
+type Groups = Mapping[Any, ColumnNames] | Iterable[ColumnNames]
+
+
 @option_group
-class Preserving:
-    """What a subset must keep, and which cells count as alike."""
+class Weighting:
+    """How much each row counts."""
+
+    class_weight: str | Mapping[Any, Any] | None = option(
+        None,
+        "balanced, so that rare classes count as much as common ones; or weights, as in sick=5.",
+        list[str],
+        metavar="CLASS=WEIGHT",
+        parse=_parse_class_weight,
+    )
+    sample_weight: Any = option(None, "The column that holds the weight of each row.", str, metavar="COLUMN")
+
+
+@option_group
+class Goal(Weighting):
+    """Which answer is best."""
 
     criterion: str = option(
         "positive",
@@ -121,39 +147,7 @@ class Preserving:
         minimum=0,
         maximum=100,
     )
-
-
-@option_group
-class Spares:
-    """How many columns may fail."""
-
-    min_distance: int = option(
-        1,
-        "Keep spares: rows must differ in this many kept columns. With 2, any one column may fail.",
-        int,
-        minimum=1,
-    )
-
-
-@option_group
-class Erring(Weighting):
-    """How many labels may be wrong."""
-
-    max_errors: int | str | None = option(
-        None,
-        "Allow for wrong labels: a majority vote may err on this many more rows than it does with all "
-        "columns, such as 20 or 1%.",
-        str,
-        metavar="ROWS",
-        convert=_as_errors,
-    )
-
-
-@option_group
-class Grouped(Preserving):
-    """What a subset must keep, and which columns count as one."""
-
-    groups: Mapping[Any, ColumnNames] | Iterable[ColumnNames] | None = option(
+    groups: Groups | None = option(
         None,
         "Columns that are bought together and count once, as in lipids=hdl,ldl.",
         list[str],
@@ -161,12 +155,6 @@ class Grouped(Preserving):
         parse=_parse_groups,
         convert=_as_groups,
     )
-
-
-@option_group
-class Constraints(Grouped):
-    """Which subsets are allowed."""
-
     require: ColumnNames | None = option(
         None,
         "Columns that must stay.",
@@ -175,32 +163,28 @@ class Constraints(Grouped):
         parse=comma_separated,
         convert=_as_columns,
     )
-
-
-@option_group
-class Bounded(Constraints):
-    """Which subsets are allowed, up to a length."""
-
     max_size: int | None = option(None, "At most this many columns.", int, minimum=0)
-
-
-@option_group
-class Priced(Erring, Bounded):
-    """Which subsets are allowed, and what they cost."""
-
-    costs: Mapping[Any, Any] | Iterable[float] | str | PathLike[str] | None = option(
+    max_errors: int | str | None = option(
+        None,
+        "Allow for wrong labels: a majority vote may err on this many more rows than it does with all "
+        "columns, such as 20 or 1%.",
+        str,
+        metavar="ROWS",
+        convert=_as_errors,
+    )
+    costs: Costs | None = option(
         None,
         "A file of two columns: each column or group, and its cost.",
         str,
         metavar="FILE",
         convert=_as_costs,
     )
-
-
-@option_group
-class Goal(Spares, Priced):
-    """Which answer is best."""
-
+    min_distance: int = option(
+        1,
+        "Keep spares: rows must differ in this many kept columns. With 2, any one column may fail.",
+        int,
+        minimum=1,
+    )
     epsilon: float | None = option(
         None,
         "The share of the decided rows that may be left undecided, such as 0.01.",
@@ -221,23 +205,3 @@ class Method:
     method: str | Callable[..., Any] = option(
         "exact", "exact, greedy, a published method such as qssoar, or module:function.", str
     )
-
-
-@option_group
-class Checking(Erring, Spares, Grouped):
-    """What the columns are checked against."""
-
-
-@option_group
-class Tracing(Priced):
-    """Which curve to trace."""
-
-    errors: bool = option(False, "Count the errors of a majority vote, in place of the decided rows.", bool)
-
-
-@option_group
-class Listing(Spares, Bounded):
-    """Which reducts to list or count."""
-
-    shortest_only: bool = option(False, "Only those of the least length.", bool)
-    limit: int | None = option(None, "Stop after this many.", int, minimum=0)

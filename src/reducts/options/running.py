@@ -1,9 +1,9 @@
-"""The options of experiments."""
+"""The options that say where a search runs, and how experiments repeat it."""
 
 from collections.abc import Callable
 from typing import Any
 
-from reducts.predict.options import Splitting
+from reducts.options.prediction import Splitting
 from reducts.support.options import comma_separated, option, option_group
 
 PAPERS = frozendict(  # and their tables
@@ -24,21 +24,29 @@ MOST_RUNS = 100_000
 
 
 @option_group
+class Engine:
+    """Where the table stays while it is searched."""
+
+    engine: str = option(
+        "auto",
+        "What scans Parquet or CSV files. By default DuckDB, if they would not fit in memory.",
+        str,
+        choices=("auto", "memory", "duckdb", "polars", "spark"),
+    )
+    master: str | None = option(None, "The Spark cluster, as in spark://host:7077.", str, metavar="URL")
+    memory_limit: float | None = option(
+        None, "The memory that may be used, in GB. By default what is free.", float, metavar="GB", minimum=0.5
+    )
+    core: bool = option(False, "Find the core on an engine too, where it takes further passes.", bool)
+
+
+@option_group
 class Repetition:
     """How the runs of an experiment are seeded and shared out."""
 
     random_state: int | None = option(0, "Seed of the first run; each next one adds 1.", int)
     n_jobs: int | None = option(-1, "Runs at a time, each on one core; -1 for all cores.", int)
     progress: Callable[[int, int], None] | None = option(None, "Called with runs done and runs in all.", None)
-
-
-@option_group
-class Protocol(Repetition):
-    """What may be changed in a paper's experiments."""
-
-    runs: int | None = option(
-        None, "Runs of each method on each table. The paper's by default.", int, minimum=1, maximum=MOST_RUNS
-    )
 
 
 @option_group
