@@ -1,5 +1,7 @@
 """Whole searches, against an integer programme that shares no code with them."""
 
+from contextlib import closing
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,9 +11,15 @@ from scipy.linalg import block_diag
 from set_systems import least_costs, random_sets, table_of
 
 import reducts
-from reducts.exact import greedy, solver
+from reducts.exact import effort, greedy, solver
+from reducts.exact.approximate import Front
 from reducts.exact.integer_programme import _SETTINGS, IntegerProgramme
+from reducts.exact.portfolio import Portfolio
+from reducts.exact.state import Report, state_of_sets
+from reducts.relations import working
 from reducts.relations.bits import to_bits
+
+ENDLESS = 1 << 60
 
 
 @cache
@@ -66,13 +74,61 @@ def test_an_option_that_highs_refuses_is_an_error(monkeypatch):
         IntegerProgramme(to_bits(np.eye(2, dtype=bool)), np.ones(2, np.int64), 2)
 
 
-def test_a_bound_above_the_cost_is_an_error_and_no_answer(monkeypatch):
+@pytest.mark.parametrize("min_distance", [1, 2])
+def test_a_bound_above_the_cost_is_an_error_and_no_answer(monkeypatch, min_distance):
     honest = greedy.solve
     monkeypatch.setattr(
         greedy, "solve", lambda *given: solver.Outcome(**vars(honest(*given)) | {"lower_bound": 99})
     )
-    with pytest.raises(RuntimeError, match="internal error"):
-        reducts.find_reduct(*table_of(random_sets(np.random.default_rng(0), 40, 20, 3)), as_is=True)
+    X, y = table_of(random_sets(np.random.default_rng(0), 40, 20, 3))
+    with pytest.raises(RuntimeError, match="internal error: the bound 99"):
+        reducts.find_reduct(X, y, as_is=True, min_distance=min_distance)
+
+
+def test_a_bound_above_the_cost_is_an_error_on_a_working_set(monkeypatch):
+    honest = greedy.solve
+    monkeypatch.setattr(
+        greedy, "solve", lambda *given: replace(honest(*given), lower_bound=99, stop_reason="finished")
+    )
+    monkeypatch.setattr(working, "MOST_ROWS", 100)
+    X = np.random.default_rng(0).integers(0, 4, (1000, 8))
+    with pytest.raises(RuntimeError, match="internal error: the bound 99"):
+        reducts.find_reduct(X, X[:, 0] ^ X[:, 1], as_is=True)
+
+
+def test_a_bound_above_the_cost_is_an_error_for_an_approximate_subset(monkeypatch):
+    """A faulty search rules out sizes up to 2, and only then finds the one column that is enough."""
+    honest = Front.exhaust
+    for heuristic in ("grow", "take_apart", "polish"):
+        monkeypatch.setattr(Front, heuristic, lambda *given: None)
+    monkeypatch.setattr(Front, "exhaust", lambda front, limit, wanted: limit > 2 and honest(front, 1, wanted))
+    X, y = table_of(np.eye(6, dtype=bool))
+    with pytest.raises(RuntimeError, match="internal error: the bound 3 is above the cost 1"):
+        reducts.find_reduct(X, y, as_is=True, epsilon=0.9)
+
+
+def test_a_tree_that_loses_tasks_to_the_time_limit_claims_no_bound(monkeypatch):
+    """Time runs out after the first of a round's tasks, which has emptied its own part of the stack."""
+    paces.favour(monkeypatch, "Branching")
+    sets = random_sets(np.random.default_rng(0), 300, 40, 5)
+    search = state_of_sets(sets, np.ones(40, np.int64), seed=0, seconds_left=lambda: np.inf)
+    monkeypatch.setattr(effort, "MOST_SLOT", 1)
+    with closing(Portfolio(search)) as portfolio:
+        portfolio.advance(ENDLESS, n_jobs=1)
+        tree = portfolio._tree
+        while len(tree.nodes) < 2:
+            portfolio.advance(ENDLESS, n_jobs=1)
+        bound, nodes, begun = search.bound, tree.nodes, []
+
+        def finds_nothing(nodes, effort, quota):
+            begun.append(nodes)
+            return Report(nodes=nodes[:0])
+
+        monkeypatch.setattr(tree, "descend", finds_nothing)
+        search.seconds_left = lambda: 0 if begun else 1
+        portfolio.advance(ENDLESS, n_jobs=1)
+    assert len(begun) == 1 and len(begun[0]) < len(nodes)
+    assert search.bound == bound and np.array_equal(tree.nodes, nodes)
 
 
 @pytest.mark.parametrize("size", [3, 60])

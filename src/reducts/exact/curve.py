@@ -9,6 +9,7 @@ from math import ceil
 from reducts.exact import solver
 from reducts.exact.approximate import Front, Spent
 from reducts.exact.effort import DEFAULT_EFFORT, next_limit
+from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.measures import DecidedRows, Measure
 from reducts.support.budget import Meter
@@ -156,5 +157,5 @@ class Curve:
             if front.cheapest(wanted) > limit:
                 bound = limit + 1
         cost = front.cheapest(wanted)
-        reason = "proven" if bound >= cost else self.stop_reason
-        return Outcome(front.within(cost)[1], reason, min(bound, cost), core=self.reduct.core)
+        reason = "proven" if is_proven(cost, bound) else self.stop_reason
+        return Outcome(front.within(cost)[1], reason, bound, core=self.reduct.core)

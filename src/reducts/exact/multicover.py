@@ -14,6 +14,7 @@ from reducts.exact.effort import DEFAULT_EFFORT, next_limit, scan_effort
 from reducts.exact.multicover_core import Reduced
 from reducts.exact.multicover_tree import Tree
 from reducts.exact.solver import ExactSearch
+from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.bits import sizes_of, to_bits
 from reducts.relations.distant import DistantRows
@@ -46,7 +47,7 @@ def solve(problem: Problem, meter: Meter, share: float = 1) -> Outcome:
             reason = search.hand_over(share if reason == "time_limit" else share - search.share)
     except KeyboardInterrupt:
         reason = "interrupted"
-    return replace(first, subset=search.best, stop_reason=reason, lower_bound=min(search.bound, search.cost))
+    return replace(first, subset=search.best, stop_reason=reason, lower_bound=search.bound)
 
 
 class _Search:
@@ -135,10 +136,10 @@ class _Search:
         return np.inf if limit is None else max(0, self.share * limit - self.meter.seconds)
 
     def report(self) -> None:
-        self.meter.report(self.problem.amount(self.cost), self.problem.amount(min(self.bound, self.cost)))
+        self.meter.report(self.problem.amount(self.cost), self.problem.amount(self.bound))
 
     def stop_reason(self) -> str | None:
-        if self.bound >= self.cost:
+        if is_proven(self.cost, self.bound):
             return "proven"
         if self.meter.budget.time_limit is None and self.effort >= DEFAULT_EFFORT * self.share:
             return "effort"

@@ -24,6 +24,13 @@ _WORTH_NARROWING = 0.75  # Stages start afresh once no more than this share of t
 _NEVER = 1 << 62
 
 
+def is_proven(cost: int, bound: int) -> bool:
+    """Whether a lower bound meets an answer's cost. One above it is false, so it must not pass as a proof."""
+    if bound > cost:
+        raise RuntimeError(f"internal error: the bound {bound} is above the cost {cost}")
+    return bound == cost
+
+
 @dataclass
 class Report:
     """What one task learnt. Tasks only read the state, which takes in their reports in a fixed order."""
@@ -70,9 +77,7 @@ class State:
 
     @property
     def is_proven(self) -> bool:
-        if self.bound > self.cost:
-            raise RuntimeError(f"internal error: the bound {self.bound} is above the cost {self.cost}")
-        return self.bound == self.cost
+        return is_proven(self.cost, self.bound)
 
     @property
     def undecided(self) -> Subset:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from reducts.exact import greedy
 from reducts.exact.effort import DEFAULT_EFFORT, LOOK_A_CELL
 from reducts.exact.solver import ExactSearch
+from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.relation import Subset
 from reducts.relations.working import WorkingSet
@@ -42,7 +43,7 @@ def solve(problem: Problem, working: WorkingSet, meter: Meter, prove: bool) -> O
 
 
 def _stop_reason(meter: Meter, cost: int, bound: int, spent: int) -> str | None:
-    if bound >= cost:
+    if is_proven(cost, bound):
         return "proven"
     if meter.budget.time_limit is None and spent >= DEFAULT_EFFORT:
         return "effort"
