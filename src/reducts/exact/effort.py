@@ -34,6 +34,7 @@ ALONE = 4_000_000  # After so long the other stages join in.
 # Rounds
 SLOTS = 8  # A round is dealt out in this many equal parts, whatever the number of threads.
 LEAST_SLOT, MOST_SLOT = 300_000, 24_000_000
+SINGLE_STAGE_ROUND = 10_000_000  # effort of a round that is not shared
 WORTH_SHARING = 1000  # evaluations left; fewer all go to the branching tree
 LISTING_SLICE = 10_000_000  # between returns to Python, while reducts are listed
 

@@ -43,6 +43,7 @@ class Portfolio:
     """The branching tree works alone at first, so that an easy table pays for no other stage."""
 
     def __init__(self, state: State) -> None:
+        state.sample_first_conflicts()
         self._state, self._tree = state, Branching(state)
         self._accounts: list[Account] = []
 
@@ -127,6 +128,22 @@ class Portfolio:
                 account.losses = account.spent_at_loss = 0
             elif account.spent > 2 * account.spent_at_loss:
                 account.losses, account.spent_at_loss = min(account.losses + 1, _MOST_LOSSES), account.spent
+
+
+class SingleStage:
+    """Stands in for the portfolio while one stage has all the effort."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+
+    def advance(self, quota: int, n_jobs: int | None) -> int:
+        reports = [task() for task in self._stage.tasks(1, model.SINGLE_STAGE_ROUND, quota)]
+        self._stage.conclude(reports)
+        self._stage.state.take_in(reports)
+        return sum(report.evaluations for report in reports)
+
+    def close(self) -> None:
+        self._stage.close()
 
 
 def _perform(tasks: dict[Account, list[Task]], workers: int, state: State) -> dict[Account, list[Report]]:

@@ -67,7 +67,7 @@ class State:
         self._needed = core | required
         self.fixed = self._needed | (costs == 0)
         self.allowed: Subset | None = None  # None allows all.
-        self.pool = rows.conflicts(self.fixed, _FIRST_PAIRS, _FIRST_KEEP)
+        self.pool: Conflicts = np.empty((0, (rows.width + 63) // 64), np.uint64)
         self.is_complete = False  # whether a subset that hits the whole pool is sure to be valid
         self.edition = 0  # Within an edition the pool only grows at its end, and nothing else above changes.
         self.effort = 0
@@ -129,6 +129,9 @@ class State:
                 _clear_lone_hitters(self.pool, to_bits(valid), doubtful)
             valid = self.rows.prune(valid, dearest_first(doubtful.nonzero()[0], self.costs))
         self.best, self.cost = valid, int(self.costs @ valid)
+
+    def sample_first_conflicts(self) -> None:
+        self.pool = self.rows.conflicts(self.fixed, _FIRST_PAIRS, _FIRST_KEEP)
 
     def harvest_if_due(self) -> None:
         """Spend a share of the effort so far on better conflicts, or on all of them if it pays for that."""

@@ -2,7 +2,7 @@
 
 A conflict that lacks d hits is satisfied exactly when each part of it that lacks d − 1 of its other members
 is hit. Those parts are ordinary conflicts, so every search for plain reducts is sound on this relation.
-`exact.multicover` proves a minimum from the conflicts themselves, which is far quicker.
+The multicover stage proves a minimum from the conflicts themselves, which is far quicker.
 """
 
 from collections.abc import Iterator
