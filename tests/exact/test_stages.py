@@ -13,6 +13,7 @@ from set_systems import least_costs, random_sets, table_of
 import reducts
 from reducts.exact import effort, greedy, solver
 from reducts.exact.approximate import Front
+from reducts.exact.components import Components
 from reducts.exact.integer_programme import _SETTINGS, IntegerProgramme
 from reducts.exact.portfolio import Portfolio
 from reducts.exact.state import Report, state_of_sets
@@ -137,6 +138,15 @@ def test_a_seed_gives_one_search_on_any_number_of_threads(monkeypatch, size):
     X, y = table_of(random_sets(np.random.default_rng(0), 600, 300, size))
     results = [reducts.find_reduct(X, y, as_is=True, n_jobs=n_jobs) for n_jobs in (1, 2, 5)]
     assert results[0].stop_reason == "effort" and results[0] == results[1] == results[2]
+
+
+def test_separate_subsystems_are_proven_one_by_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = table_of(block_diag(*(random_sets(rng, 150, 30, 5) for _ in range(8))))
+    monkeypatch.setattr(solver, "DEFAULT_EFFORT", 600_000_000)
+    assert reducts.find_reduct(X, y, as_is=True).optimal
+    monkeypatch.setattr(Components, "entry_effort", lambda stage: None)
+    assert not reducts.find_reduct(X, y, as_is=True).optimal
 
 
 def test_highs_is_not_left_asleep_after_an_interrupt(monkeypatch):
