@@ -1,6 +1,7 @@
 """A few conflicts that give a bound by themselves, for a certificate.
 
-Starting from none: while some subset below the bound hits them all, add the smallest that it misses.
+This is constraint generation: while some subset that costs less than the bound hits all the conflicts so
+far, add the smallest ones that it misses.
 """
 
 import numpy as np
@@ -17,15 +18,16 @@ from reducts.verify import VerificationError
 
 type Sets = NDArray[np.bool_]  # conflicts by attributes
 
-_GROWTH = 8  # At a miss one conflict joins, and one more for each so many held.
-_MOST_ENTRIES = 400_000  # members in all, which fill a few megabytes
-_MOST_THINNED = 200  # conflicts; each is then tried without
-_PAIRS_AT_FIRST = 1 << 22
+_GROWTH = 8  # Each round adds one conflict, and one more for every 8 that are held already.
+_MOST_ENTRIES = 400_000  # of all conflicts together; the file then has a few megabytes
+_MOST_THINNED = 200  # With up to so many conflicts, each one that the bound can spare is dropped.
+_PAIRS_AT_FIRST = 1 << 22  # of rows, whose smallest conflicts are tried before any others are gathered
+_SCANS_A_GATHERING = 16  # Gathering conflicts takes about as long as so many scans of the rows.
 
 
 def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
     """Conflicts, and what they are proven to give: `bound`, unless that takes too many or too long."""
-    search = _Undercutting(problem, bound)
+    search = _CheaperSearch(problem, bound)
     held, proven = _generate(problem, search, model.CERTIFYING)
     if proven < bound:
         proven = max(proven, search.run(held, search.effort + model.THINNING, to_the_optimum=True)[1])
@@ -40,14 +42,14 @@ def witnesses(problem: Problem, bound: int) -> tuple[Sets, int]:
 
 def pairs_behind(problem: Problem, bound: int, effort: int) -> list[tuple[int, int]] | None:
     """Pairs of rows whose conflicts give the whole bound, or None if finding them takes more effort."""
-    search = _Undercutting(problem, bound)
+    search = _CheaperSearch(problem, bound)
     held, proven = _generate(problem, search, effort)
     if proven < bound or len(held) * model.scan_effort(problem.rows) > effort:
         return None
     return [pair for conflict in held if (pair := problem.rows.clash(~conflict))]
 
 
-def _generate(problem: Problem, search: _Undercutting, effort: int) -> tuple[Sets, int]:
+def _generate(problem: Problem, search: _CheaperSearch, effort: int) -> tuple[Sets, int]:
     """Add conflicts until nothing below the bound hits them all, or the effort is spent."""
     rows = problem.rows
     held, proven = np.zeros((0, rows.width), np.bool_), search.given_cost
@@ -60,13 +62,13 @@ def _generate(problem: Problem, search: _Undercutting, effort: int) -> tuple[Set
         missed = smallest[~smallest[:, cheaper].any(axis=1)]
         if not len(missed):
             missed = to_flags(rows.conflicts(cheaper, 64 * PAIRS, 4 * KEEP), rows.width)
-            search.effort += 4 * model.scan_effort(rows)
+            search.effort += _SCANS_A_GATHERING * model.scan_effort(rows)
         if not len(missed):
             raise VerificationError("a valid subset costs less than its lower bound")
         held = np.concatenate((held, missed[: 1 + len(held) // _GROWTH]))
 
 
-class _Undercutting:
+class _CheaperSearch:
     """Searches for a hitting set that costs less than the bound, which share one count of effort."""
 
     def __init__(self, problem: Problem, bound: int) -> None:
