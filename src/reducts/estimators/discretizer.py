@@ -15,7 +15,7 @@ from reducts.options.reading import Reading
 from reducts.schema.table import Column
 from reducts.support.options import estimator, option
 from reducts.tables.loading import load
-from reducts.tables.new_rows import encode_rows
+from reducts.tables.new_rows import read_rows
 
 
 @estimator(only={Reading: IN_MEMORY})
@@ -69,7 +69,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def transform(self, X: Any) -> Any:
         """X with its continuous columns binned."""
         X, cells = self._new_rows(X)
-        codes = encode_rows(cells, self._columns, self).T if self._columns else ()
+        codes = read_rows(cells, self._columns, self).codes.T if self._columns else ()
         binned = {c.position: self._written(c, line) for c, line in zip(self._columns, codes, strict=True)}
         if hasattr(X, "columns"):
             frame = nw.from_native(X, eager_only=True)

@@ -48,7 +48,7 @@ def draw_rules(
     drawn = [conditions_of(tests, sample.coded, columns) for _, tests in premises]
     tested = {condition.column for conditions in drawn for condition in conditions}
     readers = {column.name: _bare(column) for column in columns if column.name in tested}
-    matcher = Matcher.of_table(table, drawn, readers)
+    matcher = Matcher.of(table, drawn, readers)
     meeting = [matcher.rows_meeting(conditions) for conditions in drawn]
     counts = [_counts(outcome, rows) for rows in meeting]
     sizes, labels = _counts(outcome, slice(None)), [label for label, _ in premises]

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from reducts.options.reading import Reading
 from reducts.rules.rule import Condition
 from reducts.schema.source import Source
-from reducts.schema.table import Column, DecisionTable, locate
-from reducts.support.arrays import Flags
+from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Flags, Integers
 from reducts.support.notes import Note
-from reducts.tables.new_rows import read_rows, translation
+from reducts.tables.new_rows import read_rows
 
 type Rows = NDArray[np.intp]
 type Premise = Sequence[Condition]
@@ -36,8 +36,10 @@ class _Probe:
         self._place = {value: place for place, value in enumerate(mentioned)}
         self.line: Any = None
 
-    def fill(self, codes: Any) -> None:
-        self.line = codes.astype(np.min_scalar_type(self.missing + 1))
+    def fill(self, codes: Integers, cells: NDArray[Any]) -> None:
+        """`codes` has the code of each distinct cell, and `cells` the cell of each row."""
+        unseen = self.missing + 1
+        self.line = codes.clip(max=unseen).astype(np.min_scalar_type(unseen)).take(cells)
 
     def holds(self, condition: Condition) -> Flags:
         operator, line = condition.operator, self.line
@@ -64,22 +66,17 @@ class Matcher:
     notes: tuple[Note, ...] = ()  # on tested columns that are empty or unreadable
 
     @classmethod
-    def of_table(
-        cls, table: DecisionTable, premises: Iterable[Premise], columns: Mapping[str, Column]
-    ) -> Matcher:
-        table, probes = table.unbinned or table, _probes(premises, columns)
-        for j, probe in zip(locate([name for name, _ in probes], table.names), probes.values(), strict=True):
-            probe.fill(translation(table.columns[j], probe.column).take(table.codes[:, j]))
-        return cls(columns, probes, np.ones(len(table.codes), np.bool_))
-
-    @classmethod
-    def of_source(
-        cls, source: Source, premises: Iterable[Premise], columns: Mapping[str, Column], options: Reading
+    def of(
+        cls,
+        X: Source | DecisionTable,
+        premises: Iterable[Premise],
+        columns: Mapping[str, Column],
+        options: Reading | None = None,
     ) -> Matcher:
         probes = _probes(premises, columns)
-        rows = read_rows(source, [probe.column for probe in probes.values()], options)
-        for probe, line in zip(probes.values(), rows.codes.T, strict=True):
-            probe.fill(line)
+        rows = read_rows(X, [probe.column for probe in probes.values()], options)
+        for probe, column in zip(probes.values(), rows.columns, strict=True):
+            probe.fill(column.found.codes, column.ids)
         return cls(columns, probes, rows.is_data, rows.notes)
 
     def rows_meeting(self, premise: Premise) -> Rows:

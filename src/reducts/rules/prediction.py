@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import polars as pl
 
-from reducts.formats.writing import check_output, original_frame, write_frame
+from reducts.formats.writing import check_output, write_frame
 from reducts.options.reading import Reading
 from reducts.predict.outcome import Outcome
 from reducts.rules.matching import Rows
@@ -22,6 +22,7 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
 from reducts.tables.new_rows import read_rows
+lazy from reducts.formats.originals import original_frame, output_order
 lazy from reducts.predict.evidence import Evidence, evidence_on
 
 WEIGHTED = "The points favour the classes with more weight, so probabilities overstate those classes."
@@ -113,9 +114,10 @@ class Prediction:
         check_output(path)
         if self.input is None:
             raise InputError("a table of codes has no cells to write; apply the rules to its file or frame")
-        source, typed = self.input.source, Path(path).suffix.lower() not in (".csv", ".tsv")
-        source = source.as_written(range(len(source.names)))
-        given = original_frame(source, self.input.options, typed=typed, decisions=[self.input.outcome])
+        source, options = self.input.source, self.input.options
+        given = original_frame(
+            source, output_order(source, source.names), Path(path), options, [self.input.outcome]
+        )
         added = self.to_frame(flat=True)
         added.columns = distinct_names([*given.columns, *added.columns])[given.width :]
         write_frame(pl.concat([given, added], how="horizontal"), path)

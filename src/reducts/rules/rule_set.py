@@ -83,7 +83,7 @@ class RuleSet(Sequence[Rule], Displayed):
     def apply(self, call: ApplyCall) -> Prediction:
         """Decide the rows of a file, a frame or an array. Columns are matched by name where X has names."""
         if isinstance(call.X, DecisionTable):
-            return self._decide(Matcher.of_table(call.X, self._premises, self.columns), None)
+            return self._decide(Matcher.of(call.X, self._premises, self.columns), None)
         given = self._input(call.X, None, call)
         return self._decide(self._matcher(given), given)
 
@@ -211,7 +211,7 @@ class RuleSet(Sequence[Rule], Displayed):
                 name: replace(column, position=column.position + (column.position >= self.target_position))
                 for name, column in columns.items()
             }
-        return Matcher.of_source(source, self._premises, columns, given.options)
+        return Matcher.of(source, self._premises, columns, given.options)
 
     def _lines(self, limit: int | None) -> Iterator[str]:
         shown = self.rules[:limit]
