@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -11,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reducts.formats.frames import from_memory
 from reducts.options.reading import FILE_OPTIONS, Reading
 from reducts.schema.source import Source
+from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
 from reducts.support.options import all_but, declared
 
@@ -51,3 +54,13 @@ class TableEstimator(BaseEstimator, Reading):
         check_is_fitted(self)
         X = self._validated(X, reset=False)
         return X, replace(from_memory(X), named=False)
+
+
+def take_rows(data: Any, rows: Integers) -> Any:
+    """Some rows of a frame, a series, an array or a sparse matrix, in a container of the same kind."""
+    if nw.dependencies.is_pandas_dataframe(data) or nw.dependencies.is_pandas_series(data):
+        return data.iloc[rows]
+    wrapped = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.DataFrame | nw.Series):
+        return wrapped[rows].to_native()
+    return data[rows] if issparse(data) else np.asarray(data)[rows]

@@ -6,11 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from reducts.estimators.base import IN_MEMORY, TableEstimator
+from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
 from reducts.options.goal import Weighting
 from reducts.options.prediction import Choosing, Induction, Splitting, reserved
 from reducts.options.reading import Reading
@@ -132,4 +131,4 @@ def _weighted_rows(X: Any, labels: NDArray[np.int32], weights: NDArray[np.float6
     if weights.all() or X.shape[0] != len(labels):
         return X, labels, weights
     rows = np.flatnonzero(weights)
-    return _safe_indexing(X, rows), labels[rows], weights[rows]
+    return take_rows(X, rows), labels[rows], weights[rows]

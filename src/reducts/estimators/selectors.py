@@ -6,11 +6,10 @@ from typing import Any, Self
 import narwhals as nw
 import numpy as np
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
-from reducts.estimators.base import IN_MEMORY, TableEstimator
+from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
 from reducts.options.calls import evidence_option
 from reducts.options.goal import Goal, Method
 from reducts.options.prediction import Choosing, Splitting, Validation
@@ -152,4 +151,4 @@ def _weighty_rows(X: Any, y: Any, options: _Fitting) -> tuple[Any, Any, _Fitting
     if np.shape(split_by) == weights.shape:
         split_by = np.asarray(split_by)[rows]
     options = replace(options, sample_weight=weights[rows], split_by=split_by)
-    return _safe_indexing(X, rows), _safe_indexing(y, rows), options
+    return take_rows(X, rows), take_rows(y, rows), options
