@@ -8,6 +8,7 @@ import numpy as np
 from reducts.predict.coded import Coded
 from reducts.predict.folds import Fold
 from reducts.predict.outcome import Outcome
+from reducts.predict.sampling import class_chances
 from reducts.predict.splitting import Split
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Integers, Reals
@@ -98,7 +99,10 @@ class Sample:
 
 def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Integers, Outcome]:
     """About `most` of the rows, and their outcome, with weights that make up for the others."""
-    chances = _chances(outcome, most)
+    if outcome.numeric:
+        chances = np.full(len(outcome.values), min(1.0, most / len(outcome.values)))
+    else:
+        chances = class_chances(outcome.values, most)[outcome.values]
     rows = np.flatnonzero(rng.random(len(chances)) < chances)
     weights = outcome.weights[rows] / chances[rows]
     return rows, replace(outcome.rows(rows), weights=(weights / weights.mean()).clip(_LIGHTEST))
@@ -111,14 +115,3 @@ def _without_copies(
     keys = blocks[rows] * (int(decisions.max()) + 1) + decisions[rows]
     _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
     return rows[first], np.bincount(copy_of, weights).astype(np.float64)
-
-
-def _chances(outcome: Outcome, most: int) -> Reals:
-    """Each row's chance of being drawn. The largest classes give up rows first, so that rare ones count."""
-    height = len(outcome.values)
-    if height <= most or outcome.numeric:
-        return np.full(height, min(1.0, most / height))
-    counts: Integers = np.bincount(outcome.values)
-    rising = np.sort(counts)
-    cap = ((most - rising.cumsum() + rising) / np.arange(len(counts), 0, -1)).max()
-    return (cap / counts.clip(1)).clip(max=1)[outcome.values]

@@ -8,6 +8,7 @@ import numpy as np
 
 from reducts.predict.coded import Coded
 from reducts.predict.outcome import Outcome
+from reducts.predict.sampling import class_chances
 from reducts.rules.boosting import Weighted, boost
 from reducts.rules.choosing import shortlists
 from reducts.rules.covering import cover, explain
@@ -116,13 +117,11 @@ def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed:
     """The rows of any weight. Of too many, the large classes give up a part, and the rest stand in for it."""
     rows = np.flatnonzero(outcome.weights)
     most = min(MOST_ROWS, _MOST_ODDS // len(outcome.classes))
-    stands_for = np.ones(len(outcome.classes))
-    if len(rows) > most:
-        sizes = np.bincount(outcome.values[rows])
-        fewest = min(_FEWEST_OF_A_CLASS, most // len(sizes))
-        stands_for = (sizes / fewest).clip(1, len(rows) / most)
-        rows = rows[np.random.default_rng(seed).random(len(rows)) * stands_for[outcome.values[rows]] < 1]
-    own = replace(outcome.rows(rows), class_weights=outcome.class_weights * stands_for)
+    # The classes keep their proportions, but for the rare ones: an even sample would yield fewer rules.
+    evenly = class_chances(outcome.values[rows], min(most, _FEWEST_OF_A_CLASS * len(outcome.classes)))
+    chances = evenly.clip(min(1, most / len(rows)))
+    rows = rows[np.random.default_rng(seed).random(len(rows)) < chances[outcome.values[rows]]]
+    own = replace(outcome.rows(rows), class_weights=outcome.class_weights / chances)
     coded = replace(Coded.of(table, rows, attributes), labels=own.values.astype(np.uint32))
     return Sample.of(coded, own, table.codes.shape[1])
 

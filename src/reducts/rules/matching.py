@@ -12,7 +12,7 @@ from reducts.options.reading import Reading
 from reducts.rules.rule import Condition
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable
-from reducts.support.arrays import Flags, Integers
+from reducts.support.arrays import Flags
 from reducts.support.notes import Note
 from reducts.tables.new_rows import read_rows
 
@@ -36,7 +36,7 @@ class _Probe:
         self._place = {value: place for place, value in enumerate(mentioned)}
         self.line: Any = None
 
-    def fill(self, codes: Integers, cells: NDArray[Any]) -> None:
+    def fill(self, codes: NDArray[Any], cells: NDArray[Any]) -> None:
         """`codes` has the code of each distinct cell, and `cells` the cell of each row."""
         unseen = self.missing + 1
         self.line = codes.clip(max=unseen).astype(np.min_scalar_type(unseen)).take(cells)
