@@ -138,7 +138,7 @@ def test_new_rows_may_carry_the_unit_too(table):
 
 def test_bounds_and_debits_keep_their_place_among_numbers(table):
     texts = ["(2.50)", "<0.5", *map(str, range(1, 30)), "> 99"]
-    column = table({"a": texts}, [0, 1] * 16).unbinned.columns[0]
+    column = load_typed({"a": texts}, [0, 1] * 16, Reading()).columns[0]
     assert list(column.values) == [-2.5, 0.4999, *range(1, 30), 99.001]
 
 

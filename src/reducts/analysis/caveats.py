@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.problem.abilities import EQUAL_CELLS
 from reducts.problem.question import flags_of, names_of
 from reducts.problem.result import Reduct
@@ -17,8 +18,9 @@ _MOST_EXAMINED = 64  # columns with missing cells, at one scan each
 _FEW = 0.05  # of the rows
 
 
-def caveats(table: DecisionTable, result: Reduct) -> tuple[Note, ...]:
+def caveats(binned: Binned, result: Reduct) -> tuple[Note, ...]:
     """What a reader should know about an answer, beyond what its fields say."""
+    table = binned.as_table()
     if not (table.has_target and result.attributes) or table.tells_apart:
         return ()
     found = [_gives_the_outcome(result)]

@@ -66,7 +66,7 @@ def trace(question: Question, curve: Curve, max_size: int | None) -> Tradeoff:
         full_dependency=question.rows.full_positive / question.total,
         stop_reason="proven" if settled else curve.stop_reason,
         seconds=curve.meter.seconds,
-        for_these_cuts=question.table.for_these_cuts,
+        for_these_cuts=question.binned.for_these_cuts,
         full_errors=question.in_rows(measure.total - measure.full)
         if question.problem.requirement.vote
         else None,

@@ -12,6 +12,7 @@ import numpy as np
 
 from reducts.analysis.curve import Tradeoff, trace
 from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
+from reducts.discretize.binned import Binned
 from reducts.exact import enumeration, greedy, multicover, solver
 from reducts.exact.curve import Curve
 from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
@@ -84,21 +85,22 @@ class _Allowance(Meter):
         return "effort" if self._steps < 0 else super().stop_reason(share)
 
 
-def check_origin(table: DecisionTable, result: Reduct) -> None:
+def check_origin(binned: Binned, result: Reduct) -> None:
     """Refuse a table that cannot have given the result."""
-    read = (len(table.codes), len(table.names), table.target.name, table.bins, table.set_aside)
+    table = binned.table
+    read = (len(table.codes), len(table.names), table.target.name, binned.bins, table.set_aside)
     if read == (result.rows, result.columns, result.target, result.bins, result.set_aside):
-        rows = relation_of(table, result.goal)
+        rows = relation_of(binned, result.goal)
         kept = rows.positive(flags_of(table, result.attributes)), rows.full_positive
         if [count / result.rows for count in kept] == [result.dependency, result.full_dependency]:
             return
     raise InputError("the result is not of this table; pass the X, y and reading options that gave it")
 
 
-def survey(table: DecisionTable, result: Reduct) -> Survey:
+def survey(binned: Binned, result: Reduct) -> Survey:
     """Analyse a result of `find_reduct` on the table that gave it."""
-    goal = result.goal
-    question, answer = Question(table, goal), flags_of(table, result.attributes)
+    table, goal = binned.table, result.goal
+    question, answer = Question(binned, goal), flags_of(table, result.attributes)
     rows, kept = question.rows, question.rows.positive(answer)
     by_vote, wanted = goal.max_errors is not None, bool(answer.any() or kept < rows.full_positive)
     valid = not by_vote and rows.is_valid(answer)
@@ -113,7 +115,7 @@ def survey(table: DecisionTable, result: Reduct) -> Survey:
         unexamined,
         _curve(question, start, answer, goal.max_size) if has_curve else None,
         _alternatives(question, start, answer, goal.max_size) if wanted and valid else None,
-        *_contradictions(table.unbinned or table, goal, answer),
+        *_contradictions(table, goal, answer),
     )
 
 
@@ -212,7 +214,7 @@ def _contradictions(
     table: DecisionTable, goal: Goal, answer: Subset
 ) -> tuple[RowNumbers, tuple[Contradiction, ...], int]:
     """Of a table with every distinct value: rows that only share their bins do not contradict each other."""
-    rows = relation_of(table, goal)
+    rows = relation_of(Binned.uncut(table), goal)
     if rows.full_positive == len(table.codes):
         return (), (), 0
     numbers, undecided = np.asarray(table.row_numbers), ~rows.positive_region(answer | True)

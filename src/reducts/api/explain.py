@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from reducts.analysis.roles import Pair, Role, RowNumbers, role_of, voting_role
 from reducts.api.posing import posed
 from reducts.api.trial import evidence_for, refuse_idle_folds
+from reducts.discretize.binned import Binned
 from reducts.options.calls import ApproximationsCall, CheckCall, TableCall
 from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
 from reducts.problem.margins import Margins, margins_of
@@ -93,6 +94,7 @@ def check_reduct(call: CheckCall) -> Check:
 
 def _sorted_out(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
     """y and the attributes. A `DecisionTable` brings its decision, so the attributes may come second."""
+    X = X.table if isinstance(X, Binned) else X
     if not isinstance(X, DecisionTable) or attributes is not None:
         return y, attributes
     return (y, None) if isinstance(y, str) and y == X.target.name else (None, y)
@@ -135,7 +137,7 @@ def _verdict(question: Question, subset: Subset, meter: Meter) -> Check:
         confused=confused,
         roles=tuple(roles),
         by_class=question.by_class(attributes, kept),
-        for_these_cuts=table.for_these_cuts,
+        for_these_cuts=question.binned.for_these_cuts,
         passes=meter.passes,
         min_distance=goal.min_distance,
         by_group=bool(goal.groups),
@@ -160,10 +162,11 @@ def approximations(call: ApproximationsCall) -> Approximations:
     (0, 1)
     """
     y, attributes = _sorted_out(call.X, call.y, call.attributes)
-    table = load(call.X, y, call)
+    binned = load(call.X, y, call)
+    table = binned.table
     if not table.has_target:
         raise InputError("approximations are of the decision's classes, so they need a decision")
-    rows, numbers = Rows(table.codes, decisions_of(table)), np.asarray(table.row_numbers)
+    rows, numbers = Rows(binned.codes, decisions_of(binned)), np.asarray(table.row_numbers)
     subset = np.ones(rows.width, np.bool_) if attributes is None else flags_of(table, attributes)
     blocks, positive = rows.blocks(subset), rows.positive_region(subset)
     lower, upper = {}, {}
@@ -200,14 +203,15 @@ def discernibility_matrix(call: TableCall) -> dict[RowNumbers, tuple[str, ...]]:
     >>> discernibility_matrix("flu")[3, 4]
     ('Snivel',)
     """
-    table = load(call.X, call.y, call)
-    (count, width), rows = table.codes.shape, Rows(table.codes, decisions_of(table))
+    binned = load(call.X, call.y, call)
+    table = binned.table
+    (count, width), rows = table.codes.shape, Rows(binned.codes, decisions_of(binned))
     if count * (count - 1) // 2 * max(width, 25) > MOST_MATRIX_CELLS:
         raise InputError(
             f"the matrix of {count:,} rows and {width:,} columns is too large; no search needs it"
         )
     labels, numbers = rows.packed.labels[rows.merged], list(map(int, table.row_numbers))
     return {
-        (numbers[one], numbers[other]): names_of(table, table.codes[one] != table.codes[other])
+        (numbers[one], numbers[other]): names_of(table, binned.codes[one] != binned.codes[other])
         for one, other in np.argwhere(np.triu(labels[:, None] != labels)).tolist()
     }

@@ -36,10 +36,10 @@ def posed(
         if isinstance(X, Lazy):
             yield from _in_engine(X, y, call, goal, solver, meter)
             return
-        table, rows = table_for(X, y, call, goal, reserved(call)), None
-        if may_sample and not solver.needs_all_rows and _suits_a_working_set(table, goal):
-            rows = TallRows.if_faster(table.codes, table.decisions, meter.seed)
-        yield Question(table, goal, rows=rows)
+        binned, rows = table_for(X, y, call, goal, reserved(call)), None
+        if may_sample and not solver.needs_all_rows and _suits_a_working_set(binned.table, goal):
+            rows = TallRows.if_faster(binned.codes, binned.table.decisions, meter.seed)
+        yield Question(binned, goal, rows=rows)
 
 
 def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:

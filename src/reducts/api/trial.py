@@ -32,7 +32,7 @@ def evidence_for(
 ) -> Evidence | None:
     """If the attributes were `searched` for on these rows, the search is repeated inside the folds too."""
     search = partial(_found_again, question, call, seed) if searched else None
-    return verdict(question.table, attributes.nonzero()[0].tolist(), call, seed, search)
+    return verdict(question.binned, attributes.nonzero()[0].tolist(), call, seed, search)
 
 
 def _found_again(

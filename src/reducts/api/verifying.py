@@ -60,7 +60,7 @@ def verified(
         checker, every_pair = _checker(question, result, items)
         checker.confirm_valid(chosen, every_pair)
         if isinstance(question.rows, WorkingSet):  # That numbers only the rows that it holds.
-            question = Question(table, question.goal)
+            question = Question(question.binned, question.goal)
         checker.confirm_needed(chosen, required, _pairs_needing(question, chosen, required))
     except TooMuchWork:
         return None
@@ -99,9 +99,11 @@ def _checker(question: Question, result: Reduct, items: list[list[int]]) -> tupl
     wildcards = {}
     if (result.goal.missing or table.missing) == "wildcard":
         wildcards = {
-            at: column.missing for at, column in enumerate(table.columns) if column.missing is not None
+            at: column.missing
+            for at, column in enumerate(question.binned.columns)
+            if column.missing is not None
         }
-    rows = CodedRows(table.codes, tolerances, wildcards, _CELLS_COMPARED + table.codes.size)
+    rows = CodedRows(question.binned.codes, tolerances, wildcards, _CELLS_COMPARED + table.codes.size)
     every_pair = table.tells_apart or table.missing == "wildcard"
     low: Integers = table.decisions
     high = low

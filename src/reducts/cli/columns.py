@@ -10,7 +10,7 @@ lazy from reducts.tables.loading import load
 
 def columns(source: Table, target: Target = None, json: Json = False, *, call: TableCall) -> None:
     """Show how each column will be read, or why it is set aside."""
-    table = load(source, target, call)
+    table = load(source, target, call).as_table()
     found = readings(table)
     if json:
         print_json({"rows": len(table.codes), "columns": found, "notes": table.notes})

@@ -18,10 +18,10 @@ from reducts.support.errors import Interrupted
 from reducts.support.notes import flag_of
 from reducts.support.options import Declaration, checked, declared, part
 from reducts.support.threads import with_jobs
+lazy from reducts.discretize.binned import Binned
 lazy from reducts.formats.writing import PAGE_SUFFIXES, check_output
 lazy from reducts.problem.posing import table_for
 lazy from reducts.report.writing import write_analysed
-lazy from reducts.schema.table import DecisionTable
 
 Table = Annotated[
     str,
@@ -117,11 +117,11 @@ def _flag(
 
 
 def read_and_note(
-    source: str, target: str | None, reading: Reading, take_out: Mapping[str, str] | None = None
-) -> DecisionTable:
+    source: str, target: str | None, reading: Reading, take_out: Mapping[str, str] = frozendict()
+) -> Binned:
     """Read the table, and say on stderr what was made of its columns."""
     table = table_for(source, target, reading, part(Goal, reading), take_out)
-    for line in (*sentences.reading(table.set_aside, table.bins), *table.notes):
+    for line in (*sentences.reading(table.table.set_aside, table.bins), *table.table.notes):
         note(line)
     return table
 

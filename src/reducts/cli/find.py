@@ -78,8 +78,8 @@ def find(
         else:
             _show(result)
         if output and table:
-            decisions = [column for _, column in table.outcomes]
-            write_columns(X, [*result.attributes, *table.targets], output, call, decisions)
+            decisions = [column for _, column in table.table.outcomes]
+            write_columns(X, [*result.attributes, *table.table.targets], output, call, decisions)
         elif output:
             write_lazily(X, result.attributes, result.target, output)
     if certificate:

@@ -41,7 +41,7 @@ def list_reducts(
     if call.limit is None and sys.stdout.isatty() and not json:
         call = replace(call, limit=_A_SCREENFUL)
     stream = all_reducts(table, **keywords(call))
-    shown = _write_json(stream) if json else _write_lines(stream, table.names)
+    shown = _write_json(stream) if json else _write_lines(stream, table.table.names)
     note(sentences.tally(shown, noun, stream.stop_reason))
     raise typer.Exit(130 if stream.stop_reason == "interrupted" else 0)
 

@@ -22,7 +22,7 @@ class Earned(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cutting:
+class CutRecord:
     """`for_these_cuts` says that a part of the table could get a cut that the whole lacks."""
 
     method: str
@@ -32,7 +32,11 @@ class Cutting:
     earned: Sequence[Earned] = ()  # the origins of `chosen`, for the supported method
     for_these_cuts: bool = False
 
-    def having_earned(self, earned: Sequence[Earned], names: Iterable[str]) -> Cutting:
+    @property
+    def cuts(self) -> Cuts:
+        return {**self.given, **self.chosen}
+
+    def having_earned(self, earned: Sequence[Earned], names: Iterable[str]) -> CutRecord:
         """With the union of what some measurements earned. Under a cap, a column's own cuts come first."""
         alone: dict[str, list[Any]] = {name: [] for name in names}
         with_partners: dict[str, list[Any]] = {name: [] for name in alone}
@@ -46,7 +50,7 @@ class Cutting:
             for_these_cuts |= len(own) < most < len(cuts)  # Without one partner, another's cut would get in.
         return replace(self, chosen=chosen, earned=earned, for_these_cuts=for_these_cuts)
 
-    def of_part(self, names: Iterable[str]) -> Cutting:
+    def of_part(self, names: Iterable[str]) -> CutRecord:
         """The supported cuts of some columns by themselves, if all pairs were tried."""
         present = {None, *names}
         earned = [cut for cut in self.earned if cut.column in present and cut.partner in present]

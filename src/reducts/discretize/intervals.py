@@ -77,7 +77,7 @@ def bins_of(known: NDArray[Any], cuts: Sequence[Any]) -> NDArray[np.intp]:
     return bounds.searchsorted(values, side="right")
 
 
-def binned(column: Column, cuts: Sequence[Any]) -> Column:
+def in_intervals(column: Column, cuts: Sequence[Any]) -> Column:
     """The column whose values are the intervals between the cuts."""
     labels: list[Any] = [f"[{low}, {high})" for low, high in pairwise(["-inf", *cuts, "inf"])]
     labels[0] = "(" + labels[0][1:]

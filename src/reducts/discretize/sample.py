@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.alone import Candidate
-from reducts.discretize.cutting import Cutting
+from reducts.discretize.cutting import CutRecord
 from reducts.discretize.pairs import Interaction
 from reducts.discretize.placing import Doubt, Window
 from reducts.discretize.rows import sample_by_class
@@ -36,21 +36,21 @@ class _Span(NamedTuple):
 class Sample:
     """The columns that are to be cut are `candidates`. In `codes` the others are categories."""
 
-    def __init__(self, table: DecisionTable, codes: Codes, cutting: Cutting, size: int) -> None:
+    def __init__(self, table: DecisionTable, codes: Codes, record: CutRecord, size: int) -> None:
         rows = sample_by_class(table.decisions, size)
         counts = np.bincount(table.decisions)
         sampled = np.bincount(table.decisions[rows], minlength=len(counts))
         # The rows of the table that one sampled row of each class stands for.
         self._weights = np.maximum(counts, 1) / np.maximum(sampled, 1)
-        self._columns, self._given = table.columns, cutting.given
+        self._columns, self._given = table.columns, record.given
         self.names = table.names
         self.classes = Groups(table.decisions[rows].astype(np.intp), len(counts))
         self.everyone = ungrouped(len(rows))
         self.cells = np.ascontiguousarray(codes[rows].T)
         self.candidates = {
-            j: Candidate.of(self._measurement(j), self.everyone, cutting.bins or MOST_BINS)
+            j: Candidate.of(self._measurement(j), self.everyone, record.bins or MOST_BINS)
             for j, name in enumerate(self.names)
-            if name in cutting.chosen
+            if name in record.chosen
         }
 
     def _measurement(self, j: int) -> Measurement:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from reducts.discretize.alone import FEWEST_ROWS
-from reducts.discretize.cutting import MOST_PAIRED, Cutting, Earned
+from reducts.discretize.cutting import MOST_PAIRED, CutRecord, Earned
 from reducts.discretize.pairs import Interaction, with_category, with_measurement
 from reducts.discretize.placing import Doubt, RowsWithin, rows_in_memory
 from reducts.discretize.sample import Sample
@@ -27,16 +27,16 @@ SAMPLE_ROWS = 10_000
 
 
 def supported_cuts(
-    table: DecisionTable, codes: Codes, cutting: Cutting, rows_within: RowsWithin | None = None
-) -> Cutting:
-    """Cut the columns in `cutting.chosen`. In `codes` the table's other columns are categories.
+    table: DecisionTable, codes: Codes, record: CutRecord, rows_within: RowsWithin | None = None
+) -> CutRecord:
+    """Cut the columns in `record.chosen`. In `codes` the table's other columns are categories.
 
     `rows_within` reaches the rows of a larger table, if this one is its sample.
     """
-    sample = Sample(table, codes, cutting, SAMPLE_ROWS)
+    sample = Sample(table, codes, record, SAMPLE_ROWS)
     if rows_within is None and len(codes) > SAMPLE_ROWS:
-        rows_within = partial(rows_in_memory, table, {*cutting.given, *cutting.chosen})
-    screen = Screen(sample) if len(codes) >= FEWEST_ROWS and len(cutting.chosen) <= MOST_PAIRED else None
+        rows_within = partial(rows_in_memory, table, {*record.given, *record.chosen})
+    screen = Screen(sample) if len(codes) >= FEWEST_ROWS and len(record.chosen) <= MOST_PAIRED else None
 
     def cuts_of(j: int) -> list[tuple[Earned, Doubt | None]]:
         column, names, cuts = sample.candidates[j].column, sample.names, []
@@ -50,8 +50,8 @@ def supported_cuts(
 
     by_column = in_threads(cuts_of, sample.candidates, threads_for(sample.cells.size))
     earned, all_placed = _placed([cut for cuts in by_column for cut in cuts], rows_within)
-    cutting = cutting.having_earned(earned, cutting.chosen)
-    return cutting if all_placed else replace(cutting, for_these_cuts=True)
+    record = record.having_earned(earned, record.chosen)
+    return record if all_placed else replace(record, for_these_cuts=True)
 
 
 def _interactions(sample: Sample, screen: Screen | None, j: int) -> Iterator[tuple[int | None, Interaction]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import narwhals as nw
 
-from reducts.discretize.applying import placed_on_all_rows
+from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import Lazy
 from reducts.engines.queries import Queries, Scanner
@@ -20,7 +20,7 @@ from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question
 from reducts.relations import working
 from reducts.relations.relation import Subset
-from reducts.schema.table import DecisionTable, one_or_several
+from reducts.schema.table import one_or_several
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
@@ -47,20 +47,20 @@ def sampled(X: Lazy, y: Any, reading: Reading, meter: Meter) -> Sample:
     names, scanner = adapter.names(X.native), Scanner(adapter, meter.count_pass)
     frame, seed = adapter.numbered(X.native), meter.seed % (1 << 31)
     sample = Sample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
-    if sample.share < 1 and len(sample.table.bins) > len(reading.cuts or ()):
-        sample.table = _with_final_cuts(sample, reading)
+    if sample.share < 1 and len(sample.binned.bins) > len(reading.cuts or ()):
+        sample.binned = _with_final_cuts(sample, reading)
     return sample
 
 
-def _with_final_cuts(sample: Sample, reading: Reading) -> DecisionTable:
+def _with_final_cuts(sample: Sample, reading: Reading) -> Binned:
     """Cuts placed on all rows where they can be. Any others belong to this sample, and the table says so."""
-    table = placed_on_all_rows(sample.table, partial(rows_within, sample))
+    binned = sample.binned.placed_on_all_rows(partial(rows_within, sample))
     is_placed = reading.binning == "supported" or not (reading.binning or reading.bins)
     is_placed &= all(column.cuts is None for column in sample.targets)
     # Without some columns a wide table would have a larger sample, and so perhaps other cuts.
     is_narrow = working.capacity(sample.rows.width) == working.MOST_ROWS
     is_general = is_placed and is_narrow and sample.scanner.adapter.samples_by_position
-    return table if is_general else replace(table, for_these_cuts=True)
+    return binned if is_general else binned.tied_to_these_cuts()
 
 
 class LazyQuestion(Question):
@@ -69,8 +69,8 @@ class LazyQuestion(Question):
     rows: RemoteRows
 
     def __init__(self, sample: Sample, goal: Goal, core: bool) -> None:
-        table, self._sample, self._wants_core = sample.table, sample, core
-        attributes, decision = sample.names(table.columns), sample.names(sample.targets)
+        binned, self._sample, self._wants_core = sample.binned, sample, core
+        attributes, decision = sample.names(binned.columns), sample.names(sample.targets)
         frame = sample.clean().select(*attributes, *decision)
         self._queries = queries = Queries(sample.scanner, frame, attributes, decision, sample.seed)
         if goal.criterion != "positive" and decision:
@@ -79,7 +79,7 @@ class LazyQuestion(Question):
             )
         clean = Polars().collect(sample.clean(here=True).select(*attributes, *decision))
         self._decisions = clean.select(decision)
-        super().__init__(table, goal, rows=RemoteRows(queries, clean, sample.share))
+        super().__init__(binned, goal, rows=RemoteRows(queries, clean, sample.share))
 
     @property
     def total(self) -> int:
@@ -103,9 +103,7 @@ class LazyQuestion(Question):
 
     def lost(self) -> dict[str, float]:
         table, sample, lost = self.table, self._sample, {}
-        for choice, fuller in ("ignore", table.unignored), ("binning", table.unbinned):
-            if fuller is None:
-                continue
+        for choice, fuller in self.binned.fuller().items():
             lost[choice] = 0.0
             if not table.has_target or self.rows.full_positive < self.total:
                 frame = sample.clean(ignored=fuller.columns[len(table.columns) :])
@@ -120,7 +118,7 @@ class LazyQuestion(Question):
         notes = [note for note in table.notes if getattr(note, "kind", None) != "unlabelled"]
         if left_out := self._sample.height - self.total:
             notes.append(Note("unlabelled", f"Left out {counted(left_out, 'row')} without a decision."))
-        if table.bins or set(table.set_aside.values()) - {"ignored"}:
+        if self.binned.bins or set(table.set_aside.values()) - {"ignored"}:
             chosen = f"Cuts and identifiers were chosen on a sample of {len(table.codes):,} rows."
             notes.append(Note("sample", chosen))
         return tuple(notes)
@@ -132,7 +130,7 @@ class LazyQuestion(Question):
     def _cells(self, row: int) -> dict[str, Any]:
         return {
             column.name: cell if column.cuts is None or cell is None else column.values[cell]
-            for column, cell in zip(self.table.columns, self.rows.cells(row), strict=True)
+            for column, cell in zip(self.binned.columns, self.rows.cells(row), strict=True)
         }
 
 

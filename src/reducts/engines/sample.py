@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 import narwhals as nw
 import polars as pl
 
+from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Frame, Polars
 from reducts.engines.cells import Reader, holds_text, read
 from reducts.engines.queries import Scanner
@@ -25,10 +26,10 @@ VARIOUS = 1000  # With more distinct texts in the sample, a column's plain ones 
 class Sample:
     """`table` is read from `rows`, which are about this `share` of the `height` rows of `frame`."""
 
-    table: DecisionTable
+    binned: Binned
 
     def __init__(
-        self, scanner: Scanner, frame: Frame, load: Callable[[pl.DataFrame], DecisionTable], seed: int
+        self, scanner: Scanner, frame: Frame, load: Callable[[pl.DataFrame], Binned], seed: int
     ) -> None:
         self.height, self.seed = scanner.count(frame), seed
         self.share = min(1, capacity(len(frame.collect_schema())) / max(1, self.height))
@@ -40,7 +41,7 @@ class Sample:
         self._asked: set[tuple[str, str | None]] = set()  # columns, with the plain texts that were left out
         self._sought: dict[str, pl.Series] = {}  # the texts for which rows were last asked
         while True:
-            self.table = load(self.rows)
+            self.binned = load(self.rows)
             self._inputs = dict(zip(self.table.header, self.rows.columns, strict=True))
             self._seen = {cells.name: _distinct(cells) for cells in self.rows if holds_text(cells.dtype)}
             self._make_readers()
@@ -51,6 +52,10 @@ class Sample:
             if (more := self._rows_with_new_texts()).is_empty():
                 break
             self.rows = pl.concat([self.rows, more], how="vertical_relaxed")
+
+    @property
+    def table(self) -> DecisionTable:
+        return self.binned.table
 
     def _labelled(self) -> pl.DataFrame:
         """The rows of `table`, as the engine gave them."""
@@ -70,13 +75,14 @@ class Sample:
         frame = nw.from_native(self._labelled().lazy()) if here else self.frame
         readers = [*self.readers.values(), *(self._reader(column, may_cast=False) for column in ignored)]
         frame = read(adapter, frame.select(reader.name for reader in readers), readers)
-        if cut := [column for column in (*self.table.columns, *self.targets) if column.cuts is not None]:
+        if cut := [column for column in (*self.binned.columns, *self.targets) if column.cuts is not None]:
             bins = [self.readers[column.name].bin(column.cuts or ()) for column in cut]
             frame = frame.with_columns(**dict(zip(self.names(cut), bins, strict=True)))
         return frame.drop_nulls(self.names(self.targets)) if self.targets else frame
 
     def _make_readers(self) -> None:
-        columns = [*(self.table.unbinned or self.table).columns, *self.targets]
+        self._cut = set(self.binned.bins)
+        columns = [*self.table.columns, *self.targets]
         self.readers = {column.name: self._reader(column) for column in columns}
 
     def _reader(self, column: Column, may_cast: bool = True) -> Reader:
@@ -85,7 +91,7 @@ class Sample:
             texts = self._seen[cells.name]
             is_various = may_cast and len(texts) > VARIOUS
             texts = pl.concat([texts, self._texts.get(cells.name, texts.clear())])
-        is_cut = may_cast and column.name in self.table.bins
+        is_cut = may_cast and column.name in self._cut
         return Reader(cells.name, cells.dtype, column, texts, is_cut, is_various)
 
     def _fetch_texts(self) -> bool:

@@ -32,7 +32,7 @@ def rows_within(sample: Sample, windows: Sequence[Window]) -> list[Nearby | None
     for i in taken if len(rows) < room else ():
         window, near = windows[i], nw.from_native(rows).filter(tests[i]).to_native()
         partners = None
-        if window.partner in table.bins:
+        if window.partner in sample.binned.bins:
             partners = readers[window.partner].as_array(near[readers[window.partner].name])
         elif window.partner is not None:
             (j,), name = table.locate(window.partner), readers[window.partner].name

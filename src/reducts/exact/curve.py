@@ -49,14 +49,14 @@ class Curve:
     def __init__(
         self, problem: Problem, meter: Meter, reduct: Outcome | None = None, effort: int = _EFFORT
     ) -> None:
-        required, max_size, table = problem.required, problem.requirement.max_size, problem.table
+        required, max_size, table = problem.required, problem.requirement.max_size, problem.binned.table
         if max_size is not None and required.sum() > max_size:
             raise InputError(
                 f"{keyword('max_size')} is {max_size}, but {required.sum()} columns are required"
             )
         self.problem, self.meter, self.effort = problem, meter, effort
         self.measure: Measure = problem.requirement.vote or DecidedRows(
-            problem.rows, table.codes, table.decisions if table.has_target else None
+            problem.rows, problem.binned.codes, table.decisions if table.has_target else None
         )
         self._growth = self.measure.grow(required, problem.costs)
         if problem.requirement.vote:

@@ -31,7 +31,7 @@ from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, keyword
 from reducts.support.options import changed, declared, part, takes
 from reducts.support.words import counted
-from reducts.tables.loading import load_training
+from reducts.tables.loading import for_training
 from reducts.tables.measurements import bin_measurements
 
 _HEADROOM = 1.1  # so that the limit ends a stretched run, and not its last iteration
@@ -58,7 +58,7 @@ def compare(call: CompareCall) -> Study:
         raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
     goal = changed(preserving)
     loaded = {name: table_for(X, y, reading, Goal(**goal), reserved(call)) for name, (X, y) in inputs.items()}
-    typed = {name: _for_training(table, reading) for name, table in loaded.items() if holds_out}
+    typed = {name: _for_training(table.table, reading) for name, table in loaded.items() if holds_out}
     splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}
 
     seed = seed_of(comparison.random_state)
@@ -77,7 +77,7 @@ def compare(call: CompareCall) -> Study:
             bin_measurements, options=reading, leave={*table.measurements} - {*loaded[name].bins}
         )
         own = [cell for cell in cells if cell.name == name] + [
-            Job(name, table, measures.BASELINE, None, seed)
+            Job(name, loaded[name], measures.BASELINE, None, seed)
         ]
         for (tags, holdout), cell in product(_holdouts(table, splits[name], comparison, classifiers), own):
             jobs += repeated(replace(cell, holdout=holdout, binning=binning, tags=tags), comparison.runs)
@@ -107,7 +107,7 @@ def compare(call: CompareCall) -> Study:
 def _for_training(table: DecisionTable, reading: Reading) -> DecisionTable:
     if table.target.continuous:
         raise InputError(f"accuracy needs classes, and {table.target.name!r} has a tolerance")
-    return load_training(table, None, reading)
+    return for_training(table, reading)
 
 
 def _classifiers(comparison: Comparison) -> dict[str, Any]:

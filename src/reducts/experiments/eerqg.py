@@ -6,6 +6,7 @@ from math import ceil
 
 import numpy as np
 
+from reducts.discretize.binned import Binned
 from reducts.experiments import measures, printed
 from reducts.experiments.holdout import Holdout
 from reducts.experiments.runs import Job, Run, repeated, select
@@ -13,7 +14,6 @@ from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Record
 from reducts.predict.splitting import Split
 from reducts.published import Eerqg
-from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "EERQG", 30
 COMPARED = ("eerqg", "dmtrs", "fsce")
@@ -33,7 +33,7 @@ NOTES = (
 )
 
 
-def jobs(tables: Mapping[str, DecisionTable], runs: int, seed: int) -> Iterator[Job]:
+def jobs(tables: Mapping[str, Binned], runs: int, seed: int) -> Iterator[Job]:
     for name, table in tables.items():
         compared = [Job(name, table, method, method, seed) for method in COMPARED]
         is_large = table.codes.size > _LARGE

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.experiments.classifiers import accuracies
 from reducts.experiments.study import Record
 from reducts.options.prediction import Induction, Validation
@@ -80,10 +81,10 @@ class RulesTrial:
         started, table = time.perf_counter(), self.training
         columns = table.locate(table.names if attributes is None else attributes)
         if len(self.validation.codes):
-            models = [draw_rules(table, columns, penalty, self.seed) for penalty in _PENALTIES]
+            models = [draw_rules(Binned.uncut(table), columns, penalty, self.seed) for penalty in _PENALTIES]
             rules = max(models, key=lambda model: _accuracy(model, self.validation))
         else:
-            rules = draw_rules(table, columns, Induction.penalty, self.seed)
+            rules = draw_rules(Binned.uncut(table), columns, Induction.penalty, self.seed)
         accuracy = _accuracy(rules, self.test)
         return {"accuracy": accuracy, "rules": len(rules), "rules_seconds": time.perf_counter() - started}
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from reducts.api import find_reduct
+from reducts.discretize.binned import Binned
 from reducts.experiments.runs import Results, Run
 from reducts.experiments.study import Line, Plot, Record, Sheet
-from reducts.schema.table import DecisionTable
 from reducts.support.errors import Interrupted
 
 LENGTHS = ("minimum", "shortest", "mean_length", "minimum_share")
@@ -25,7 +25,7 @@ _POINTS = 200  # of a curve, at most
 type Minima = dict[str, int | None]  # by table; None where the proof ran out of time
 
 
-def describe(tables: Mapping[str, DecisionTable], **options: Any) -> tuple[Sheet, Minima]:
+def describe(tables: Mapping[str, Binned], **options: Any) -> tuple[Sheet, Minima]:
     """Each table's size, and its minimum as the exact method finds it now."""
     rows: list[Record] = []
     for name, table in tables.items():
@@ -38,8 +38,8 @@ def describe(tables: Mapping[str, DecisionTable], **options: Any) -> tuple[Sheet
                 "table": name,
                 "rows": best.rows,
                 "attributes": best.columns,
-                "binned": len(table.bins) or None,
-                "set_aside": len(table.set_aside) or None,
+                "binned": len(best.bins) or None,
+                "set_aside": len(best.set_aside) or None,
                 "dependency": best.full_dependency,
                 "lower_bound": None if best.optimal else best.lower_bound,
                 "minimum": len(best.attributes) if best.optimal else None,

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
+from reducts.discretize.binned import Binned
 from reducts.experiments import measures, printed
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Record
 from reducts.published import Flrsar, Fsrswoa, Gars, Igraraco, Qssoar, Random
 from reducts.published.methods import MethodLike
-from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "QSSOAR", 20
 
@@ -38,7 +38,7 @@ NOTES = (
 )
 
 
-def jobs(tables: Mapping[str, DecisionTable], runs: int, seed: int) -> Iterator[Job]:
+def jobs(tables: Mapping[str, Binned], runs: int, seed: int) -> Iterator[Job]:
     for name, table in tables.items():
         for label, method in (COMPARED | ABLATED).items():
             yield from repeated(Job(name, table, label, method, seed), runs)

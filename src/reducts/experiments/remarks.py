@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
+from reducts.discretize.binned import Binned
 from reducts.experiments.measures import Minima
 from reducts.experiments.runs import Results
 from reducts.experiments.study import Record
 from reducts.options.running import Comparison
 from reducts.predict.splitting import Split
-from reducts.schema.table import DecisionTable, listed
+from reducts.schema.table import listed
 from reducts.support.notes import Note, keyword
 
 _MUCH_LONGER = 1.25  # times the pruned answer's length
 
 
-def on_terms(tables: Mapping[str, DecisionTable], minima: Minima, comparison: Comparison) -> Iterator[Note]:
+def on_terms(tables: Mapping[str, Binned], minima: Minima, comparison: Comparison) -> Iterator[Note]:
     for name, table in tables.items():
-        yield from (Note(getattr(note, "kind", "reading"), f"{name}: {note}") for note in table.notes)
-    if any(table.bins or table.set_aside for table in tables.values()):
+        yield from (Note(getattr(note, "kind", "reading"), f"{name}: {note}") for note in table.table.notes)
+    if any(table.bins or table.table.set_aside for table in tables.values()):
         as_is = keyword("as_is", True)
         yield Note(
             "treated", f"Lengths are for the tables after binning and setting aside; {as_is} does neither."

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from reducts.discretize.binned import Binned
 from reducts.experiments import measures
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Sheet
 from reducts.published import Pso, Random, Rfsa, Rga
 from reducts.published.methods import MethodLike
-from reducts.schema.table import DecisionTable
 
 TITLE, RUNS = "RFSA-RST", 50
 COMPARED: frozendict[str, MethodLike] = frozendict(rfsa=Rfsa(), rga=Rga(), pso=Pso(), random=Random())
@@ -22,7 +22,7 @@ NOTES = (
 )
 
 
-def jobs(tables: Mapping[str, DecisionTable], runs: int, seed: int) -> Iterator[Job]:
+def jobs(tables: Mapping[str, Binned], runs: int, seed: int) -> Iterator[Job]:
     for name, table in tables.items():
         for label, method in (COMPARED | (WITHOUT_CORE if name in _IN_FIGURE_1 else {})).items():
             yield from repeated(Job(name, table, label, method, seed), runs)

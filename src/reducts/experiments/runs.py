@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 lazy from joblib import Parallel, delayed
 
 from reducts.api import find_reduct
+from reducts.discretize.binned import Binned
 from reducts.experiments.holdout import CrossValidation, Holdout
 from reducts.experiments.study import Record
 from reducts.options.running import Repetition
@@ -34,14 +35,14 @@ class Job:
     """One search. A traced one is only for its peak memory, since tracing slows it down."""
 
     name: str
-    table: DecisionTable
+    table: Binned
     label: str
     method: MethodLike | None  # None keeps all columns, as the baseline of a holdout
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)  # for `find_reduct`
     tags: Mapping[str, Any] = field(default_factory=dict)  # for its record, and for `select`
     holdout: Holdout | CrossValidation | None = None
-    binning: Callable[[DecisionTable], DecisionTable] | None = None  # of a holdout's training rows
+    binning: Callable[[DecisionTable], Binned] | None = None  # of a holdout's training rows
     traced: bool = False
 
 
@@ -145,7 +146,7 @@ def _run(job: Job) -> Run:
     if job.method is not None:
         table = job.table
         if trial:
-            table = job.binning(trial.training) if job.binning else trial.training
+            table = job.binning(trial.training) if job.binning else Binned.uncut(trial.training)
         with _peak_memory(job.traced) as peak:
             result = find_reduct(table, method=job.method, random_state=job.seed, n_jobs=1, **job.options)
         record |= _measured(result)

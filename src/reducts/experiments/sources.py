@@ -9,8 +9,8 @@ from typing import Any
 lazy import polars as pl
 lazy from sklearn.datasets import fetch_openml
 
+from reducts.discretize.binned import Binned
 from reducts.options.reading import Reading
-from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load
@@ -44,7 +44,7 @@ _OPENML: frozendict[str, int | str] = frozendict(
 )
 
 
-def paper_tables(names: Sequence[str], folder: Folder) -> tuple[dict[str, DecisionTable], list[str]]:
+def paper_tables(names: Sequence[str], folder: Folder) -> tuple[dict[str, Binned], list[str]]:
     """Those of the named tables that can be had, taken as they are, and notes on where they differ."""
     if folder is None:
         tables = {name: _downloaded(name) for name in names if name in _OPENML}
@@ -69,7 +69,7 @@ def _reading(name: str, **options: Any) -> Reading:
     return Reading(as_is=True, **options)
 
 
-def _downloaded(name: str) -> DecisionTable:
+def _downloaded(name: str) -> Binned:
     key = "data_id" if isinstance(_OPENML[name], int) else "name"
     try:
         with warnings.catch_warnings(action="ignore"):  # of retries, and of a name's later versions

@@ -51,7 +51,6 @@ class Split:
 
 def split_of(table: DecisionTable, outcome: Outcome, options: Splitting) -> Split:
     """The split that the options ask for, or else the one that the rows call for."""
-    table = table.unbinned or table
     if options.split_by is not None:
         if options.split != "auto":
             raise InputError(f"{keyword('split')} and {keyword('split_by')} exclude each other")
@@ -72,7 +71,6 @@ def clocks_of(table: DecisionTable, split: Split) -> list[int]:
     """The attributes that place a row in an ordered table: dates, counters and the names of runs."""
     if not split.ordered:
         return []
-    table = table.unbinned or table
     return [j for j, column in enumerate(table.columns) if _is_clock(table.codes[:, j], column)]
 
 

@@ -103,7 +103,7 @@ class Task:
         if not isinstance(options, Reading) or not (options.binning or options.bins or options.cuts):
             return table
         if fold is not None:
-            learnt = bin_measurements(table.only_rows(fold.training), options, on_request=True)
-            cuts = {name: learnt.bins[name] for name in table.names if name in learnt.bins}
+            learnt = bin_measurements(table.only_rows(fold.training), options, on_request=True).bins
+            cuts = {name: learnt[name] for name in table.names if name in learnt}
             options = replace(options, binning=None, bins=None, cuts=cuts)
-        return bin_measurements(table, options, on_request=True)
+        return bin_measurements(table, options, on_request=True).as_table()

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from reducts.discretize.binned import Binned
+from reducts.discretize.cutting import CutRecord
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import MOST_CLASSES
@@ -30,7 +32,7 @@ _REPEATED_CELLS = 20_000  # up to which the folds are dealt twice
 
 
 def verdict(
-    table: DecisionTable,
+    binned: Binned,
     attributes: Sequence[int],
     options: Any,
     seed: int,
@@ -38,25 +40,26 @@ def verdict(
     *,
     meter: Meter | None = None,
 ) -> Evidence | None:
-    """How some attributes of a treated table predict held-out rows, beside all of its attributes.
+    """How some attributes of a table predict held-out rows, beside all of its attributes.
 
     `options` has those of `Validation`; its weights, costs, groups and required columns apply too. If the
     attributes were found on these rows, `search` finds them again on a fold's unbinned rows, or gives None.
     There is no verdict without folds, or on a table whose rows are only to be told apart. Nor is there
     one if the `time_limit` of `meter` passes first, which is checked before each model and each search.
     """
+    table = binned.table
     clock = _remaining_time(meter, seed)
     if clock.stop_reason() or not _has_classes(table):
         return None
     folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP)
     if not len(folds):
         return None
-    evidence = _by_twins(folds, attributes) or _by_model(
+    evidence = _by_twins(folds, attributes, binned.record) or _by_model(
         table, folds, attributes, options, seed, search, clock
     )
     if evidence is None:
         return None
-    better = _better(table.unbinned or table, options, clock) if evidence.holds is False else None
+    better = _better(table, options, clock) if evidence.holds is False else None
     return replace(evidence, better=better, notes=folds.table.notes[len(table.notes) :])
 
 
@@ -73,20 +76,19 @@ def _has_classes(table: DecisionTable) -> bool:
     return 1 < len(np.bincount(table.decisions).nonzero()[0]) <= max(2, len(table.codes) / 2)
 
 
-def _by_twins(folds: Folds, attributes: Sequence[int]) -> Evidence | None:
+def _by_twins(folds: Folds, attributes: Sequence[int], cuts: CutRecord | None) -> Evidence | None:
     """Where nearly every row has a twin on the attributes, and no model of all columns could do better."""
     folds = folds.compacted()
     table, outcome = folds.table, folds.outcome
     if outcome.numeric:
         return None
-    blocks = blocks_on(table, attributes)
+    blocks = blocks_on(Binned.cut(table, cuts).as_table(), attributes)
     kept, shares = zip(*(looked_up(blocks, outcome, fold, outcome.prior) for fold in folds), strict=True)
     enough = np.mean(shares) >= _NEARLY_ALL and estimate(folds, kept).mean >= 1 - MAX_LOSS
     if not enough and len(table.codes) >= FEW_ROWS:  # With fewer, no model could tell either.
         return None
     # All columns predict as the kept ones do, unless a row has a twin on all of them.
-    whole = table.unbinned or table
-    blocks = blocks_on(whole, range(whole.codes.shape[1]))
+    blocks = blocks_on(table, range(table.codes.shape[1]))
     full = [looked_up(blocks, outcome, fold, own)[0] for fold, own in zip(folds, kept, strict=True)]
     return evidence_of(folds, kept, full)
 
@@ -108,10 +110,10 @@ def _by_model(
     if table.codes.size <= _REPEATED_CELLS:
         folds = make_folds(table, options, seed, repeats=2, split=split)
     most_rows = int(np.clip(_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
-    folds, typed = folds.scored_on(most_rows // 2, seed), folds.table.unbinned or folds.table
+    folds, typed = folds.scored_on(most_rows // 2, seed), folds.table
     if clock.stop_reason():
         return None
-    idle = idle_clocks(table.unbinned or table, folds.outcome.rows(slice(height)), split, seed)
+    idle = idle_clocks(table, folds.outcome.rows(slice(height)), split, seed)
     usable, given = np.flatnonzero([name not in idle for name in table.names]), np.array(attributes, np.int64)
 
     def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals] | None:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
+from reducts.options.prediction import ROLES
 from reducts.options.reading import Reading
 from reducts.problem.abilities import TOLERANCES, WILDCARDS
 from reducts.problem.tolerances import Amount, likeness_of, named_tolerances, tolerances_of
@@ -23,29 +25,26 @@ from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import part
-from reducts.tables.loading import load_literal
+from reducts.tables.loading import load_literal, load_typed
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.treatment import treat, with_kinds
+from reducts.tables.treatment import with_kinds
 
 
 def table_for(
-    X: Any, y: Any, reading: Reading, goal: Goal, take_out: Mapping[str, str] | None = None
-) -> DecisionTable:
-    """The table as a question with this goal reads it: a column with a tolerance keeps its values.
+    X: Any, y: Any, reading: Reading, goal: Goal, take_out: Mapping[str, str] = frozendict()
+) -> Binned:
+    """The table as a question with this goal sees it: a column with a tolerance keeps its values.
 
     `take_out` names columns that have another role, such as dividing the folds, each with that reason.
     """
-    table = load_literal(X, y, reading)
-    weights = {goal.sample_weight: "weights"} if isinstance(goal.sample_weight, str) else {}
-    for wanted, reason in {**(take_out or {}), **weights}.items():
-        name = table.cells(wanted)[1].name
-        table = table if name in table.set_aside else table.without({name: reason})
-    if table.treated:
-        return table
+    if isinstance(X, Binned):
+        return X
+    if isinstance(goal.sample_weight, str):
+        take_out = {**take_out, goal.sample_weight: ROLES["sample_weight"]}
     if not goal.tolerance and goal.radius is None:
-        return treat(table, reading)
+        return bin_measurements(load_typed(X, y, reading, take_out=take_out), reading)
 
-    options = part(Reading, reading)
+    table, options = load_literal(X, y, reading), part(Reading, reading)
     if named := list(named_tolerances(table, goal)):
         nominal = {*table.spell_labels(reading.nominal), *table.nominal}
         for option, columns in (("nominal", nominal), ("cuts", set(table.spell_labels(reading.cuts)))):
@@ -54,12 +53,10 @@ def table_for(
                     f"column {min(both)!r} is in {keyword(option)}, so it cannot have a tolerance"
                 )
         options = replace(options, numeric=[*table.spell_labels(reading.numeric), *named])
-    table = with_kinds(table, options, numeric_target=table.target.name in named)
+    table = with_kinds(table, options, numeric_target=table.target.name in named, take_out=take_out)
     if goal.radius is not None:
         named += set(table.measurements).difference(table.spell_labels(reading.cuts))
-    return (
-        table if set(named).issuperset(table.measurements) else bin_measurements(table, options, leave=named)
-    )
+    return bin_measurements(table, options, leave=named)
 
 
 def resolved(goal: Goal, table: DecisionTable) -> Goal:
@@ -67,9 +64,10 @@ def resolved(goal: Goal, table: DecisionTable) -> Goal:
     return replace(goal, missing=table.missing) if goal.missing is None and table.missing else goal
 
 
-def decisions_of(table: DecisionTable) -> NDArray[np.int32]:
+def decisions_of(binned: Binned) -> NDArray[np.int32]:
     """Without a decision, each distinct row is its own."""
-    return table.decisions if table.has_target else Rows(table.codes, table.decisions).merged
+    table = binned.table
+    return table.decisions if table.has_target else Rows(binned.codes, table.decisions).merged
 
 
 def asks_every_pair(table: DecisionTable, goal: Goal) -> bool:
@@ -82,14 +80,15 @@ def asks_every_pair(table: DecisionTable, goal: Goal) -> bool:
 
 
 def relation_of(
-    table: DecisionTable,
+    binned: Binned,
     goal: Goal,
     decisions: NDArray[np.int32] | None = None,
     tolerances: dict[str, Amount] | None = None,
 ) -> Relation:
     """Which pairs of the table's rows must be told apart, and which columns do so."""
-    decisions = decisions_of(table) if decisions is None else decisions
-    tolerances = tolerances_of(table, goal) if tolerances is None else tolerances
+    table = binned.table
+    decisions = decisions_of(binned) if decisions is None else decisions
+    tolerances = tolerances_of(binned, goal) if tolerances is None else tolerances
     wildcards, every_pair = (goal.missing or table.missing) == "wildcard", asks_every_pair(table, goal)
     if tolerances:
         TOLERANCES.check(goal)
@@ -98,20 +97,22 @@ def relation_of(
             raise InputError(
                 f"{keyword('max_errors')} needs classes to vote on, not a decision with a tolerance"
             )
-        return TolerantRows(table.codes, decisions, likeness, every_pair and likeness.outcome is None)
+        return TolerantRows(binned.codes, decisions, likeness, every_pair and likeness.outcome is None)
     if wildcards:
         WILDCARDS.check(goal)
-        return WildcardRows(table.codes, decisions, [column.missing for column in table.columns], every_pair)
-    return NamedRows(table.codes, decisions) if every_pair else Rows(table.codes, decisions, goal.criterion)
+        return WildcardRows(
+            binned.codes, decisions, [column.missing for column in binned.columns], every_pair
+        )
+    return NamedRows(binned.codes, decisions) if every_pair else Rows(binned.codes, decisions, goal.criterion)
 
 
-def with_distance(table: DecisionTable, goal: Goal, rows: Relation, grouping: Grouping | None) -> DistantRows:
+def with_distance(binned: Binned, goal: Goal, rows: Relation, grouping: Grouping | None) -> DistantRows:
     """The pairs of a relation in memory, each to be told apart `min_distance` times."""
     if isinstance(rows, Rows) and goal.criterion == "positive":
-        decisions = table.decisions if table.has_target else rows.merged
-        rows = TolerantRows(table.codes, decisions, Likeness(), isinstance(rows, NamedRows), rows)
+        decisions = binned.table.decisions if binned.table.has_target else rows.merged
+        rows = TolerantRows(binned.codes, decisions, Likeness(), isinstance(rows, NamedRows), rows)
     elif isinstance(rows, Rows):
         labels = rows.packed.labels[rows.merged]
-        rows = TolerantRows(table.codes, labels - labels.min(), Likeness())
+        rows = TolerantRows(binned.codes, labels - labels.min(), Likeness())
     assert isinstance(rows, TolerantRows)
     return DistantRows(rows, goal.min_distance, grouping)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
 from reducts.problem.posing import decisions_of, relation_of, resolved, with_distance
 from reducts.problem.pricing import price, units_of
@@ -54,17 +55,18 @@ class ClassRows:
 class Question:
     """`rows` is over the table's attributes; `problem` is over groups, if there are any."""
 
-    def __init__(self, table: DecisionTable, goal: Goal, rows: Relation | None = None) -> None:
-        self.table, self.goal = table, resolved(goal, table)
-        self.tolerances = tolerances_of(table, goal) if goal.tolerance or goal.radius is not None else {}
-        self.rows = rows or relation_of(table, self.goal, tolerances=self.tolerances)
+    def __init__(self, binned: Binned, goal: Goal, rows: Relation | None = None) -> None:
+        table = binned.table
+        self.binned, self.table, self.goal = binned, table, resolved(goal, table)
+        self.tolerances = tolerances_of(binned, goal) if goal.tolerance or goal.radius is not None else {}
+        self.rows = rows or relation_of(binned, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
         self.units = units_of(table, goal.groups or ()) if goal.groups or goal.costs is not None else {}
         self.grouping = Grouping(list(self.units.values()), self.rows.width) if goal.groups else None
 
         rows, required = self.rows, flags_of(table, goal.require)
         if goal.min_distance > 1:
-            rows = with_distance(table, goal, rows, self.grouping)
+            rows = with_distance(binned, goal, rows, self.grouping)
         elif self.grouping:
             rows = GroupedRows(rows, self.grouping)
         if self.grouping:
@@ -72,13 +74,13 @@ class Question:
         prices, unit = (
             (np.ones(rows.width, np.int64), 1) if goal.costs is None else price(table, self.units, goal.costs)
         )
-        self.problem = Problem(table, rows, prices, required, unit, self._requirement())
+        self.problem = Problem(binned, rows, prices, required, unit, self._requirement())
 
     def _requirement(self) -> Requirement:
-        table, goal = self.table, self.goal
+        binned, goal = self.binned, self.goal
         if goal.max_errors is None:
             return Requirement(goal.epsilon, goal.max_size)
-        vote = vote_of(table, goal, decisions_of(table), self.rows, self.grouping)
+        vote = vote_of(binned, goal, decisions_of(binned), self.rows, self.grouping)
         return Requirement(None, goal.max_size, vote, allowed_errors(goal, vote, self.total))
 
     @property
@@ -155,12 +157,10 @@ class Question:
 
     def lost(self) -> dict[str, float]:
         """The dependency that the choices made in reading have cost."""
-        table, lost, kept = self.table, {}, self.rows.full_positive
-        for choice, fuller in (("ignore", table.unignored), ("binning", table.unbinned)):
-            if fuller is not None:
-                if not table.has_target:
-                    kept = relation_of(table, self.goal, decisions_of(fuller)).full_positive
-                total = len(table.decisions)
-                before = kept if kept == total else relation_of(fuller, self.goal).full_positive
-                lost[choice] = max(0, before - kept) / total
+        lost, kept, total = {}, self.rows.full_positive, self.total
+        for choice, fuller in self.binned.fuller().items():
+            if not self.table.has_target:
+                kept = relation_of(self.binned, self.goal, decisions_of(fuller)).full_positive
+            before = kept if kept == total else relation_of(fuller, self.goal).full_positive
+            lost[choice] = max(0, before - kept) / total
         return lost

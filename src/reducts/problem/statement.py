@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.relations.measures import Vote
 from reducts.relations.relation import Relation, Subset
-from reducts.schema.table import DecisionTable
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Requirement:
 class Problem:
     """Which pairs of a table's rows must be told apart, what counts as enough, and at what cost."""
 
-    table: DecisionTable
+    binned: Binned
     rows: Relation
     costs: NDArray[np.int64]  # by attribute, in whole units
     required: Subset

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.kernels.jit import kernel
 from reducts.options.goal import Goal
 from reducts.relations.intervals import Likeness, Reach, reach_of
@@ -19,8 +20,9 @@ def named_tolerances(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
     return dict(zip(table.spell_labels(list(given)), given.values(), strict=True))
 
 
-def tolerances_of(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
+def tolerances_of(binned: Binned, goal: Goal) -> dict[str, Amount]:
     """Every tolerance that applies, with the radius turned into each measurement's own unit."""
+    table = binned.table
     amounts = named_tolerances(table, goal)
     if goal.radius is None:
         return amounts
@@ -29,7 +31,7 @@ def tolerances_of(table: DecisionTable, goal: Goal) -> dict[str, Amount]:
             f"{keyword('radius')} is for measurements, and no column is read as one; "
             f"name them with {keyword('numeric')}"
         )
-    measured = set(table.measurements).difference(amounts, table.bins)
+    measured = set(table.measurements).difference(amounts, binned.bins)
     for attribute, name in enumerate(table.names):
         if name in measured:
             numbers = _numbers(table.columns[attribute])

@@ -6,6 +6,7 @@ from math import floor, frexp
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
 from reducts.problem.weights import class_weights, row_weights
 from reducts.relations.grouped import Grouping
@@ -23,18 +24,18 @@ _TRUSTED_BITS = 48  # of a weight that was worked out in floating point
 
 
 def vote_of(
-    table: DecisionTable, goal: Goal, decisions: NDArray[np.int32], rows: Relation, grouping: Grouping | None
+    binned: Binned, goal: Goal, decisions: NDArray[np.int32], rows: Relation, grouping: Grouping | None
 ) -> Vote:
-    weights = _whole_weights(table, goal)
+    weights = _whole_weights(binned.table, goal)
     if isinstance(rows, Rows):
-        return BlockVote(WeighedRows(table.codes, decisions, rows, weights, grouping))
+        return BlockVote(WeighedRows(binned.codes, decisions, rows, weights, grouping))
     assert isinstance(rows, TolerantRows)
     if rows.size > MOST_ROWS:
         raise InputError(
             f"with tolerances or wildcards, {keyword('max_errors')} takes at most {MOST_ROWS:,} distinct "
             f"rows, and this table has {rows.size:,}"
         )
-    return NeighbourVote(WeighedRows(table.codes, decisions, rows.equal, weights, grouping), rows)
+    return NeighbourVote(WeighedRows(binned.codes, decisions, rows.equal, weights, grouping), rows)
 
 
 def allowed_errors(goal: Goal, vote: Vote, rows: int) -> int:

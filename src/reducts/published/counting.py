@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.binned import Binned
 from reducts.kernels.jit import kernel
 from reducts.relations.relation import Relation, Subset
 from reducts.relations.rows import Rows
-from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers, Matrix
 from reducts.support.threads import in_threads
 
@@ -46,15 +46,15 @@ class Counter:
         self.hits += len(keys) - len(fresh)
         return np.fromiter(map(cache.__getitem__, keys), np.int64, len(keys))
 
-    def near(self, subset: Subset, table: DecisionTable) -> Callable[[Subsets], Integers]:
+    def near(self, subset: Subset, binned: Binned) -> Callable[[Subsets], Integers]:
         """A counter for supersets of a subset. They decide all that it does, so only the other rows count."""
         rows = self.rows
-        is_plain = isinstance(rows, Rows) and self._positive_is_enough and table.has_target
+        is_plain = isinstance(rows, Rows) and self._positive_is_enough and binned.table.has_target
         if not is_plain or rows.size * rows.width < _CELLS_WORTH_NARROWING:
             return self
         undecided = np.flatnonzero(~rows.positive_region(subset))
-        others = Rows(table.codes[undecided], table.decisions[undecided])
-        return lambda subsets: len(table.codes) - len(undecided) + others.positive_counts(subsets)
+        others = Rows(binned.codes[undecided], binned.table.decisions[undecided])
+        return lambda subsets: len(binned.codes) - len(undecided) + others.positive_counts(subsets)
 
     def _compute(self, subsets: Subsets) -> Integers:
         rows = self.rows

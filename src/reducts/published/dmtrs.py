@@ -44,7 +44,7 @@ class Dmtrs(Settings):
 
 
 def _select(problem: Problem, meter: Meter, threshold: float, shortlist: int) -> Outcome:
-    table = problem.table.unbinned or problem.table
+    table = problem.binned.table
     height, width = table.codes.shape
     wildcard = isinstance(problem.rows, WildcardRows)
     places = [_places(column, table.codes[:, a], wildcard) for a, column in enumerate(table.columns)]

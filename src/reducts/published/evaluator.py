@@ -39,7 +39,7 @@ class Evaluator:
     def __init__(self, problem: Problem, meter: Meter, rng: np.random.Generator, settings: Search) -> None:
         self.problem, self.meter = problem, meter
         self.width = problem.rows.width
-        self.row_count = len(problem.table.decisions)
+        self.row_count = len(problem.binned.table.decisions)
         self.full_positive = problem.rows.full_positive
         self.dependency_weight = float(settings.dependency_weight)
         self.best, self.best_fitness = problem.required, -np.inf  # the fittest subset examined
@@ -70,17 +70,17 @@ class Evaluator:
     @cached_property
     def values(self) -> Reals:
         """The table before binning, rows by attributes. A category is its code, and a missing cell NaN."""
-        return real_values(self.problem.table)
+        return real_values(self.problem.binned.table)
 
     @cached_property
     def numeric(self) -> Subset:
         """For each attribute, whether its `values` are quantities."""
-        return np.array([column.numeric for column in self.problem.table.columns], np.bool_)
+        return np.array([column.numeric for column in self.problem.binned.columns], np.bool_)
 
     @property
     def decisions(self) -> NDArray[np.int32]:
         """The class of each row, as a number from 0."""
-        return self.problem.table.decisions
+        return self.problem.binned.table.decisions
 
     def fitness(self, subsets: ArrayLike) -> Reals:
         """For each subset, 0.9 × dependency + 0.1 × the share of attributes left out."""
@@ -104,7 +104,7 @@ class Evaluator:
         while decided < self.full_positive or not self._rows.is_valid(subset):
             candidates = self._rng.permutation(np.flatnonzero(~subset))
             parts = np.split(candidates, range(_CANDIDATES_AT_ONCE, len(candidates), _CANDIDATES_AT_ONCE))
-            counter = self._counter.near(subset, self.problem.table)
+            counter = self._counter.near(subset, self.problem.binned)
             counts = np.concatenate([self._probe(with_each(subset, part), counter) for part in parts])
             subset[candidates[counts.argmax()]], decided = True, counts.max()
         self._note_valid(subset)
@@ -309,7 +309,7 @@ class Evaluator:
             core=self._core,
             raw=RawBest(
                 attributes=tuple(
-                    self.problem.table.columns[index].name for index in raw.nonzero()[0].tolist()
+                    self.problem.binned.table.columns[index].name for index in raw.nonzero()[0].tolist()
                 ),
                 fitness=float(self.dependency_weight * dependency + (1 - self.dependency_weight) * left_out),
                 dependency=dependency,

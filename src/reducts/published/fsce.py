@@ -40,8 +40,8 @@ class Fsce(Settings):
 
 
 def _select(problem: Problem, meter: Meter) -> Outcome:
-    table = problem.table
-    rows = WildcardRows(table.codes, table.decisions, [column.missing for column in table.columns])
+    binned = problem.binned
+    rows = WildcardRows(binned.codes, binned.table.decisions, [column.missing for column in binned.columns])
     everything = np.ones(rows.width, np.bool_)
 
     def measure(subset: Subset) -> tuple[float, float]:

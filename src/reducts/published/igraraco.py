@@ -28,12 +28,12 @@ class Ants:
     """Builds tours from the core, guided by pheromone and by the gain ratio."""
 
     def __init__(self, evaluator: Evaluator, core: Subset, cache: bool) -> None:
-        table, rows = evaluator.problem.table, evaluator.problem.rows
-        rows = rows if isinstance(rows, Rows) else Rows(table.codes, table.decisions)
+        binned, rows = evaluator.problem.binned, evaluator.problem.rows
+        rows = rows if isinstance(rows, Rows) else Rows(binned.codes, binned.table.decisions)
         self._evaluator, self._core, self._start = evaluator, core, rows.mixed_blocks()
         for member in np.flatnonzero(core).tolist():
             self._start.split(member)
-        shares = (np.bincount(column) / rows.size for column in table.codes[rows.first].T)
+        shares = (np.bincount(column) / rows.size for column in binned.codes[rows.first].T)
         self._entropies = np.array([-rows.size * part @ np.log(part.clip(1e-300)) for part in shares])
         self._useful = self._entropies > 0
         self._appeals: dict[bytes, Reals | None] = {}

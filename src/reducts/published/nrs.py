@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.statement import Outcome, Problem
@@ -59,6 +60,8 @@ class Nrs(Settings):
         has_wildcards = isinstance(problem.rows, WildcardRows)
         if isinstance(problem.rows, TolerantRows) and not has_wildcards:
             return problem.rows
-        table = problem.table.unbinned or problem.table
+        table = problem.binned.table
         radius = self.default_radius if table.measurements else None
-        return relation_of(table, Goal(radius=radius, missing="wildcard" if has_wildcards else "category"))
+        return relation_of(
+            Binned.uncut(table), Goal(radius=radius, missing="wildcard" if has_wildcards else "category")
+        )

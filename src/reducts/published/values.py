@@ -10,7 +10,6 @@ from reducts.schema.table import Column, DecisionTable
 
 def real_values(table: DecisionTable, attributes: Sequence[int] | None = None) -> NDArray[np.float64]:
     """Rows by attributes. A category is its code, and a missing cell is NaN."""
-    table = table.unbinned or table
     attributes = range(table.codes.shape[1]) if attributes is None else attributes
     values = np.empty((len(table.codes), len(attributes)))
     for place, attribute in enumerate(attributes):

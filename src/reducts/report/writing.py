@@ -6,12 +6,12 @@ from typing import Any
 from reducts.analysis.caveats import caveats
 from reducts.analysis.survey import survey
 from reducts.api.origin import table_behind
+from reducts.discretize.binned import Binned
 from reducts.formats.writing import PAGE_SUFFIXES, check_output
 from reducts.options.calls import WriteCall
 from reducts.problem.result import Reduct
 from reducts.report.columns import described
 from reducts.report.page import write_page
-from reducts.schema.table import DecisionTable
 from reducts.support.options import takes
 
 
@@ -34,7 +34,7 @@ def write_report(call: WriteCall) -> None:
     write_analysed(result, call.path, call.X, table)
 
 
-def write_analysed(result: Any, path: Any, source: Any = None, table: DecisionTable | None = None) -> None:
+def write_analysed(result: Any, path: Any, source: Any = None, table: Binned | None = None) -> None:
     """`source` only lends its name. `table` is that of a reduct, whose page then has the further analyses."""
     found = survey(table, result) if table and result.stop_reason != "interrupted" else None
-    write_page(result, path, source, found, described(table, result.attributes) if table else ())
+    write_page(result, path, source, found, described(table.as_table(), result.attributes) if table else ())

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reducts.discretize.binned import Binned
 from reducts.predict.coded import Coded
 from reducts.predict.outcome import Outcome
 from reducts.predict.sampling import class_chances
@@ -30,20 +31,24 @@ _FEWEST_OF_A_CLASS = 1000  # rows that a class keeps in a sample
 
 
 def draw_rules(
-    table: DecisionTable,
+    binned: Binned,
     attributes: list[int],
     penalty: float,
     seed: int,
     outcome: Outcome | None = None,
     time_limit: float | None = None,
 ) -> RuleSet:
-    """Rules on some attributes of a typed table. `outcome` has the weights of its rows and classes."""
+    """Rules on some attributes of a table. `outcome` has the weights of its rows and classes.
+
+    Rules place their own thresholds, except in the columns that `binned` has cut.
+    """
+    table = binned.table
     if table.parts:
         raise InputError(f"rules predict one column; name just one with {keyword('y')}")
     meter = Meter(Budget(random_state=seed, time_limit=time_limit, n_jobs=workers()))
     outcome = _in_rows(_present_classes(outcome or Outcome.of(table)))
-    columns = [table.columns[attribute] for attribute in attributes]
-    sample = _sample(table, attributes, outcome, seed)
+    columns = [binned.columns[attribute] for attribute in attributes]
+    sample = _sample(binned.as_table(), attributes, outcome, seed)
     premises, fitted = _search(sample, penalty, meter)
 
     drawn = [conditions_of(tests, sample.coded, columns) for _, tests in premises]

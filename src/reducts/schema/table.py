@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.column_type import ColumnType
+from reducts.schema.source import Source
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError, unknown
 
@@ -131,7 +132,7 @@ class DefaultNames(Sequence[str]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DecisionTable:
-    """Attributes and a decision, as integer codes."""
+    """Attributes with every distinct value, and a decision, as integer codes."""
 
     codes: Codes  # rows by attributes, C order: uint8, uint16 or uint32
     decisions: NDArray[np.int32]
@@ -139,8 +140,6 @@ class DecisionTable:
     target: Column
     row_numbers: Sequence[int]  # of each row in the user's input, from 0; a header is not a row
     set_aside: Mapping[str, str] = field(default_factory=dict)  # name -> reason
-    bins: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # name -> cuts
-    for_these_cuts: bool = False  # whether a part of the table could get cuts that the whole lacks
     notes: tuple[str, ...] = ()  # the other choices made in reading, a sentence each
     parts: tuple[Part, ...] = ()  # the columns of a decision that combines several
     header: Sequence[str] = ()  # the names of all the input's columns, where some are no attributes
@@ -151,13 +150,9 @@ class DecisionTable:
     missing_values: Any = None  # the option with which the cells were read
     unlabelled: int = 0  # rows left out for want of a decision
     nominal: Sequence[str] = ()  # the columns that `read_table` was told to keep as categories
-    treated: bool = False  # whether the options for columns have been applied
     measurements: Sequence[str] = ()  # the names of the continuous attributes
     aside_cells: Mapping[str, Part] = field(default_factory=dict)  # of `set_aside`, but for meta columns
-    cutting: Any = None  # how the cuts were chosen, for discretize/ alone
-    # To measure what a choice cost. Each has this table's rows and decisions, and is None where equal to it.
-    unbinned: DecisionTable | None = None  # the same attributes with every distinct value
-    unignored: DecisionTable | None = None  # with the columns of `ignore` too
+    source: Source | None = None  # for writing cells as they were written
 
     @property
     def names(self) -> Sequence[str]:
@@ -208,13 +203,12 @@ class DecisionTable:
         return self.spell([str(one) if str(one) in names else one for one in given])
 
     def cells(self, wanted: Any) -> Part:
-        """One column with every distinct value, whether it is an attribute or set aside."""
+        """One column, whether it is an attribute or set aside."""
         (name,) = self.spell([wanted])
         if name in self.aside_cells:
             return self.aside_cells[name]
-        table = self.unbinned or self
-        (j,) = table.locate([name])
-        return table.codes[:, j], table.columns[j]
+        (j,) = self.locate([name])
+        return self.codes[:, j], self.columns[j]
 
     def only_rows(self, rows: Any) -> DecisionTable:
         """Some rows, such as a fold. The columns and their codes stay, so some codes go unused."""
@@ -225,18 +219,17 @@ class DecisionTable:
             row_numbers=np.asarray(self.row_numbers)[rows],
             parts=tuple((codes[rows], column) for codes, column in self.parts),
             aside_cells={name: (codes[rows], column) for name, (codes, column) in self.aside_cells.items()},
-            unbinned=self.unbinned and self.unbinned.only_rows(rows),
-            unignored=None,
+            source=None,
         )
 
     def without(self, reasons: Mapping[str, str]) -> DecisionTable:
         """The table with some attributes set aside, each by its exact name and with the reason."""
         if not reasons:
             return self
-        whole, names = self.unbinned or self, self.names
+        names = self.names
         kept = [j for j, name in enumerate(names) if name not in reasons]
         gone = [j for j, name in enumerate(names) if name in reasons]
-        cells = zip(whole.codes.T[gone], (whole.columns[j] for j in gone), strict=True)
+        cells = zip(self.codes.T[gone], (self.columns[j] for j in gone), strict=True)
         codes = self.codes.take(kept, axis=1)
         return replace(
             self,
@@ -245,11 +238,11 @@ class DecisionTable:
             header=self.header or names,
             set_aside={**self.set_aside, **reasons},
             aside_cells={**self.aside_cells, **{column.name: (line, column) for line, column in cells}},
-            bins={name: cuts for name, cuts in self.bins.items() if name not in reasons},
             measurements=[name for name in self.measurements if name not in reasons],
-            unbinned=self.unbinned and self.unbinned.without(reasons),
-            unignored=None,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"source": None}  # It may be a file that is mapped into this process.
 
     def __repr__(self) -> str:
         rows, width = self.codes.shape

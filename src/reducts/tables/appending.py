@@ -48,24 +48,20 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
         for name, part in table.aside_cells.items()
     }
 
-    def longer(short: DecisionTable) -> DecisionTable:
-        attributes = _extended(list(zip(short.codes.T, short.columns, strict=True)), source, rows, options)
-        numbers: Any = np.append(short.row_numbers, len(short.codes) + short.unlabelled + rows)
-        return replace(
-            short,
-            codes=np.ascontiguousarray(np.column_stack([codes for codes, _ in attributes])),
-            columns=[column for _, column in attributes],
-            decisions=decisions,
-            target=target,
-            parts=tuple(parts) if short.parts else (),
-            row_numbers=numbers,
-            aside_cells=aside,
-            notes=(*short.notes, *notes),
-            unbinned=short.unbinned and longer(short.unbinned),
-            unignored=None,
-        )
-
-    return longer(table)
+    attributes = _extended(list(zip(table.codes.T, table.columns, strict=True)), source, rows, options)
+    numbers: Any = np.append(table.row_numbers, len(table.codes) + table.unlabelled + rows)
+    return replace(
+        table,
+        codes=np.ascontiguousarray(np.column_stack([codes for codes, _ in attributes])),
+        columns=[column for _, column in attributes],
+        decisions=decisions,
+        target=target,
+        parts=tuple(parts) if table.parts else (),
+        row_numbers=numbers,
+        aside_cells=aside,
+        notes=(*table.notes, *notes),
+        source=None,
+    )
 
 
 def _named_like(table: DecisionTable, source: Source) -> Source:

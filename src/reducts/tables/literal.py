@@ -24,8 +24,7 @@ _MOST_OWN_CLASSES = 127
 
 
 def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) -> DecisionTable:
-    """`options` has `missing_values`, and may have `no_target` and `nominal`."""
-    no_target = options.no_target
+    no_target, whole = options.no_target, source
     if not source.height or not len(source.names):
         raise InputError("the table is empty")
     if no_target and y is not None:
@@ -71,10 +70,11 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
         missing=source.missing,
         missing_values=options.missing_values,
         unlabelled=height - len(rows),
+        source=whole.for_writing(),
     )
 
 
-def from_small_integers(X: np.ndarray, y: np.ndarray, *, settled: bool) -> DecisionTable | None:
+def from_small_integers(X: np.ndarray, y: np.ndarray, *, any_width: bool) -> DecisionTable | None:
     """The short way, since the search on a small table takes only microseconds itself."""
     if X.ndim != 2 or y.shape != X.shape[:1] or not X.size or X.shape[1] > MAX_COLUMNS:
         return None
@@ -84,7 +84,7 @@ def from_small_integers(X: np.ndarray, y: np.ndarray, *, settled: bool) -> Decis
     if highest > _MOST_OWN_CLASSES:
         return None
     codes = own_codes(X)
-    if codes is None and settled:  # Judging what a column is needs the values that it really holds.
+    if codes is None and any_width:  # Judging what a column is needs the values that it really holds.
         codes = own_wide_codes(X)
     if codes is None:
         return None
@@ -96,9 +96,7 @@ def from_small_integers(X: np.ndarray, y: np.ndarray, *, settled: bool) -> Decis
         target=_numbered_target(highest),
         row_numbers=range(len(X)),
         set_aside={},
-        bins={},
         aside_cells={},
-        treated=settled,
     )
     return table
 

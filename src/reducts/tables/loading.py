@@ -1,6 +1,6 @@
 """The one door through which a table enters the package.
 
-source -> literal table (every distinct value) -> typed table (what each column is) -> binned table
+source -> literal table (every distinct value) -> typed table (what each column is) -> its binned view
 """
 
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from reducts.discretize.binned import Binned
 from reducts.formats.files import as_source
 from reducts.options.calls import ReadCall
 from reducts.options.reading import FILE_OPTIONS, Reading
@@ -18,7 +19,8 @@ from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.options import changed, takes
 from reducts.tables.literal import from_small_integers, literal_table
-from reducts.tables.treatment import refuse_identifier, treat, with_kinds
+from reducts.tables.measurements import bin_measurements
+from reducts.tables.treatment import refuse_identifier, with_kinds
 
 
 @takes(ReadCall)
@@ -44,49 +46,70 @@ def read_table(call: ReadCall) -> DecisionTable:
     return replace(table, nominal=tuple(table.spell_labels(call.nominal)))
 
 
-def load(X: Any, y: Any, options: Reading) -> DecisionTable:
-    """Any input as a table, with the options for its columns applied and its measurements binned."""
-    table = load_literal(X, y, options)
-    return table if table.treated else treat(table, options)
+def load(X: Any, y: Any, options: Reading) -> Binned:
+    """Any input as the exact search sees it: typed, and with its measurements binned."""
+    return X if isinstance(X, Binned) else bin_measurements(load_typed(X, y, options), options)
 
 
 def load_typed(
-    X: Any, y: Any, options: Reading, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
+    X: Any,
+    y: Any,
+    options: Reading,
+    *,
+    numeric_target: bool = False,
+    take_out: Mapping[str, str] = frozendict(),
 ) -> DecisionTable:
-    """Any input with the kind of each column decided, and no attribute binned.
+    """Any input with the kind of each column decided.
 
     `numeric_target` leaves a continuous decision as numbers. `take_out` gives the reason why some columns,
     such as weights, are no attributes; `DecisionTable.cells` still has them.
     """
-    table = load_literal(X, y, options)
-    taken = {table.cells(name)[1].name: reason for name, reason in take_out.items()}
-    if table.treated:
-        return (table.unbinned or table).without(taken)
-    return with_kinds(table, options, numeric_target=numeric_target, take_out=taken)
+    plain = _from_arrays(X, y, options)
+    if plain and options.changes_nothing and not take_out:
+        return plain
+    table = plain or _from_any(X, y, options)
+    return with_kinds(table, options, numeric_target=numeric_target, take_out=take_out)
 
 
 def load_training(
-    X: Any, y: Any, options: Reading, *, numeric_target: bool = False, take_out: Mapping[str, str] = {}
+    X: Any,
+    y: Any,
+    options: Reading,
+    *,
+    numeric_target: bool = False,
+    take_out: Mapping[str, str] = frozendict(),
 ) -> DecisionTable:
-    """`load_typed` for learning to predict, which needs a decision that new rows can share."""
-    if options.no_target or (isinstance(X, DecisionTable) and not X.has_target):
+    """`load_typed` for learning to predict."""
+    if options.no_target:
         raise InputError("prediction needs a target")
-    table = load_typed(X, y, options, numeric_target=numeric_target, take_out=take_out)
+    return for_training(load_typed(X, y, options, numeric_target=numeric_target, take_out=take_out), options)
+
+
+def for_training(table: DecisionTable, options: Reading) -> DecisionTable:
+    """A typed table, if it has a decision that new rows can share."""
+    if not table.has_target:
+        raise InputError("prediction needs a target")
     if table.tells_apart and not options.as_is:
         refuse_identifier(table.decisions, table.target)
     return table
 
 
 def load_literal(X: Any, y: Any, options: Reading) -> DecisionTable:
-    """Any input with every distinct value. A table that is read already stays as it is."""
+    """Any input with every column as it is written. A table that is read already stays as it is."""
+    return _from_arrays(X, y, options) or _from_any(X, y, options)
+
+
+def _from_arrays(X: Any, y: Any, options: Reading) -> DecisionTable | None:
+    are_arrays = type(X) is np.ndarray and type(y) is np.ndarray
+    if not are_arrays or options.missing_values is not None or options.no_target:
+        return None
+    return from_small_integers(X, y, any_width=options.changes_nothing)
+
+
+def _from_any(X: Any, y: Any, options: Reading) -> DecisionTable:
     if isinstance(X, DecisionTable):
         _check_settled(X, y, options)
         return X
-    are_arrays = type(X) is np.ndarray and type(y) is np.ndarray
-    if are_arrays and options.missing_values is None and not options.no_target:
-        table = from_small_integers(X, y, settled=options.changes_nothing)
-        if table is not None:
-            return table
     return literal_table(as_source(X, options), y, options, from_file=isinstance(X, str | PathLike | Source))
 
 
@@ -99,5 +122,5 @@ def _check_settled(table: DecisionTable, y: Any, options: Reading) -> None:
     marks: Any = options.missing_values
     if not (marks is None or marks is table.missing_values or np.array_equal(marks, table.missing_values)):
         raise InputError("pass missing_values to read_table")
-    if not table.treated and (late := changed(options, Reading).keys() & FILE_OPTIONS):
+    if late := changed(options, Reading).keys() & FILE_OPTIONS:
         raise InputError(f"pass {min(late)} to read_table")

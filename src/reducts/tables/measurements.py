@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reducts.discretize.applying import with_bins
+from reducts.discretize.binned import Binned, with_bins
 from reducts.discretize.binning import USUAL_BINS, apply_cuts, choose_cuts
-from reducts.discretize.intervals import binned, first_codes, given_cuts
+from reducts.discretize.intervals import first_codes, given_cuts, in_intervals
 from reducts.options.reading import Reading
 from reducts.schema.table import Column, DecisionTable, Part
 from reducts.support.arrays import Codes
@@ -17,13 +17,13 @@ from reducts.tables.wishes import Wishes, cuts_by_name
 
 def bin_measurements(
     table: DecisionTable, options: Reading, *, on_request: bool = False, leave: Collection[str] = ()
-) -> DecisionTable:
+) -> Binned:
     """A typed table, or some of its rows, with cuts learnt from those rows.
 
     `on_request` bins only what `cuts`, `bins` or `binning` ask for. The columns in `leave` keep their values.
     """
     if not table.measurements:
-        return table
+        return Binned.uncut(table)
     given, wanted = cuts_by_name(table, options), set(table.measurements).difference(leave)
     has_classes = table.has_target and not table.tells_apart
     if not (options.binning or options.bins):
@@ -33,8 +33,8 @@ def bin_measurements(
             wanted &= {*given, *table.spell_labels(options.numeric)}
     if not has_classes:
         options = replace(options, binning=options.binning or "frequency")
-    continuous = {j: table.columns[j] for j, name in enumerate(table.names) if name in wanted}
-    return with_bins(table, continuous, given, options) if continuous else table
+    continuous = [table.columns[j] for j, name in enumerate(table.names) if name in wanted]
+    return with_bins(table, continuous, given, options) if continuous else Binned.uncut(table)
 
 
 def binned_decision(codes: Codes, column: Column, wishes: Wishes) -> Part:
@@ -44,7 +44,7 @@ def binned_decision(codes: Codes, column: Column, wishes: Wishes) -> Part:
     else:
         evenly = Reading(binning="frequency", bins=wishes.options.bins or USUAL_BINS)
         cuts = choose_cuts(codes[:, None], np.zeros(0, np.int32), {0: column}, evenly)[0]
-    intervals = replace(binned(column, cuts), continuous=False)
+    intervals = replace(in_intervals(column, cuts), continuous=False)
     shown = ", ".join(intervals.values[: len(cuts) + 1])
     sentence = f"The decision {column.name!r} is binned: {shown} ({keyword('nominal')} keeps each value)."
     wishes.notes.append(Note("binned_target", sentence))

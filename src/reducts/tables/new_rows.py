@@ -81,7 +81,7 @@ def read_rows(X: Any, columns: Sequence[Column], options: Reading | None = None)
     its rows get no notes.
     """
     if isinstance(X, DecisionTable):
-        table = X.unbinned or X
+        table = X
         found = zip(locate([column.name for column in columns], table.names), columns, strict=True)
         translated = [_translated(table.codes[:, j], table.columns[j], learnt) for j, learnt in found]
         return NewRows(translated, np.ones(len(table.codes), np.bool_))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from reducts.discretize.applying import shown_cuts
 from reducts.options.reading import Reading
 from reducts.schema.decisions import combine
 from reducts.schema.identifiers import SMALL_SPAN, Profile
@@ -15,22 +14,11 @@ from reducts.support.arrays import Codes
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.tables.measurements import bin_measurements, binned_decision
+from reducts.tables.measurements import binned_decision
 from reducts.tables.wishes import Wishes
 
 _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the rows.
 _NAMED_ROWS = 0.8  # An identifier as the decision has at least so many values for each row.
-
-
-def treat(table: DecisionTable, options: Reading) -> DecisionTable:
-    """Decide what each column of a literal table is, and bin the measurements."""
-    table = bin_measurements(with_kinds(table, options), options)
-    ignored = [table.aside_cells[name] for name, reason in table.set_aside.items() if reason == "ignored"]
-    if not ignored:
-        return table
-    codes = np.column_stack([table.codes, *(codes for codes, _ in ignored)])
-    fuller = replace(table, codes=codes, columns=[*table.columns, *(column for _, column in ignored)])
-    return replace(table, unignored=fuller)
 
 
 def with_kinds(
@@ -46,7 +34,8 @@ def with_kinds(
     """
     wishes = Wishes.of(table, options)
     table = _with_typed_decision(table, wishes, numeric_target)
-    reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored") | dict(take_out)
+    reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored")
+    reasons |= {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     codes, original, changed = table.codes, table.columns, {}
     for j in _worth_a_look(table, wishes):
         name, literal = original[j].name, table.codes[:, j]
@@ -63,7 +52,7 @@ def with_kinds(
         columns = chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
         measurements = [column.name for column in changed.values() if column.continuous]
         table = replace(table, codes=codes, columns=columns, measurements=measurements)
-    return _set_aside(replace(table, notes=(*table.notes, *wishes.all_notes()), treated=True), reasons)
+    return _set_aside(replace(table, notes=(*table.notes, *wishes.all_notes())), reasons)
 
 
 def _judged(codes: Codes, column: Column, wishes: Wishes, is_attribute: bool) -> tuple[Column, str | None]:
@@ -122,10 +111,7 @@ def _with_typed_decision(table: DecisionTable, wishes: Wishes, numeric_target: b
     if all(new is old for (_, new), (_, old) in zip(parts, before, strict=True)):
         return table
     decisions, target = combine(parts, len(table.codes))
-    bins = {column.name: shown_cuts(column.cuts) for _, column in parts if column.cuts is not None}
-    return replace(
-        table, decisions=decisions, target=target, parts=tuple(parts) if table.parts else (), bins=bins
-    )
+    return replace(table, decisions=decisions, target=target, parts=tuple(parts) if table.parts else ())
 
 
 def _names_rows(part: Part, table: DecisionTable, wishes: Wishes, numeric_target: bool) -> bool:
