@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import reducts
-from reducts.published import Eerqg, game
+from reducts.published import Eerqg, eerqg
 from reducts.published.eerqg import Pentagons
 
-MOVES = {"C": game.COOPERATE, "D": game.DEFECT, "Q": game.QUANTUM}
+MOVES = {"C": eerqg.COOPERATE, "D": eerqg.DEFECT, "Q": eerqg.QUANTUM}
 RNG = np.random.default_rng(0)
 X, Y = RNG.integers(0, 3, (80, 25)), RNG.integers(0, 2, 80)
 
@@ -19,7 +19,7 @@ X, Y = RNG.integers(0, 3, (80, 25)), RNG.integers(0, 2, 80)
 )
 def test_eisert_s_two_player_outcomes(moves, outcome):
     profile = np.array([[MOVES[move] for move in moves]])
-    assert game.probabilities(game.initial_state(np.zeros(2)), profile, np.pi / 2)[
+    assert eerqg.probabilities(eerqg.initial_state(np.zeros(2)), profile, np.pi / 2)[
         0, outcome
     ] == pytest.approx(1)
 
@@ -31,14 +31,18 @@ def test_the_state_vector_agrees_with_full_matrices(players):
     start = reduce(np.kron, [np.sqrt([1 - share, share]) for share in trust])
     flip = reduce(np.kron, [np.array([[0, 1], [1, 0]])] * players)
     gate = np.cos(angle / 2) * np.eye(2**players) + 1j * np.sin(angle / 2) * flip
-    final = [gate.conj().T @ reduce(np.kron, game.STRATEGIES[profile]) @ gate @ start for profile in profiles]
-    assert game.probabilities(game.initial_state(trust), profiles, angle) == pytest.approx(np.abs(final) ** 2)
+    final = [
+        gate.conj().T @ reduce(np.kron, eerqg.STRATEGIES[profile]) @ gate @ start for profile in profiles
+    ]
+    assert eerqg.probabilities(eerqg.initial_state(trust), profiles, angle) == pytest.approx(
+        np.abs(final) ** 2
+    )
 
 
 @pytest.mark.parametrize(("angle", "outcome"), [(0, 0b11), (np.pi / 2, 0b00)])
 def test_entanglement_resolves_the_prisoners_dilemma(angle, outcome):
     payoffs = np.array([[3, 0, 5, 1], [3, 5, 0, 1]])
-    assert game.play(np.zeros(2), payoffs, angle)[outcome] == pytest.approx(1)
+    assert eerqg.play(np.zeros(2), payoffs, angle)[outcome] == pytest.approx(1)
 
 
 def test_the_context_changes_only_through_the_measured_outcome(monkeypatch):
@@ -46,7 +50,7 @@ def test_the_context_changes_only_through_the_measured_outcome(monkeypatch):
         return len(reducts.find_reduct(X, Y, method=Eerqg(iterations=20), random_state=seed).raw.attributes)
 
     played = sum(map(length, range(5)))
-    monkeypatch.setattr(game, "play", lambda trust, payoffs, angle: np.eye(payoffs.shape[1])[0])
+    monkeypatch.setattr(eerqg, "play", lambda trust, payoffs, angle: np.eye(payoffs.shape[1])[0])
     assert played < sum(map(length, range(5)))
 
 

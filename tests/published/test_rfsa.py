@@ -9,7 +9,7 @@ import pytest
 
 import reducts
 from reducts.published import Rfsa, Rga, rfsa
-from reducts.published.ranks import Coding
+from reducts.published.rfsa import Coding
 
 
 def members(coding, ranks):

@@ -2,21 +2,28 @@
 
 "Ensemble feature selection integrating elitist roles and quantum game model". Each pentagon evolves one
 block of the attributes outside the core, and is scored within the context, the best reduct so far.
+Its game (algorithm 2) is Eisert's, for any number of players, simulated on a state vector. Each player has
+one qubit, and an outcome is a number whose highest bit is the first player's.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
-from reducts.published import game
 from reducts.published.counting import Subsets
 from reducts.published.evaluator import Evaluator
-from reducts.published.operators import roulette
+from reducts.published.population import roulette
 from reducts.published.settings import Search, count, share, switch
 from reducts.relations.relation import Subset
 from reducts.support.arrays import Reals
 from reducts.support.options import option
+
+type Amplitudes = NDArray[np.complex128]
+
+COOPERATE, DEFECT, QUANTUM = range(3)
+_RESPONSE_ROUNDS = 2  # of best responses: a pure equilibrium need not exist
 
 TRIANGLES = 5
 _EPOCH = 5  # generations between two assignments of the blocks
@@ -24,6 +31,51 @@ _ROUNDS = 3  # of learning the probability matrix, and at most of migration
 _SETTLED = 0.001
 _LEAST_ANGLE = np.arcsin(np.sqrt(0.05))  # No Q-bit becomes more than 95% certain.
 _ROTATION = 0.05 * np.pi
+
+
+def unitary(theta: float, phi: float) -> Amplitudes:
+    """A strategy. The imaginary off-diagonal makes those with phi = 0 commute with the entangling gate."""
+    stay, flip = np.exp(1j * phi) * np.cos(theta / 2), 1j * np.sin(theta / 2)
+    return np.array([[stay, flip], [flip, stay.conjugate()]])
+
+
+STRATEGIES = np.array(
+    [unitary(np.pi * a, np.pi * b) for a, b in [(0, 0), (1, 0), (0, 0.5), (0.5, 0), (0.5, 0.5)]]
+)
+
+
+def outcome_bits(players: int) -> NDArray[np.bool_]:
+    """The bit of each player in each outcome."""
+    return (np.arange(1 << players)[:, None] >> np.arange(players)[::-1] & 1).astype(np.bool_)
+
+
+def initial_state(trust: Reals) -> Amplitudes:
+    """Steps 2 and 3: the product state in which each qubit reads 1 with the probability of its trust."""
+    return np.sqrt(np.where(outcome_bits(len(trust)), trust, 1 - trust).prod(axis=1)).astype(np.complex128)
+
+
+def entangle(states: Amplitudes, angle: float) -> Amplitudes:
+    """The gate J = cos(angle / 2) I + i sin(angle / 2) X ⊗ ... ⊗ X. The opposite angle undoes it."""
+    return np.cos(angle / 2) * states + 1j * np.sin(angle / 2) * states[..., ::-1]
+
+
+def probabilities(start: Amplitudes, profiles: NDArray[np.intp], angle: float) -> Reals:
+    """Steps 4 to 7: the chance of each outcome, for each line of strategies, one a player."""
+    states = entangle(start, angle)[None]
+    for player, strategies in enumerate(profiles.T):
+        states = STRATEGIES[strategies, None] @ states.reshape(len(states), 1 << player, 2, -1)
+    return np.asarray(abs(entangle(states.reshape(len(profiles), -1), -angle)) ** 2, np.float64)
+
+
+def play(trust: Reals, payoffs: Reals, angle: float) -> Reals:
+    """The chance of each outcome once the players have answered each other. Payoffs go by player."""
+    start, options = initial_state(trust), np.arange(len(STRATEGIES))
+    profiles = np.full((len(options), len(trust)), COOPERATE)
+    for player in list(range(len(trust))) * _RESPONSE_ROUNDS:
+        profiles[:, player] = options
+        chances = probabilities(start, profiles, angle)
+        profiles[:, player] = response = (chances @ payoffs[player]).round(12).argmax()
+    return chances[response]
 
 
 class Pentagons:
@@ -135,7 +187,7 @@ class Eerqg(Search):
         free, context = np.flatnonzero(~core), evaluator.prune(np.ones_like(core))
         players = min(self.pentagons, len(free))
         pentagons = Pentagons(players, self.per_triangle, context, evaluator, rng)  # steps 1 and 2
-        everyone, outcomes = np.arange(players), game.outcomes(players)
+        everyone, outcomes = np.arange(players), outcome_bits(players)
         trust, improved = np.full(players, 1 / players), 0
         target = np.inf if self.target_fitness is None else self.target_fitness
 
@@ -159,7 +211,7 @@ class Eerqg(Search):
             payoffs = pentagons.fitness(unions[None]) + players * pentagons.unit * trust[:, None] * outcomes.T
             chances: Reals = np.ones(len(outcomes))
             if not self.random_outcome:
-                chances = game.play(trust, payoffs, self.entanglement * np.pi / 2)
+                chances = play(trust, payoffs, self.entanglement * np.pi / 2)
             insisted = outcomes[outcome := roulette(chances, 1, rng)[0]]
 
             # Step 13: the ensemble. A union of the blocks' choices need be neither valid nor minimal.

@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from reducts.published.counting import CACHE_BYTES
 from reducts.published.evaluator import Evaluator
-from reducts.published.operators import roulette
+from reducts.published.population import roulette
 from reducts.published.settings import Search, count, individuals, share
 from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows

@@ -17,7 +17,7 @@ from reducts.options.calls import MethodLike
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import declared
 lazy from reducts.problem.statement import Outcome, Problem
-lazy from reducts.published.running import run
+lazy from reducts.published.evaluator import run
 lazy from reducts.support.budget import Meter
 
 METHODS = frozendict(  # name: module, class of its settings
@@ -25,12 +25,12 @@ METHODS = frozendict(  # name: module, class of its settings
     rfsa=("rfsa", "Rfsa"),
     eerqg=("eerqg", "Eerqg"),
     issoar=("qssoar", "Issoar"),
-    gars=("gars", "Gars"),
+    gars=("baselines", "Gars"),
     igraraco=("igraraco", "Igraraco"),
-    fsrswoa=("fsrswoa", "Fsrswoa"),
-    flrsar=("flrsar", "Flrsar"),
-    rga=("rga", "Rga"),
-    pso=("pso", "Pso"),
+    fsrswoa=("baselines", "Fsrswoa"),
+    flrsar=("baselines", "Flrsar"),
+    rga=("baselines", "Rga"),
+    pso=("baselines", "Pso"),
     dmtrs=("dmtrs", "Dmtrs"),
     fsce=("fsce", "Fsce"),
     frfs=("frfs", "Frfs"),

@@ -13,7 +13,7 @@ def confirm_bound(
 
     A set of items is an integer whose lowest bit is the cheapest item. `work` counts conflicts looked at.
     """
-    order, prices = np.lexsort((-conflicts.sum(axis=0), costs)).tolist(), sorted(costs)
+    order, prices = np.lexsort((-conflicts.sum(axis=0), np.array(costs))).tolist(), sorted(costs)
     sets = [int.from_bytes(np.packbits(line[order], bitorder="little"), "little") for line in conflicts]
     demands = [(items, min(distance, items.bit_count())) for items in set(sets)]
     # A node has its parent's unmet demands and cost, and the items that it takes and rules out.

@@ -1,4 +1,4 @@
-"""The outer loop that RFSA-RST and RGA-RST share (RFSA-RST, section 4.3 and algorithm 2)."""
+"""What population methods share: random selection and crossover, and the search of one size after another."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -6,12 +6,36 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from reducts.published.counting import Subsets
 from reducts.published.evaluator import Evaluator
 from reducts.published.settings import Search, count, individuals, share, switch
 from reducts.relations.relation import Subset
 from reducts.support.arrays import Reals
+
+
+def roulette(weights: Reals, count: int, rng: Generator) -> NDArray[np.intp]:
+    """Indices drawn in proportion to their weights, or evenly if those are all 0."""
+    edges = weights.cumsum()
+    if not edges[-1]:
+        return rng.integers(len(weights), size=count)
+    return edges.searchsorted((1 - rng.random(count)) * edges[-1])
+
+
+def offspring(parents: Subsets, fitness: Reals, crossover: float, rng: Generator) -> Subsets:
+    """Roulette selection, then one-point crossover of each pair with the given probability."""
+    size, width = parents.shape
+    pairs = (size + 1) // 2
+    couples = parents.take(roulette(fitness, 2 * pairs, rng), axis=0).reshape(2, pairs, width)
+    where, whether = rng.random((2, pairs, 1))
+    swapped = (np.arange(width) > where * (width - 1)) & (whether < crossover)
+    return np.where(swapped, couples[::-1], couples).reshape(-1, width)[:size]
+
+
+def lowest(keys: Reals, counts: int | NDArray[np.int64]) -> Subsets:
+    """Flags on the given number of lowest keys in each line. Random keys make a random subset."""
+    return keys.argsort(axis=1).argsort(axis=1) < counts
 
 
 class Level:
@@ -35,7 +59,10 @@ class Level:
 
 @dataclass(frozen=True, kw_only=True)
 class BySize(Search, ABC):
-    """Search the subsets of one size after another, and stop at the first size with a valid one."""
+    """Search the subsets of one size after another, and stop at the first size with a valid one.
+
+    This is the outer loop of RFSA-RST (section 4.3 and algorithm 2), which RGA-RST shares.
+    """
 
     population: int = individuals(30, "Individuals.")
     iterations: int = count(100, "The most generations for one size.")
