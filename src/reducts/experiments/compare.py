@@ -9,12 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reducts.experiments import measures, remarks
-from reducts.experiments.classifiers import labelled_classifiers
-from reducts.experiments.holdout import CrossValidation, Holdout
+from reducts.experiments import measures
+from reducts.experiments.holdout import CrossValidation, Holdout, labelled_classifiers
 from reducts.experiments.runs import Job, Run, execute, records, repeated
 from reducts.experiments.study import Study
-from reducts.experiments.summary import Summary
+from reducts.experiments.summary import Summary, notes_on_answers, notes_on_splits, notes_on_terms
 from reducts.options.calls import CompareCall
 from reducts.options.goal import Goal
 from reducts.options.prediction import reserved
@@ -90,9 +89,9 @@ def compare(call: CompareCall) -> Study:
             raise KeyboardInterrupt from None
     summary = Summary(runs, minima, preserving.criterion, list(classifiers))
     notes = [
-        *remarks.on_answers(summary.results, preserving.criterion),
-        *remarks.on_terms(loaded, minima, comparison),
-        *remarks.on_splits(splits),
+        *notes_on_answers(summary.results, preserving.criterion),
+        *notes_on_terms(loaded, minima, comparison),
+        *notes_on_splits(splits),
         *[Note("interrupted", "Interrupted: these are the runs that had finished.")] * interrupted,
     ]
     title = f"Comparison over {counted(min(map(len, summary.results.values())), 'run')}, from seed {seed}"

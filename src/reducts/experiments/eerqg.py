@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from reducts.discretize.binned import Binned
-from reducts.experiments import measures, printed
+from reducts.experiments import measures
 from reducts.experiments.holdout import Holdout
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
@@ -30,6 +30,15 @@ NOTES = (
     "Noise redraws training and validation labels only. With noisy test labels, nothing could reach the "
     "paper's 86.1% on shuttle.",
     "On shuttle and internet-ads, the ablations get a third of the runs, and accuracy and noise a tenth.",
+)
+
+# Section 6.3 of the paper: accuracy by table, share of noisy labels and method.
+_PRINTED_ACCURACY = frozendict(
+    {
+        ("shuttle", 0.3, "eerqg"): 0.861,
+        ("shuttle", 0.3, "dmtrs"): 0.806,
+        ("shuttle", 0.3, "fsce"): 0.828,
+    }
 )
 
 
@@ -76,7 +85,7 @@ def findings(runs: Sequence[Run], minima: measures.Minima) -> Findings:
     whole, variants = measures.summarise(results, minima), ["eerqg", *ABLATED]
     growth = _along(runs, "growth", "rows")
     scored = [
-        row | {"paper_accuracy": printed.EERQG_ACCURACY.get((row["table"], row["noise"], row["method"]))}
+        row | {"paper_accuracy": _PRINTED_ACCURACY.get((row["table"], row["noise"], row["method"]))}
         for row in _along(runs, "accuracy", "noise")
     ]
     noisy = [row for row in scored if row["table"] in _NOISY]
