@@ -5,7 +5,6 @@ from urllib.error import URLError
 import brute
 import numpy as np
 import pytest
-from sklearn import datasets
 from sklearn.utils import Bunch
 
 import reducts
@@ -20,7 +19,7 @@ def offline(monkeypatch):
     def refuse(**_):
         raise URLError("no network")
 
-    monkeypatch.setattr(datasets, "fetch_openml", refuse)
+    monkeypatch.setattr("reducts.experiments.reproduce.fetch_openml", refuse)
 
 
 def reproduce(paper, data, runs=1):
@@ -79,7 +78,7 @@ def test_without_a_folder_the_tables_come_from_openml(monkeypatch):
         names = list("abcdef")
         return Bunch(data=X * 1.0, target=Y.astype(str), feature_names=names, categories={"a": list("xyz")})
 
-    monkeypatch.setattr(datasets, "fetch_openml", fetch)
+    monkeypatch.setattr("reducts.experiments.reproduce.fetch_openml", fetch)
     study = reproduce("rfsa", None)
     assert asked == [336, "sponge", 62, 56, 10]
     assert {row["minimum"] for row in study.tables["tables"].rows} == {2}
