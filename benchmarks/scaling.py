@@ -97,7 +97,7 @@ def from_files(path, options):
 
 def on_spark(path, master="local[*]", victim=None):
     """With the id of a worker process, it is killed with its executor during the second pass."""
-    from reducts.engines.sessions import spark_session
+    from reducts.engines.adapters import spark_session
 
     def kill():
         worker = psutil.Process(victim)

@@ -8,7 +8,7 @@ from reducts.relations import tall, working
 @pytest.fixture(scope="session")
 def spark():
     pytest.importorskip("pyspark")
-    from reducts.engines.sessions import spark_session
+    from reducts.engines.adapters import spark_session
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from reducts import find_reduct
-from reducts.engines import windows
+from reducts.engines import sample
 from reducts.relations import working
 
 ROWS = 30_000
@@ -51,5 +51,5 @@ def test_cuts_that_remain_the_samples_are_called_so(hold, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(working, "MOST_CELLS", 3000)  # The sample now depends on the width.
         assert find_reduct(frame, "y").for_these_cuts
-    monkeypatch.setattr(windows, "MOST_CELLS", 4)  # No window fits.
+    monkeypatch.setattr(sample, "MOST_CELLS", 4)  # No window fits.
     assert find_reduct(frame, "y").for_these_cuts

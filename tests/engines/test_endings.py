@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pytest
 
-from reducts.engines import sessions
+from reducts.engines import adapters
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to one process")
@@ -45,11 +45,11 @@ def test_a_signal_while_writing_leaves_the_old_file_and_nothing_else(tmp_path, n
 @pytest.mark.parametrize("is_ours", [True, False])
 def test_a_spark_session_outlives_a_run_on_another_thread(spark, monkeypatch, is_ours):
     if not is_ours:
-        monkeypatch.setattr(sessions, "_spark_users", 0)
-        monkeypatch.setattr(sessions, "_OURS", "spark.reducts.never.set")
+        monkeypatch.setattr(adapters, "_spark_users", 0)
+        monkeypatch.setattr(adapters, "_OURS", "spark.reducts.never.set")
 
     def borrow():
-        with sessions.spark_session(None) as session:
+        with adapters.spark_session(None) as session:
             return session.sparkContext
 
     with ThreadPoolExecutor(1) as pool:

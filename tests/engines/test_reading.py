@@ -117,7 +117,7 @@ def test_a_table_too_large_goes_to_duckdb_and_leaves_nothing(messy, tmp_path, mo
     messy.write_parquet(path := tmp_path / "messy.parquet")
     assert find_reduct(path).passes == 0
     monkeypatch.setattr(opening, "usable_memory", lambda: 4e8)
-    monkeypatch.setattr("reducts.formats.paths._BYTES_A_ROW", 1e6)
+    monkeypatch.setattr("reducts.engines.opening._BYTES_A_ROW", 1e6)
     assert find_reduct(path).passes > 0
 
     def interrupt(now):

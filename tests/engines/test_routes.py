@@ -134,7 +134,7 @@ def routes(tmp_path, monkeypatch):
         (tmp_path / name.replace("[1]", "1")).write_text("what the name would match as a pattern")
         found = {"small file": through(path, **options), "folder": through(folder, **options)}
         found |= {engine: through(path, engine=engine, **options) for engine in ("duckdb", "polars")}
-        monkeypatch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
+        monkeypatch.setattr("reducts.formats.text.delimited._SMALL_FILE", 0)
         return found | {"large file": through(path, **options)}
 
     return send

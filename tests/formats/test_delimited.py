@@ -183,7 +183,7 @@ def test_standard_input_can_be_read_twice(cells):
 
 def test_a_small_table_of_categories_needs_no_heavy_import(file):
     code = (
-        "import sys; from reducts.tables.loading import load; from reducts.tables.options import Reading;"
+        "import sys; from reducts.tables.loading import load; from reducts.options.reading import Reading;"
         "load(sys.argv[1], None, Reading());"
         "assert not {'polars', 'numba', 'narwhals', 'bs4'} & set(sys.modules)"
     )

@@ -91,10 +91,10 @@ def readings(monkeypatch, tmp_path, cells):
 
         small = outcome(lambda: read_table(path, **options), cells)
         with monkeypatch.context() as patch:
-            patch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
-            patch.setattr("reducts.formats.survey._WINDOW", 61)
-            patch.setattr("reducts.formats.streaming._PIECE", 50)
-            patch.setattr("reducts.formats.streaming._LEAST_END", 100)
+            patch.setattr("reducts.formats.text.delimited._SMALL_FILE", 0)
+            patch.setattr("reducts.formats.text.large._WINDOW", 61)
+            patch.setattr("reducts.formats.text.streaming._PIECE", 50)
+            patch.setattr("reducts.formats.text.streaming._LEAST_END", 100)
             return small, outcome(lambda: read_table(path, **options), cells), outcome(streamed, cells)
 
     return read_all
@@ -102,7 +102,7 @@ def readings(monkeypatch, tmp_path, cells):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_an_odd_cell_after_the_sample(file, readings, monkeypatch, seed):
-    monkeypatch.setattr("reducts.formats.dialect._SAMPLE_BYTES", 90)
+    monkeypatch.setattr("reducts.formats.text.dialect._SAMPLE_BYTES", 90)
     rng = random.Random(seed)
     kinds = rng.choices(USUAL, k=3)
     rows = [[rng.choice(kind) for kind in kinds] for _ in range(40)]
@@ -152,7 +152,7 @@ def test_a_large_file_gives_its_spelling_on_demand(file, table, cells):
 
 
 def test_a_file_larger_than_memory_is_refused_at_once(tmp_path, monkeypatch):
-    monkeypatch.setattr("reducts.formats.unpacking.usable_memory", lambda: 5e7)
+    monkeypatch.setattr("reducts.formats.paths.usable_memory", lambda: 5e7)
     with (tmp_path / "t.csv").open("wb") as file:
         file.truncate(10**8)
     with pytest.raises(InputError, match="too much for this machine's memory"):

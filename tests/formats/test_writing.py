@@ -46,8 +46,8 @@ def test_a_source_is_not_written_over_its_file(file):
 
 
 def test_a_mapped_file_that_was_overwritten_is_refused(file, tmp_path, monkeypatch):
-    monkeypatch.setattr("reducts.formats.delimited._SMALL_FILE", 0)
-    monkeypatch.setattr("reducts.formats.unpacking._WORTH_MAPPING", 1)
+    monkeypatch.setattr("reducts.formats.text.delimited._SMALL_FILE", 0)
+    monkeypatch.setattr("reducts.formats.paths._WORTH_MAPPING", 1)
     source = kept(path := file(NUMBERS))
     path.write_text("")
     with pytest.raises(InputError, match="has changed since it was read"):

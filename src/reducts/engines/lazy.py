@@ -11,10 +11,8 @@ import narwhals as nw
 from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import Lazy
-from reducts.engines.queries import Queries, Scanner
-from reducts.engines.remote import RemoteRows
-from reducts.engines.sample import Sample
-from reducts.engines.windows import codes_of, rows_within
+from reducts.engines.queries import Queries, RemoteRows, Scanner
+from reducts.engines.sample import Sample, codes_of, rows_within
 from reducts.options.goal import Goal
 from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question

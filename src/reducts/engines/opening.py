@@ -8,17 +8,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from reducts.formats.columnar import index_of
+lazy import narwhals as nw
+lazy import polars as pl
+
+from reducts.formats.binary.typed import index_of, scan_parquet, typed_file
 from reducts.formats.frames import from_polars
-from reducts.formats.paths import expand, fits, passed_over, usable_memory
+from reducts.formats.paths import expand, is_compressed, is_parquet, passed_over, usable_memory
 from reducts.options.reading import Reading
 from reducts.options.running import Engine
-from reducts.schema.source import Source, distinct_names
+from reducts.schema.source import MAX_CELLS, Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-lazy from reducts.engines import adapters, sessions
-lazy from reducts.engines.files import scanned
+lazy from reducts.engines import adapters
 lazy from reducts.formats.parts import ParquetParts, parquet_parts
+
+_BYTES_A_CHARACTER, _COMPRESSION_RATIO = 5, 6  # while a text file is read
+_COPIES, _BYTES_A_ROW = 3, 60  # while a Parquet file is read and searched
+
+_IN_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
 
 
 def typed_source(rows: Any, names: Sequence[str]) -> Source:
@@ -72,7 +79,7 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
     is_url = engine == "spark" and "://" in source
     paths, root = ([], None) if is_url else expand(source)
     if engine == "auto":
-        engine = "memory" if not paths or fits(paths, memory) else "duckdb"
+        engine = "memory" if not paths or _fits(paths, memory) else "duckdb"
     if engine == "memory":
         yield source
         return
@@ -85,14 +92,49 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
         with adapter.reporting():
             session: Any = None
             if engine == "duckdb":
-                session = stack.enter_context(sessions.duckdb_connection(memory, threads, scratch / "spill"))
+                session = stack.enter_context(adapters.duckdb_connection(memory, threads, scratch / "spill"))
             elif engine == "spark":
-                session = stack.enter_context(sessions.spark_session(where.master, memory))
+                session = stack.enter_context(adapters.spark_session(where.master, memory))
             if parts:
                 notes = passed_over(source, paths)
                 table = Lazy(
-                    scanned(adapter, session, parts), lambda rows, _: _noted(parts.source(rows), notes), parts
+                    _scanned(adapter, session, parts),
+                    lambda rows, _: _noted(parts.source(rows), notes),
+                    parts,
                 )
             else:
                 table = Lazy(session.read.parquet(source))
         yield table
+
+
+def _fits(files: list[Path], memory: float) -> bool:
+    """Whether reading the files would take at most half of the memory, by estimate."""
+    stored = sum(file.stat().st_size * (_COMPRESSION_RATIO if is_compressed(file) else 1) for file in files)
+    if not is_parquet(files[0]):
+        return stored * _BYTES_A_CHARACTER <= memory / 2 and stored <= MAX_CELLS
+    try:
+        with typed_file("Parquet"):
+            rows = sum(scan_parquet(file).select(pl.len()).collect().item() for file in files)
+            head = scan_parquet(files[0]).head(1000).collect()
+    except InputError:
+        return True  # Reading them will say what is wrong, and where.
+    needed = stored + rows * (_COPIES * head.estimated_size() / max(1, len(head)) + _BYTES_A_ROW)
+    return needed <= memory / 2 and rows * head.width <= MAX_CELLS
+
+
+def _scanned(adapter: adapters.Adapter, session: Any, parts: ParquetParts) -> Any:
+    """The engine's own frame of `parts.columns`, under numbers."""
+    paths = [Path(os.path.normpath(path.absolute())).as_posix() for path in parts.paths]
+    frame, cells = adapter.numbered(adapter.scan(session, paths)), {}
+    for position, (name, dtype) in enumerate(scan_parquet(paths[0]).collect_schema().items()):
+        cells[name] = nw.col(f"c{position}")
+        if dtype == pl.Duration and not isinstance(
+            adapter, adapters.Polars
+        ):  # Others see only the stored integers.
+            cells[name] /= _IN_A_SECOND[dtype.time_unit]
+    if keys := {name: f"key{j}" for j, name in enumerate(parts.partitions[0])}:
+        values = {key: [found[name] or "" for found in parts.partitions] for name, key in keys.items()}
+        partitions = adapter.upload(frame, pl.DataFrame({"path": paths} | values))
+        frame = frame.join(partitions, left_on=f"c{len(cells)}", right_on="path", how="left")
+        cells |= {name: nw.col(key) for name, key in keys.items()}
+    return frame.select(cells[name].alias(f"c{j}") for j, name in enumerate(parts.columns)).to_native()

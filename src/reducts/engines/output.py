@@ -15,9 +15,9 @@ from typing import Any
 import polars as pl
 
 from reducts.engines.opening import Lazy
-from reducts.formats.columnar import scan_parquet
-from reducts.formats.large_text import blocks_of
+from reducts.formats.binary.typed import scan_parquet
 from reducts.formats.originals import has_types, original_frame, output_order
+from reducts.formats.text.large import blocks_of
 from reducts.formats.writing import check_output, replacing, write_frame
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.numbers import looks_numeric

@@ -2,26 +2,26 @@
 
 import os
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from reducts.formats.arff import read_arff
-from reducts.formats.columnar import read_arrow, read_parquet
-from reducts.formats.delimited import read_delimited
-from reducts.formats.dialect import with_line_feeds
+import numpy as np
+
+from reducts.formats.binary.typed import read_arrow, read_parquet, read_statistical
+from reducts.formats.binary.workbook import read_workbook
 from reducts.formats.embedded import EMBEDDED
 from reducts.formats.frames import from_memory
-from reducts.formats.naming import transposed
-from reducts.formats.paths import expand, passed_over, reading
-from reducts.formats.recognition import binary_format, text_format
-from reducts.formats.records import read_fasta, read_json, read_svmlight
-from reducts.formats.statistical import read_statistical
-from reducts.formats.typed_headers import read_orange, read_rseslib
-from reducts.formats.unpacking import as_utf8, contents
-from reducts.formats.workbook import read_workbook
+from reducts.formats.paths import as_utf8, contents, expand, passed_over, reading
+from reducts.formats.readers import binary_format, text_format
+from reducts.formats.text.declared import read_arff, read_orange, read_rseslib
+from reducts.formats.text.delimited import read_delimited
+from reducts.formats.text.dialect import with_line_feeds
+from reducts.formats.text.records import read_fasta, read_json, read_svmlight
 from reducts.options.reading import Reading
-from reducts.schema.source import Source
-from reducts.schema.spelling import Marks
+from reducts.schema.source import Cells, Labels, Source, check_size, distinct_names
+from reducts.schema.spelling import Marks, as_text
+from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 lazy from reducts.formats.parts import read_parts
@@ -67,7 +67,7 @@ def read_source(path: Any, options: Reading) -> Source:
 def _finished(source: Source, options: Reading, path: Path | None = None) -> Source:
     decimal = options.decimal or source.decimal
     if options.transpose:
-        source = replace(transposed(source), notes=source.notes)
+        source = replace(_transposed(source), notes=source.notes)
     source.decimal, source.path = decimal, path
     return source
 
@@ -99,3 +99,33 @@ def _parse_text(data: bytes, options: Reading, marks: Marks | None) -> Source:
         source = read_delimited(data, options, marks)
     source.notes = (*notes, *source.notes)
     return source
+
+
+def _transposed(source: Source) -> Source:
+    """Rows for columns. The first column gives the names, and the names become the first column."""
+    check_size(len(source.names), source.height + 1)
+    if len(source.names) < 2:
+        raise InputError("a table to be transposed needs a column of names and one of cells")
+    names = list(source.names) if source.named else []
+    blocks = [(positions, _as_labels(cells)) for positions, cells in source.blocks]
+    shared = Labels.of(chain(names, *(cells.distinct for _, cells in blocks)))
+    ids = np.empty((len(source.names), source.height), np.min_scalar_type(len(shared.distinct)))
+    offset = len(names)
+    for positions, cells in blocks:
+        ids[np.asarray(positions)] = shared.ids[offset:, 0][cells.ids.T]
+        offset += len(cells.distinct)
+    if not source.named:
+        cells = Labels(ids, shared.distinct)
+        return Source(DefaultNames(source.height), [(range(source.height), cells)], named=False)
+    is_blank = np.array([not as_text(cell).strip() for cell in shared.distinct])
+    ids = ids[:, ~is_blank[ids].all(axis=0)]  # With neither a name nor cells, a row makes no column.
+    header = [names[0] or "name", *(as_text(shared.distinct[i]) for i in ids[0])]
+    cells = Labels(np.hstack([shared.ids[1 : len(names)].astype(ids.dtype), ids[1:]]), shared.distinct)
+    return Source(distinct_names(header), [(range(len(header)), cells)])
+
+
+def _as_labels(cells: Cells) -> Labels:
+    if isinstance(cells, Labels):
+        return cells
+    distinct, ids = np.unique(cells, return_inverse=True)
+    return Labels(ids.reshape(cells.shape), list(distinct) if cells.dtype.kind == "M" else distinct.tolist())

@@ -1,4 +1,4 @@
-"""Where the table starts among the rows of a text file or a sheet."""
+"""Where the table starts among the rows of a text file or a sheet, and what its columns are called."""
 
 import re
 from collections import Counter
@@ -9,7 +9,9 @@ import numpy as np
 
 from reducts.options.reading import Reading
 from reducts.schema.numbers import any_number, parse_number, split_quantity
-from reducts.schema.spelling import Marks
+from reducts.schema.source import Block, Cells, Labels, Source, distinct_names, without
+from reducts.schema.spelling import Marks, as_text
+from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
@@ -278,3 +280,51 @@ def _joined(headings: list[str], names: list[str]) -> list[str]:
         else:
             joined.append(f"{heading}: {name}" if spans and name else headings[j])
     return joined
+
+
+def with_names(body: Source, layout: Layout, transposing: bool = False) -> Source:
+    """Put the names to the cells of a text file or a sheet, and drop the columns that have neither."""
+    doubtful = set(nameless(layout))
+    empty = {
+        position
+        for positions, cells in body.blocks
+        for j, position in enumerate(positions if doubtful else ())
+        if position in doubtful and _is_empty(cells, j)
+    }
+    kept = [position for position in range(layout.width) if position not in empty]
+    source = headed(layout, kept)
+    if transposing and layout.header:
+        source.names = [layout.header[position] for position in kept]  # They become cells, which may repeat.
+    source.blocks, source.reread, source.notes = body.blocks, body.reread, (*layout.notes, *body.notes)
+    if empty:
+        source.blocks = _renumbered(without(body.blocks, empty), kept)
+        if reread := body.reread:
+            source.reread = lambda positions: _renumbered(reread([kept[p] for p in positions]), kept)
+    return source
+
+
+def nameless(layout: Layout) -> list[int]:
+    """The columns that are none if they are empty. Without a header, one between others has its place."""
+    if layout.header is None:
+        return [0, layout.width - 1]
+    return [position for position, name in enumerate(layout.header) if not name]
+
+
+def headed(layout: Layout, kept: Sequence[int]) -> Source:
+    """What a layout says of some of its columns, as a source without cells."""
+    if layout.header is None:
+        return Source(DefaultNames(len(kept)), [], notes=layout.notes, decimal=layout.decimal, named=False)
+    names = [layout.header[position] for position in kept]
+    declared = {} if names[0] else {0: "index"}
+    return Source(distinct_names(names), [], declared, notes=layout.notes, decimal=layout.decimal)
+
+
+def _renumbered(blocks: list[Block], kept: list[int]) -> list[Block]:
+    return [(np.searchsorted(kept, positions).tolist(), cells) for positions, cells in blocks]
+
+
+def _is_empty(cells: Cells, j: int) -> bool:
+    if isinstance(cells, Labels):
+        blank = not as_text(cells.distinct[cells.ids[0, j]]).strip()
+        return blank and not any(as_text(cells.distinct[i]).strip() for i in np.unique(cells.ids[:, j]))
+    return bool(np.isnan(cells[:, j]).all())

@@ -1,6 +1,7 @@
 """Several files as one table, in memory or as Parquet for an engine to scan."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,13 +10,12 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from reducts.formats import large_text
-from reducts.formats.columnar import index_of, saved_index, scan_parquet, typed_file
+from reducts.formats.binary.typed import index_of, saved_index, scan_parquet, typed_file
 from reducts.formats.frames import declared_by, from_polars
-from reducts.formats.naming import headed, nameless
+from reducts.formats.layout import headed, nameless
 from reducts.formats.paths import is_parquet, reading
-from reducts.formats.streaming import TextFile
-from reducts.formats.uniting import as_type, united_schema
+from reducts.formats.text import large
+from reducts.formats.text.streaming import TextFile
 from reducts.options.reading import Reading
 from reducts.schema.source import Source, check_size, distinct_names
 from reducts.schema.spelling import Marks
@@ -115,7 +115,7 @@ class _ParquetFiles:
                 self._scans.append(scan_parquet(path))
                 self._schemas.append(self._scans[-1].collect_schema())
         with typed_file("Parquet"):
-            self._schema, self._index = united_schema(self._scans, self._schemas), saved_index(paths[0])
+            self._schema, self._index = _united_schema(self._scans, self._schemas), saved_index(paths[0])
             stored = [pl.scan_parquet(path, glob=False, hive_partitioning=False) for path in paths]
             self.agree = all(
                 list(scan.collect_schema().items()) == list(self._schema.items()) for scan in stored
@@ -127,7 +127,7 @@ class _ParquetFiles:
             position = {name: j for j, name in enumerate(schema)}
             columns = [
                 (
-                    as_type(pl.nth(position[name]), schema[name], dtype)
+                    _as_type(pl.nth(position[name]), schema[name], dtype)
                     if name in schema
                     else pl.lit(None, dtype)
                 ).alias(name)
@@ -192,8 +192,8 @@ class _TextFiles:
         source.notes += tuple(sorted({note for file in self._files for note in file.notes}))
         shown = (file.dialect.layout.decimal for file in self._files)
         source.decimal = "," if "," in self._users else next(filter(None, shown), None)
-        parsed = large_text.with_numbers(rows, self._marks, source.decimal) if self._marks else rows
-        source.blocks, source.reread = large_text.blocks_of(parsed), partial(large_text.blocks_of, rows)
+        parsed = large.with_numbers(rows, self._marks, source.decimal) if self._marks else rows
+        source.blocks, source.reread = large.blocks_of(parsed), partial(large.blocks_of, rows)
         return _with_keys(source, list(self._partitions[0]), len(kept))
 
 
@@ -207,3 +207,57 @@ def _order_of(file: TextFile, first: TextFile) -> list[int]:
         raise InputError(f"the header of {file.path} differs from that of {first.path}, in {odd[0]!r}")
     position = {name: j for j, name in enumerate(own)}
     return [position[name] for name in wanted]
+
+
+def _united_schema(scans: Sequence[pl.LazyFrame], schemas: Sequence[pl.Schema]) -> dict[str, Any]:
+    """Every column of any file, in the order of their first appearance, with a type for all its values."""
+    if not set(schemas[0]).intersection(*schemas):
+        raise InputError("the Parquet files have no column in common; choose some with a pattern")
+    dtypes: dict[str, dict[Any, None]] = {}
+    for schema in schemas:
+        for name, dtype in schema.items():
+            dtypes.setdefault(name, {})[dtype] = None
+    united = {}
+    for name, found in dtypes.items():
+        typed = [dtype for dtype in found if dtype != pl.Null] or [pl.Null()]
+        united[name] = typed[0] if len(typed) == 1 else _roomiest(name, typed, scans)
+    return united
+
+
+def _as_type(cells: pl.Expr, dtype: Any, wanted: Any) -> pl.Expr:
+    if dtype == wanted:
+        return cells
+    if dtype == pl.Float32:  # By way of its digits, 0.1 stays the 0.1 of the other files.
+        cells = cells.cast(pl.String)
+    return cells.cast(wanted)
+
+
+def _roomiest(name: str, dtypes: list[Any], scans: Sequence[pl.LazyFrame]) -> Any:
+    if any(dtype.base_type() in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes):
+        candidates: list[Any] = [pl.String]
+    elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in dtypes):
+        candidates = [pl.Int64] if all(dtype.is_integer() for dtype in dtypes) else [pl.Float64]
+        candidates += dtypes
+    elif all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes):
+        candidates = [dtype for dtype in dtypes if dtype == pl.Datetime]
+    else:
+        candidates = dtypes if len({dtype.base_type() for dtype in dtypes}) == 1 else []
+    for candidate in candidates:
+        if all(_holds(candidate, scan, name) for scan in scans):
+            return candidate
+    found = " and ".join(map(str, dtypes))
+    raise InputError(f"the files give column {name!r} the types {found}, and none holds all its values")
+
+
+def _holds(candidate: Any, scan: pl.LazyFrame, name: str) -> bool:
+    """Whether a file's values all come back from this type."""
+    schema = scan.collect_schema()
+    if schema.get(name) in (None, pl.Null, candidate):
+        return True
+    cells, dtype = pl.nth(schema.names().index(name)), schema[name]
+    if candidate == pl.String:
+        return not (dtype.is_nested() or dtype in (pl.Binary, pl.Duration))
+    with suppress(pl.exceptions.InvalidOperationError, pl.exceptions.ComputeError):
+        returned = _as_type(cells, dtype, candidate).cast(dtype)
+        return bool(scan.select(returned.eq_missing(cells).all()).collect(engine="streaming").item())
+    return False

@@ -3,7 +3,7 @@
 import re
 
 from reducts.formats.paths import PARQUET
-from reducts.formats.typed_headers import orange_header
+from reducts.formats.text.declared import orange_header
 from reducts.options.reading import Reading
 from reducts.support.errors import InputError
 

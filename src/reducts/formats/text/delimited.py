@@ -14,11 +14,10 @@ from typing import Any
 
 lazy import polars as pl
 
-from reducts.formats import large_text
-from reducts.formats.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
-from reducts.formats.layout import REPEATED_HEADER, is_like
-from reducts.formats.naming import with_names
-from reducts.formats.unpacking import check_unchanged
+from reducts.formats.layout import REPEATED_HEADER, is_like, with_names
+from reducts.formats.paths import check_unchanged
+from reducts.formats.text import large
+from reducts.formats.text.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
 from reducts.options.reading import Reading
 from reducts.schema.source import Block, Labels, Source
 from reducts.schema.spelling import Marks
@@ -44,9 +43,9 @@ def read_body(data: bytes, dialect: Dialect, marks: Marks | None) -> Source:
     source = Source(DefaultNames(dialect.layout.width), [])
     notes: set[Note] = set()
     if len(data) - dialect.start > _SMALL_FILE and polars_runs():
-        frame = large_text.read_frame(data, dialect, marks, notes)
+        frame = large.read_frame(data, dialect, marks, notes)
         if frame is not None:
-            source.blocks = large_text.blocks_of(frame)
+            source.blocks = large.blocks_of(frame)
             source.reread = partial(_text_blocks, data, dialect)
     if not source.blocks:
         cells = chain.from_iterable(checked_rows(data, dialect, notes))
@@ -58,12 +57,12 @@ def read_body(data: bytes, dialect: Dialect, marks: Marks | None) -> Source:
 
 def _text_blocks(data: bytes, dialect: Dialect, positions: Sequence[int]) -> list[Block]:
     check_unchanged(data)
-    return large_text.blocks_of(text_frame(data, dialect, set()), positions)
+    return large.blocks_of(text_frame(data, dialect, set()), positions)
 
 
 def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
     """The rows of data as a Polars frame of text."""
-    frame = large_text.read_frame(data, dialect, None, notes)
+    frame = large.read_frame(data, dialect, None, notes)
     if frame is not None:
         return frame
     schema = dict.fromkeys(map(str, range(dialect.layout.width)), pl.String)

@@ -6,8 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reducts.formats.delimited import text_frame
-from reducts.formats.dialect import (
+from reducts.formats.paths import MAX_LINE, as_utf8, decoding, reading, unpacking
+from reducts.formats.readers import binary_format, text_format
+from reducts.formats.text.delimited import text_frame
+from reducts.formats.text.dialect import (
     Dialect,
     OpenQuote,
     find_dialect,
@@ -17,9 +19,6 @@ from reducts.formats.dialect import (
     without_declaration,
     without_footer,
 )
-from reducts.formats.paths import reading
-from reducts.formats.recognition import binary_format, text_format
-from reducts.formats.unpacking import MAX_LINE, as_utf8, decoding, unpacking
 from reducts.options.reading import Reading
 from reducts.schema.source import MAX_CELL_LENGTH
 from reducts.support.errors import InputError

@@ -12,9 +12,8 @@ lazy from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEn
 lazy from xlsxwriter.utility import xl_cell_to_rowcol
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
-from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like
-from reducts.formats.naming import with_names
-from reducts.formats.unpacking import ZIP
+from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like, with_names
+from reducts.formats.paths import ZIP
 from reducts.options.reading import Reading
 from reducts.schema.source import Labels, Source, check_size
 from reducts.schema.spelling import as_text

@@ -1,0 +1,1 @@
+"""Readers of binary files: workbooks, and files whose columns have types."""

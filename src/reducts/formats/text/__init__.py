@@ -1,0 +1,1 @@
+"""Readers of text: delimited, with a header that declares types, or in records."""
