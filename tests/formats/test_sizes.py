@@ -94,7 +94,7 @@ def readings(monkeypatch, tmp_path, cells):
             patch.setattr("reducts.formats.text.delimited._SMALL_FILE", 0)
             patch.setattr("reducts.formats.text.large._WINDOW", 61)
             patch.setattr("reducts.formats.text.streaming._PIECE", 50)
-            patch.setattr("reducts.formats.text.streaming._LEAST_END", 100)
+            patch.setattr("reducts.formats.text.streaming._SHORTEST_PIECE", 100)
             return small, outcome(lambda: read_table(path, **options), cells), outcome(streamed, cells)
 
     return read_all

@@ -10,18 +10,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 import narwhals as nw
 import polars as pl
+lazy from duckdb import DuckDBPyConnection, DuckDBPyRelation
+lazy from pyspark.sql import DataFrame, SparkSession
 
 from reducts.support.errors import InputError, import_extra
 from reducts.support.threads import in_background
 
 type Frame = nw.LazyFrame[Any]
-type Times = Mapping[
-    str, tuple[Any, Any]
-]  # for some columns, the Polars type and the unit to count: "us" or "ns"
+# For some columns, their Polars type and the unit in which to count them: "us" or "ns".
+type Times = Mapping[str, tuple[pl.DataType, TimeUnit]]
+type TimeUnit = Literal["us", "ns"]
+
 HASHES = 1 << 62  # A hash is a whole number below this.
 _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
 _PATH = "reducts_file_path"  # a name that no column of a table has
@@ -38,7 +41,9 @@ class Adapter(ABC):
 
     name: str
     failures: tuple[type[Exception], ...]
-    samples_by_position = True  # If not, the sample depends on the files' layout too.
+    samples_by_position = (
+        True  # whether a sample depends only on the rows' order, and not on the files' layout
+    )
 
     def names(self, native: Any) -> list[str]:
         return list(native.columns)
@@ -91,7 +96,7 @@ class Adapter(ABC):
                 raise
             raise InputError(f"{self.name} failed: {self.explain(error)}") from error
 
-    def explain(self, error: Any) -> str:
+    def explain(self, error: Exception) -> str:
         return str(error).strip().partition("\n")[0]
 
 
@@ -122,7 +127,7 @@ class Polars(Adapter):
         return frame.unpivot(variable_name="column", value_name="text").drop_nulls().unique()
 
     def as_counts(self, frame: Frame, times: Times) -> Frame:
-        def counted(cells: pl.Expr, dtype: Any, unit: Any) -> pl.Expr:
+        def counted(cells: pl.Expr, dtype: pl.DataType, unit: TimeUnit) -> pl.Expr:
             if dtype == pl.Duration:
                 return cells.dt.total_microseconds()
             if not dtype.is_temporal():
@@ -147,7 +152,7 @@ class DuckDB(Adapter):
         self.duckdb = import_extra("duckdb", "duckdb")
         self.failures = (self.duckdb.Error,)
 
-    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+    def _rename(self, native: DuckDBPyRelation, names: Sequence[str]) -> DuckDBPyRelation:
         # Polars cannot take an interval, and reading makes seconds of one in any case.
         cells = [
             f"epoch(#{at})" if kind == "INTERVAL" else f"#{at}"
@@ -155,7 +160,7 @@ class DuckDB(Adapter):
         ]
         return native.project(", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True)))
 
-    def scan(self, session: Any, paths: list[str]) -> Any:
+    def scan(self, session: DuckDBPyConnection, paths: list[str]) -> DuckDBPyRelation:
         listed = ", ".join(str(self.duckdb.ConstantExpression(glob.escape(path))) for path in paths)
         return session.sql(f"FROM read_parquet([{listed}], hive_partitioning = false, filename = '{_PATH}')")
 
@@ -191,8 +196,8 @@ class DuckDB(Adapter):
         return nw.concat([of(batch) for batch in batches]).drop_nulls()
 
     def as_counts(self, frame: Frame, times: Times) -> Frame:
-        def counted(name: str, dtype: Any, unit: str) -> str:
-            if getattr(dtype, "time_unit", None) == "ns":
+        def counted(name: str, dtype: pl.DataType, unit: TimeUnit) -> str:
+            if isinstance(dtype, pl.Datetime | pl.Duration) and dtype.time_unit == "ns":
                 return f"epoch_ns({name}) // {1 if unit == 'ns' else 1000}"
             return f"epoch_us({name})" if dtype.is_temporal() else f"epoch_us(TRY_CAST({name} AS TIMESTAMP))"
 
@@ -213,11 +218,12 @@ class Spark(Adapter):
         self.functions = import_extra("pyspark.sql.functions", "spark")
         errors, bridge = import_extra("pyspark.errors", "spark"), import_extra("py4j.protocol", "spark")
         self.failures = errors.PySparkException, bridge.Py4JError
+        self._java_error = bridge.Py4JJavaError
 
-    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+    def _rename(self, native: DataFrame, names: Sequence[str]) -> DataFrame:
         return native.toDF(*names)
 
-    def scan(self, session: Any, paths: list[str]) -> Any:
+    def scan(self, session: SparkSession, paths: list[str]) -> DataFrame:
         rows = session.read.parquet(*(_SPARK_PATTERN.sub(r"\\\g<0>", path) for path in paths))
         address = "url_decode(replace(input_file_name(), '+', '%2B'))"
         root = "/" if paths[0].startswith("/") else ""  # On Windows a drive comes first.
@@ -241,8 +247,8 @@ class Spark(Adapter):
         return nw.from_native(cells.dropna().distinct())
 
     def as_counts(self, frame: Frame, times: Times) -> Frame:
-        def counted(name: str, dtype: Any) -> str:
-            if getattr(dtype, "time_zone", None):
+        def counted(name: str, dtype: pl.DataType) -> str:
+            if isinstance(dtype, pl.Datetime) and dtype.time_zone:
                 return f"unix_micros({name})"
             epoch = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
             moment = f"{epoch} + {name}" if dtype == pl.Duration else f"try_cast({name} AS TIMESTAMP_NTZ)"
@@ -258,11 +264,11 @@ class Spark(Adapter):
         # Ctrl-C cannot reach a thread that waits on Spark. In this one, Spark's handler cancels the job.
         return pl.DataFrame(in_background(frame.to_native().toArrow))
 
-    def explain(self, error: Any) -> str:
-        cause = getattr(error, "java_exception", None)
+    def explain(self, error: Exception) -> str:
+        cause = error.java_exception if isinstance(error, self._java_error) else None
         while cause is not None and cause.getCause() is not None:
             cause = cause.getCause()
-        return super().explain(error if cause is None else cause.toString())
+        return super().explain(error if cause is None else Exception(cause.toString()))
 
 
 def adapter_for(native: Any) -> Adapter:
@@ -272,8 +278,8 @@ def adapter_for(native: Any) -> Adapter:
 
 
 @contextmanager
-def duckdb_connection(memory: float, threads: int, spill: Path) -> Iterator[Any]:
-    """It gets half of the memory, in bytes, and spills the rest of its work to a folder."""
+def duckdb_connection(memory: float, threads: int, spill: Path) -> Iterator[DuckDBPyConnection]:
+    """A connection that uses half of `memory`, in bytes, and spills the rest of its work to a folder."""
     settings = {"memory_limit": f"{int(memory / 2)}B", "temp_directory": str(spill), "threads": threads}
     with import_extra("duckdb", "duckdb").connect(config=settings) as connection:
         connection.execute("SET enable_progress_bar = false")
@@ -281,12 +287,12 @@ def duckdb_connection(memory: float, threads: int, spill: Path) -> Iterator[Any]
 
 
 @contextmanager
-def spark_session(master: str | None, memory: float = 4e9) -> Iterator[Any]:
+def spark_session(master: str | None, memory: float = 4e9) -> Iterator[SparkSession]:
     """The running session if there is one. One that is started here stops when its last user leaves."""
     global _spark_users
-    sql = import_extra("pyspark.sql", "spark")
+    import_extra("pyspark.sql", "spark")
     with _spark_lock:
-        session = _running(sql.SparkSession, master) or _started(sql.SparkSession, master, memory)
+        session = _running(master) or _started(master, memory)
         _spark_users += 1
     try:
         yield session
@@ -297,9 +303,9 @@ def spark_session(master: str | None, memory: float = 4e9) -> Iterator[Any]:
                 _stop_if_ours(session)
 
 
-def _running(sessions: Any, master: str | None) -> Any:
+def _running(master: str | None) -> SparkSession | None:
     try:
-        session = sessions.active()  # Unlike `getActiveSession`, it sees those of other threads.
+        session = SparkSession.active()  # Unlike `getActiveSession`, it sees those of other threads.
     except import_extra("pyspark.errors", "spark").PySparkRuntimeError:
         return None
     if master not in (None, session.conf.get("spark.master", master)):
@@ -307,21 +313,21 @@ def _running(sessions: Any, master: str | None) -> Any:
     return session
 
 
-def _started(sessions: Any, master: str | None, memory: float) -> Any:
-    settings = {"spark.app.name": "reducts", _OURS: "true"}
+def _started(master: str | None, memory: float) -> SparkSession:
+    settings: dict[str, Any] = {"spark.app.name": "reducts", _OURS: "true"}
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # Under spark-submit, its settings hold.
         master = master or "local[*]"
         settings |= {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
         settings |= {"spark.log.level": "OFF", "spark.driver.memory": f"{max(1024, int(memory / 2e6))}m"}
         if master.startswith(("local", "spark://127.0.0.1:", "spark://localhost:")):
             settings |= _LOOPBACK
-    builder = sessions.builder.config(map=settings)
+    builder = SparkSession.builder.config(map=settings)
     session = (builder.master(master) if master else builder).getOrCreate()
     logging.root.addFilter(_is_not_from_bridge)  # It logs a traceback for a call that Ctrl-C cuts short.
     return session
 
 
-def _stop_if_ours(session: Any) -> None:
+def _stop_if_ours(session: SparkSession) -> None:
     """A new session may wrap a context that the user started, and would stop that too."""
     context = getattr(session, "sparkContext", None)  # Spark Connect has none.
     if context and context.getConf().get(_OURS):

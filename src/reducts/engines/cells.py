@@ -16,8 +16,8 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from reducts.engines.adapters import Adapter, Frame
-from reducts.schema.reading import Cells, read_cells
+from reducts.engines.adapters import Adapter, Frame, TimeUnit
+from reducts.schema.reading import Readings, read_cells
 from reducts.schema.spelling import Marks, as_text, folded
 from reducts.schema.table import Column
 
@@ -29,15 +29,15 @@ _INTEGER = r"0|-?([1-9][0-9]{0,17}|[1-8][0-9]{18})"
 _FRACTION = r"-?(0|[1-9][0-9]{0,14})([POINT][0-9]+)?([eE][-+]?[0-9]{1,2})?"
 _DAY = r"[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
 _MOMENT = _DAY + r"([T ]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?Z?)?"
-_LETTER = r"0-9A-Za-z\x{C0}-\x{24F}\x{400}-\x{482}\x{4E00}-\x{9FFF}"  # each has one form
+_LETTER = r"0-9A-Za-z\x{C0}-\x{24F}\x{400}-\x{482}\x{4E00}-\x{9FFF}"  # none needs normalising
 _WORDS = rf"[{_LETTER}][ -~{_LETTER}]{{4,}}[!-~{_LETTER}]"  # unpadded, and longer than a mark or "false"
 
 
-def holds_text(dtype: Any) -> bool:
+def holds_text(dtype: pl.DataType) -> bool:
     return dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
-class Reader:
+class ColumnReader:
     """How the engine's column `name`, of this Polars type, becomes values that are equal where codes are.
 
     `texts` are the distinct ones that are known. `is_cut` asks for values in order, and `is_various` says
@@ -45,7 +45,7 @@ class Reader:
     """
 
     def __init__(
-        self, name: str, dtype: Any, column: Column, texts: pl.Series, is_cut: bool, is_various: bool
+        self, name: str, dtype: pl.DataType, column: Column, texts: pl.Series, is_cut: bool, is_various: bool
     ) -> None:
         self.name, self.dtype, self.column, self.is_various = name, dtype, column, is_various
         self._texts = pl.concat([texts, pl.Series(column.marks or (), dtype=pl.String)])
@@ -80,7 +80,7 @@ class Reader:
         return texts.unique().sort()
 
     @cached_property
-    def cells(self) -> Cells:
+    def cells(self) -> Readings:
         return read_cells(self.listed.to_list(), self.column)
 
     @cached_property
@@ -97,7 +97,7 @@ class Reader:
         return pairs.filter((pl.col("text") != pl.col("spelling")) | (pl.col("text") == ""))
 
     @property
-    def time_unit(self) -> str | None:
+    def time_unit(self) -> TimeUnit | None:
         """The unit in which the engine counts the values, if they are times in order."""
         if not self._is_measured:
             return None
@@ -106,7 +106,10 @@ class Reader:
         return "ns" if self.dtype == pl.Datetime else None  # `schema` reads the finest moments as numbers.
 
     def steps(self) -> Iterator[nw.Expr]:
-        """Each replaces the column: an engine would compute a nested expression once for each mention."""
+        """Expressions that turn the cells into values, to be applied one after another.
+
+        They are not nested, since an engine would compute an inner one once for each mention.
+        """
         cells, dtype = nw.col(self.name), self.dtype
         if holds_text(dtype):
             if 0 < len(self.lookup) <= _MOST_INLINED:
@@ -121,7 +124,7 @@ class Reader:
             if self.column.notation == ",":
                 yield cells.str.replace_all(",", ".", literal=True)
             dtype = pl.Int64() if self._has_long_integers else pl.Float64()
-        if dtype.is_float() or (dtype.is_decimal() and dtype.scale and self._is_measured):
+        if dtype.is_float() or (isinstance(dtype, pl.Decimal) and dtype.scale and self._is_measured):
             yield cells.cast(nw.Float64)
             yield nw.when(~cells.is_nan()).then(cells)
             yield nw.when(cells == 0).then(0.0).otherwise(cells)  # -0.0 may hash apart
@@ -142,7 +145,7 @@ class Reader:
         return float(np.float32(value)) if self.dtype == pl.Float32 else value
 
     def as_array(self, values: pl.Series) -> np.ndarray:
-        """The other way, for values in order."""
+        """The inverse of `comparable`, for a series."""
         if self.column.kind == "date":
             return values.cast(pl.Int64).cast(pl.Datetime("us")).to_numpy()
         if self.dtype == pl.Duration:
@@ -152,12 +155,13 @@ class Reader:
         return (values.cast(pl.Float32) if self.dtype == pl.Float32 else values).to_numpy()
 
     def bin(self, cuts: Sequence[Any]) -> nw.Expr:
+        """The number of cuts that each value reaches, or null for a missing one."""
         cells = nw.col(self.name)
         reached = ((cells >= nw.lit(self.comparable(cut))).cast(nw.Int16) for cut in cuts)
         return reduce(add, reached, nw.when(~cells.is_null()).then(nw.lit(0, nw.Int16))).cast(nw.Int16)
 
 
-def read(adapter: Adapter, frame: Frame, readers: Sequence[Reader]) -> Frame:
+def read(adapter: Adapter, frame: Frame, readers: Sequence[ColumnReader]) -> Frame:
     """The frame with values in place of the cells of these columns."""
     if texts := [reader.name for reader in readers if holds_text(reader.dtype)]:
         frame = frame.with_columns(nw.col(texts).cast(nw.String))

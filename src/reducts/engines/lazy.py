@@ -12,7 +12,7 @@ from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import Lazy
 from reducts.engines.queries import Queries, RemoteRows, Scanner
-from reducts.engines.sample import Sample, codes_of, rows_within
+from reducts.engines.sample import EngineSample, codes_of, rows_within
 from reducts.options.goal import Goal
 from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question
@@ -39,18 +39,18 @@ def lazy_question(
         yield LazyQuestion(sampled(X, y, reading, meter), goal, core)
 
 
-def sampled(X: Lazy, y: Any, reading: Reading, meter: Meter) -> Sample:
+def sampled(X: Lazy, y: Any, reading: Reading, meter: Meter) -> EngineSample:
     """A sample whose `table` says how every row is read and cut."""
     adapter = adapter_for(X.native)
     names, scanner = adapter.names(X.native), Scanner(adapter, meter.count_pass)
     frame, seed = adapter.numbered(X.native), meter.seed % (1 << 31)
-    sample = Sample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
+    sample = EngineSample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
     if sample.share < 1 and len(sample.binned.bins) > len(reading.cuts or ()):
         sample.binned = _with_final_cuts(sample, reading)
     return sample
 
 
-def _with_final_cuts(sample: Sample, reading: Reading) -> Binned:
+def _with_final_cuts(sample: EngineSample, reading: Reading) -> Binned:
     """Cuts placed on all rows where they can be. Any others belong to this sample, and the table says so."""
     binned = sample.binned.placed_on_all_rows(partial(rows_within, sample))
     is_placed = reading.binning == "supported" or not (reading.binning or reading.bins)
@@ -66,7 +66,7 @@ class LazyQuestion(Question):
 
     rows: RemoteRows
 
-    def __init__(self, sample: Sample, goal: Goal, core: bool) -> None:
+    def __init__(self, sample: EngineSample, goal: Goal, core: bool) -> None:
         binned, self._sample, self._wants_core = sample.binned, sample, core
         attributes, decision = sample.names(binned.columns), sample.names(sample.targets)
         frame = sample.clean().select(*attributes, *decision)
@@ -113,7 +113,7 @@ class LazyQuestion(Question):
         table = self.table
         if self._sample.share == 1:
             return table.notes
-        notes = [note for note in table.notes if getattr(note, "kind", None) != "unlabelled"]
+        notes = [note for note in table.notes if not (isinstance(note, Note) and note.kind == "unlabelled")]
         if left_out := self._sample.height - self.total:
             notes.append(Note("unlabelled", f"Left out {counted(left_out, 'row')} without a decision."))
         if self.binned.bins or set(table.set_aside.values()) - {"ignored"}:

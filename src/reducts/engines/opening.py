@@ -22,13 +22,15 @@ from reducts.support.notes import Note, keyword
 lazy from reducts.engines import adapters
 lazy from reducts.formats.parts import ParquetParts, parquet_parts
 
+type ToSource = Callable[[pl.DataFrame, Sequence[str]], Source]  # from fetched rows and the columns' names
+
 _BYTES_A_CHARACTER, _COMPRESSION_RATIO = 5, 6  # while a text file is read
 _COPIES, _BYTES_A_ROW = 3, 60  # while a Parquet file is read and searched
 
-_IN_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
+_UNITS_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
 
 
-def typed_source(rows: Any, names: Sequence[str]) -> Source:
+def typed_source(rows: pl.DataFrame, names: Sequence[str]) -> Source:
     """A Polars frame of columns that have types, under other names."""
     source = replace(from_polars(rows), names=distinct_names(names))
     source.declared |= index_of(names)
@@ -39,13 +41,13 @@ def typed_source(rows: Any, names: Sequence[str]) -> Source:
 class Lazy:
     """A table that stays in an engine."""
 
-    native: Any
-    readable: Callable[[Any, Sequence[str]], Source] = typed_source  # from some rows and the names
+    native: Any  # a lazy frame of Polars or Spark, or a relation of DuckDB
+    readable: ToSource = typed_source
     parts: ParquetParts | None = None  # the files that it scans, if they are on this machine
 
 
 def opened(X: Any, options: Reading, where: Engine, threads: int) -> AbstractContextManager[Any]:
-    """Gives a `Lazy`, or else an input for `load`."""
+    """A context that gives a `Lazy` for a table that stays in an engine, and any other input as it is."""
     if isinstance(X, str | os.PathLike):
         return _from_path(os.fspath(X), options, where, threads)
     if isinstance(X, Lazy):
@@ -123,15 +125,15 @@ def _fits(files: list[Path], memory: float) -> bool:
 
 
 def _scanned(adapter: adapters.Adapter, session: Any, parts: ParquetParts) -> Any:
-    """The engine's own frame of `parts.columns`, under numbers."""
+    """The engine's own frame of `parts.columns`, named c0, c1, ... Engines read only Parquet."""
     paths = [Path(os.path.normpath(path.absolute())).as_posix() for path in parts.paths]
     frame, cells = adapter.numbered(adapter.scan(session, paths)), {}
     for position, (name, dtype) in enumerate(scan_parquet(paths[0]).collect_schema().items()):
         cells[name] = nw.col(f"c{position}")
-        if dtype == pl.Duration and not isinstance(
+        if isinstance(dtype, pl.Duration) and not isinstance(
             adapter, adapters.Polars
         ):  # Others see only the stored integers.
-            cells[name] /= _IN_A_SECOND[dtype.time_unit]
+            cells[name] /= _UNITS_A_SECOND[dtype.time_unit]
     if keys := {name: f"key{j}" for j, name in enumerate(parts.partitions[0])}:
         values = {key: [found[name] or "" for found in parts.partitions] for name, key in keys.items()}
         partitions = adapter.upload(frame, pl.DataFrame({"path": paths} | values))

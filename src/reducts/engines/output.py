@@ -10,16 +10,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from reducts.engines.opening import Lazy
 from reducts.formats.binary.typed import scan_parquet
-from reducts.formats.originals import has_types, original_frame, output_order
+from reducts.formats.originals import declarations, has_types, original_frame, output_order
 from reducts.formats.text.large import blocks_of
 from reducts.formats.writing import check_output, replacing, write_frame
-from reducts.schema.declarations import Declared, positions_among
+from reducts.options.reading import Reading
 from reducts.schema.numbers import looks_numeric
 from reducts.schema.source import Labels, Source
 from reducts.schema.spelling import Marks
@@ -44,7 +43,7 @@ def write_columns(
     attributes: Sequence[str],
     targets: Sequence[str],
     path: str | os.PathLike[str],
-    options: Any,
+    options: Reading,
 ) -> None:
     """Write the named columns in the input's order, with all its rows, in the format that `path` names.
 
@@ -63,19 +62,15 @@ def write_columns(
 
 
 def write_lazily(X: Lazy, attributes: Sequence[str], target: str, path: Path) -> None:
-    write_columns(X, attributes, [target], path, None)
+    write_columns(X, attributes, [target], path, Reading())
 
 
 def _originals(
-    source: Source, positions: Sequence[int], targets: Sequence[str], path: Path, options: Any
+    source: Source, positions: Sequence[int], targets: Sequence[str], path: Path, options: Reading
 ) -> pl.DataFrame:
     """The columns to write. Targets are read once more, to learn which of their words mean no outcome."""
     source, decisions = source.verbatim(positions), []
-    declared = Declared(
-        source,
-        options.missing_values,
-        positions_among(getattr(options, "nominal", None), source.names, source.targets),
-    )
+    declared = declarations(source, options)
     for position in (position for position in positions if source.names[position] in targets):
         # A source that is kept for writing has no blocks beside its frame.
         cells = (

@@ -14,13 +14,13 @@ from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows
 from reducts.relations.working import WorkingSet, capacity
 
-MOST_HASHES = 1 << 20  # of mixed blocks, to send back to the engine
-_PURE = -1  # in place of a block's hash
+MOST_HASHES = 1 << 20  # the most mixed blocks whose hashes are fetched, and sent back to select their rows
+_PURE = -1  # stands for the hash of every block with one decision, so that those are counted together
 
 
 @dataclass(frozen=True)
 class Scanner:
-    """Runs queries on one engine, and tells of every scan."""
+    """Runs queries on one engine, and calls `on_scan` for every pass over the table."""
 
     adapter: Adapter
     on_scan: Callable[[], None] = lambda: None
@@ -38,7 +38,7 @@ class Scanner:
 
 
 @dataclass(frozen=True)
-class Blocks:
+class HashPartition:
     """The partition by a hash of some columns, which is one number to shuffle and takes nulls as values.
 
     A collision can only make pure blocks look mixed, and the rows of mixed ones are then compared in full.
@@ -52,7 +52,7 @@ class Blocks:
 
 @dataclass(frozen=True)
 class Queries:
-    """A frame of clean cells. Without decision columns, every distinct row must be told from the others."""
+    """Queries on a frame of values. Without a decision, every distinct row must be told from the others."""
 
     scanner: Scanner
     frame: Frame
@@ -61,22 +61,22 @@ class Queries:
     seed: int
     criterion: str = "positive"
     classes: Sequence[nw.Expr] = ()  # a test for each, where the criterion looks into mixed decisions
-    scans: int = 1  # that it takes to produce the frame
+    scans: int = 1  # the passes over the table that producing `frame` takes
 
     def on(self, rows: pl.DataFrame) -> Queries:
         """The same queries on rows that have been fetched."""
         return replace(self, scanner=Scanner(Polars()), frame=nw.from_native(rows.lazy()))
 
-    def blocks(self, columns: Sequence[str]) -> Blocks:
+    def blocks(self, columns: Sequence[str]) -> HashPartition:
         named = nw.when("mixed").then("block").otherwise(_PURE)
         sizes = self._by_hash(columns).with_columns(block=named).group_by("block").agg(nw.col("size").sum())
         found = self._run(sizes.sort("block").head(MOST_HASHES)).cast(pl.Int64)
         mixed = found.filter(pl.col("block") != _PURE)
         in_mixed = int(mixed["size"].sum())
         pure = int(found["size"].sum()) - in_mixed
-        return Blocks(columns, pure, in_mixed if len(found) < MOST_HASHES else None, mixed["block"])
+        return HashPartition(columns, pure, in_mixed if len(found) < MOST_HASHES else None, mixed["block"])
 
-    def within(self, blocks: Blocks, most: int) -> Queries:
+    def within(self, blocks: HashPartition, most: int) -> Queries:
         """The queries on the mixed blocks alone, which are fetched if they hold at most so many rows."""
         hashed = self._with_hash(self.frame, "block", blocks.columns)
         if blocks.mixed_rows is None:
@@ -103,7 +103,7 @@ class Queries:
         return self._run(self._labelled(frame))
 
     def confused(self, columns: Sequence[str], most: int) -> pl.DataFrame:
-        """Labelled rows from the blocks that hold several labels: each label's first rows come first."""
+        """At most `most` rows that the columns confuse, one for each label of a block before any second."""
         rows = self._with_hash(self._labelled(self.frame), "row", self.attributes)
         rows, block = self._with_hash(rows, "block", columns), ["block", *columns]
         same_label = [*block, *self._labels] if self.decision else ["block", *self.attributes]
@@ -168,9 +168,9 @@ class Queries:
 
 
 class RemoteRows(WorkingSet):
-    """`sample` is a share of the rows of `queries`, drawn at random."""
+    """A working set of the rows in an engine. It starts from `sample`, a random `share` of them."""
 
-    _blocks: Blocks  # under the first subset that had mixed ones; they hold all contradicted rows
+    _blocks: HashPartition  # under the first subset that had mixed ones; they hold all contradicted rows
 
     def __init__(self, queries: Queries, sample: pl.DataFrame, share: float) -> None:
         super().__init__(len(queries.attributes))

@@ -14,20 +14,23 @@ from numpy.typing import NDArray
 from reducts.discretize.binned import Binned
 from reducts.discretize.placing import Nearby, Window
 from reducts.engines.adapters import Frame, Polars
-from reducts.engines.cells import Reader, holds_text, read
+from reducts.engines.cells import ColumnReader, holds_text, read
 from reducts.engines.queries import Scanner
 from reducts.relations.working import MOST_CELLS, capacity
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
-MOST_TEXTS = 2_000_000  # that the engine may return, of all columns together
+MOST_TEXTS = 2_000_000  # the most distinct texts that the engine may return, of all columns together
 MOST_ADDED = 10_000  # texts of one column that get a row in the sample
 VARIOUS = 1000  # With more distinct texts in the sample, a column's plain ones are not listed.
 
 
-class Sample:
-    """`table` is read from `rows`, which are about this `share` of the `height` rows of `frame`."""
+class EngineSample:
+    """Rows drawn from an engine, the `table` that they make, and how to read all other rows alike.
+
+    `frame` has `height` rows in the engine, and `rows` are about this `share` of them.
+    """
 
     binned: Binned
 
@@ -65,7 +68,7 @@ class Sample:
         return self.rows[self.table.row_numbers] if self.table.unlabelled else self.rows
 
     def names(self, columns: Iterable[Column]) -> list[str]:
-        """Of these columns in a clean frame."""
+        """What these columns are called in the frame that `clean` gives."""
         return [self._inputs[column.name] + "_bin" * (column.cuts is not None) for column in columns]
 
     @property
@@ -73,7 +76,7 @@ class Sample:
         return [column for _, column in self.table.outcomes]
 
     def clean(self, *, here: bool = False, ignored: Sequence[Column] = ()) -> Frame:
-        """The rows that have a decision, with values and bins. `here` takes those of `table` alone."""
+        """The rows that have a decision, with values and bins. With `here`, only those of the sample."""
         adapter = Polars() if here else self.scanner.adapter
         frame = nw.from_native(self._labelled().lazy()) if here else self.frame
         readers = [*self.readers.values(), *(self._reader(column, may_cast=False) for column in ignored)]
@@ -88,14 +91,14 @@ class Sample:
         columns = [*self.table.columns, *self.targets]
         self.readers = {column.name: self._reader(column) for column in columns}
 
-    def _reader(self, column: Column, may_cast: bool = True) -> Reader:
+    def _reader(self, column: Column, may_cast: bool = True) -> ColumnReader:
         cells, texts, is_various = self.rows[self._inputs[column.name]], pl.Series(dtype=pl.String), False
         if holds_text(cells.dtype):
             texts = self._seen[cells.name]
             is_various = may_cast and len(texts) > VARIOUS
             texts = pl.concat([texts, self._texts.get(cells.name, texts.clear())])
         is_cut = may_cast and column.name in self._cut
-        return Reader(cells.name, cells.dtype, column, texts, is_cut, is_various)
+        return ColumnReader(cells.name, cells.dtype, column, texts, is_cut, is_various)
 
     def _fetch_texts(self) -> bool:
         """Get the texts that are not plain, unless they are here. Says whether any column was asked for."""
@@ -123,7 +126,7 @@ class Sample:
         return True
 
     def _rows_with_new_texts(self) -> pl.DataFrame:
-        """A row for each text that the sample lacks. That of an attribute counts only beside a decision."""
+        """A row for each text that the sample lacks: first of decisions, then of rows that have one."""
         deciding, labelled = [self.readers[column.name] for column in self.targets], self._labelled()
         if wanted := self._new_texts(deciding, self.rows):
             return self._rows_with(wanted, self.frame)
@@ -138,8 +141,8 @@ class Sample:
             frame = frame.with_columns(**{name: nw.col(f"{name}_cell") for name in names})
         return self._rows_with(wanted, frame)
 
-    def _new_texts(self, readers: Iterable[Reader], rows: pl.DataFrame) -> dict[str, pl.Series]:
-        """Where they are very many, only those that cannot be read as the sample's are."""
+    def _new_texts(self, readers: Iterable[ColumnReader], rows: pl.DataFrame) -> dict[str, pl.Series]:
+        """The texts that `rows` lack, by column. Of very many, only the unreadable ones are given."""
         found = {}
         for reader in (reader for reader in readers if reader.name in self._texts):
             listed = reader.listed.filter(reader.listed.is_in(self._texts[reader.name].implode()))
@@ -179,8 +182,11 @@ def _too_various(column: Column, what: str) -> InputError:
     )
 
 
-def rows_within(sample: Sample, windows: Sequence[Window]) -> list[Nearby | None]:
-    """One pass fetches the smallest windows, as many as fit. The others get None."""
+def rows_within(sample: EngineSample, windows: Sequence[Window]) -> list[Nearby | None]:
+    """The rows around each cut, on which `discretize` places it exactly.
+
+    One pass fetches the smallest windows, as many as fit in memory. The others get None.
+    """
     table, readers = sample.table, sample.readers
     seen = Polars().collect(sample.clean(here=True))
     decision = sample.names(sample.targets)
@@ -210,7 +216,7 @@ def rows_within(sample: Sample, windows: Sequence[Window]) -> list[Nearby | None
     return found
 
 
-def _test(sample: Sample, window: Window) -> nw.Expr:
+def _test(sample: EngineSample, window: Window) -> nw.Expr:
     reader = sample.readers[window.column]
     return nw.col(reader.name).is_between(reader.comparable(window.low), reader.comparable(window.high))
 

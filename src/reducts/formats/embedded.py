@@ -1,4 +1,4 @@
-"""Tables that go by name wherever a file does."""
+"""Small tables whose names are accepted in place of a path."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 lazy from sklearn import datasets
 
-type Table = tuple[list[str], list[Any]]  # the names and the rows, with the decision last
+type NamedRows = tuple[list[str], list[Any]]  # the names and the rows, with the decision last
 
 _LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 _LIT_SEGMENTS = ("abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg")
 
 
-def _flu() -> Table:
+def _flu() -> NamedRows:
     """Table 1 of the QSSOAR paper."""
     rows = ["Yes Yes Yes Yes", "No Yes No Yes", "Yes No No No", "No No Yes Yes", "No No No No"]
     return ["Muscle", "Headache", "Snivel", "Flu"], [row.split() for row in rows]
 
 
-def _tic_tac_toe() -> Table:
+def _tic_tac_toe() -> NamedRows:
     """Every board on which a game can end when x begins, and whether x has won."""
     ended: dict[str, str] = {}
     boards = {"b" * 9}
@@ -34,20 +34,20 @@ def _tic_tac_toe() -> Table:
     return [*map("-".join, squares), "class"], [[*board, ended[board]] for board in sorted(ended)]
 
 
-def _monk1() -> Table:
+def _monk1() -> NamedRows:
     """All 432 robots of the first MONK's problem."""
     robots = product(*(range(1, count + 1) for count in (3, 3, 2, 3, 4, 2)))
     names = ["a1", "a2", "a3", "a4", "a5", "a6", "class"]
     return names, [[*a, int(a[0] == a[1] or a[4] == 1)] for a in robots]
 
 
-def _balance_scale() -> Table:
+def _balance_scale() -> NamedRows:
     names = ["left-weight", "left-distance", "right-weight", "right-distance", "class"]
     scales = product(range(1, 6), repeat=4)
     return names, [[a, b, c, d, "BLR"[np.sign(a * b - c * d)]] for a, b, c, d in scales]
 
 
-def _led() -> Table:
+def _led() -> NamedRows:
     """A seven-segment display that shows each digit 200 times, beside 17 random bits."""
     shown = [[*(segment in lit for segment in "abcdefg")] for lit in _LIT_SEGMENTS] * 200
     noise = np.random.RandomState(0).randint(2, size=(len(shown), 17))  # a stream that NumPy keeps fixed
@@ -55,14 +55,14 @@ def _led() -> Table:
     return names, np.column_stack([shown, noise, np.arange(len(shown)) % 10]).tolist()
 
 
-def _from_scikit_learn(loader: str) -> Table:
+def _from_scikit_learn(loader: str) -> NamedRows:
     data = getattr(datasets, loader)()
     labels = data.target_names[data.target].tolist()
     rows = [[*row, label] for row, label in zip(data.data.tolist(), labels, strict=True)]
     return [*map(str, data.feature_names), "class"], rows
 
 
-EMBEDDED: frozendict[str, Callable[[], Table]] = frozendict(
+EMBEDDED: frozendict[str, Callable[[], NamedRows]] = frozendict(
     {
         "flu": _flu,
         "tic-tac-toe": _tic_tac_toe,

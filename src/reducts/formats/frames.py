@@ -139,7 +139,7 @@ def _from_pandas(frame: Any) -> Source:
     return source
 
 
-def from_polars(frame: Any) -> Source:
+def from_polars(frame: pl.DataFrame) -> Source:
     require_polars()
     check_size(*frame.shape)
     source = Source(distinct_names(frame.columns), [], frame=frame)
@@ -160,14 +160,14 @@ def from_polars(frame: Any) -> Source:
     return source
 
 
-def declared_by(dtype: Any) -> str | None:
-    """What a type of Polars says of a column."""
+def declared_by(dtype: pl.DataType) -> str | None:
+    """The role that a Polars type gives its column: meta if it cannot be an attribute, or nominal."""
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return "meta"
     return "nominal" if isinstance(dtype, pl.Categorical | pl.Enum) else None
 
 
-def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:
+def _polars_numbers(group: pl.DataFrame, dtype: pl.DataType) -> np.ndarray | None:
     """The cells as an array with NaN for null, unless that would lose something."""
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         array = np.column_stack([cells.to_numpy() for cells in group])
@@ -179,14 +179,16 @@ def _polars_numbers(group: Any, dtype: Any) -> np.ndarray | None:
     return None if rounded or array.dtype.kind == "O" else array
 
 
-def _polars_text(group: Any) -> Labels:
+def _polars_text(group: pl.DataFrame) -> Labels:
     dtype = group.dtypes[0]
     # Categories of our own hold this table's texts and no others.
     if dtype == pl.String or (isinstance(dtype, pl.Categorical) and dtype.categories.is_global()):
         dtype = pl.Categorical(pl.Categories.random())
         group = group.cast(pl.String).cast(dtype)
+    assert isinstance(dtype, pl.Categorical | pl.Enum)
     numbers = group.select(pl.all().to_physical())
-    count = max((cells.max() + 1 for cells in numbers if cells.null_count() < len(cells)), default=0)
+    highest: list[Any] = [cells.max() for cells in numbers]
+    count = max((code + 1 for code in highest if code is not None), default=0)
     distinct = [*(dtype.categories[i] for i in range(count)), None]
     narrowest = pl.UInt8 if len(distinct) <= 256 else pl.UInt32
     return Labels(numbers.cast(narrowest).fill_null(count).to_numpy(), distinct)

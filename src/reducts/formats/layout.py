@@ -22,9 +22,9 @@ PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-o
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
 _MARKS = Marks()
-_MANY_POINTS = 10  # numbers such as 2.002
-_VOTERS = 100  # columns enough to tell a header by
-_MOST_TITLES = 12  # rows with several cells
+_MANY_POINTS = 10  # So many numbers such as 2.002 outweigh one with a decimal comma.
+_VOTERS = 100  # the most columns that are looked at to tell a header from data
+_MOST_TITLES = 12  # the most title rows of several cells above the names
 _SURVEY_WORDS = {"Response", "Open-Ended Response"}  # that SurveyMonkey writes below a question
 
 
@@ -41,6 +41,7 @@ class Layout:
 
 
 def filled(row: Sequence[str]) -> int:
+    """The number of cells that are not blank."""
     return sum(map(bool, map(str.strip, row)))
 
 
@@ -60,7 +61,7 @@ def find_layout(rows: Rows, options: Reading, separator: str | None = None) -> L
 
 
 def _could_be_data(header: Sequence[str] | None, body: Rows) -> bool:
-    """Files that were joined repeat their header. But names that are all values too could make a row."""
+    """Whether a later row that equals the header could be data, and not the header of a joined file."""
     if header is None or len(header) < 2 or all(map(str.isdecimal, header)):
         return True
     others = [row for row in body if len(row) == len(header) and not is_like(row, header)]
@@ -68,6 +69,7 @@ def _could_be_data(header: Sequence[str] | None, body: Rows) -> bool:
 
 
 def is_like(row: Iterable[str], header: Sequence[str]) -> bool:
+    """Whether a row repeats the header."""
     return all(cell.strip(PADDING) == name for cell, name in zip(row, header, strict=False))
 
 
@@ -129,7 +131,7 @@ def _find_header(rows: Rows, options: Reading) -> Layout:
     elif len(names) == width - 1 and len({row[0] for row in body}) == len(body) > 2:
         names.insert(0, "")  # R writes no name above its row names
     if len(names) < width or any(names[width:]):
-        width = len(names)  # the header rules, and the rows are ragged
+        width = len(names)  # The rows are ragged, and will be reported against the header's width.
     return Layout(used[top] + 1, width, names[:width], tuple(notes))
 
 
@@ -304,7 +306,7 @@ def with_names(body: Source, layout: Layout, transposing: bool = False) -> Sourc
 
 
 def nameless(layout: Layout) -> list[int]:
-    """The columns that are none if they are empty. Without a header, one between others has its place."""
+    """The columns to drop if they prove empty: those without a name, or with no header the outer two."""
     if layout.header is None:
         return [0, layout.width - 1]
     return [position for position, name in enumerate(layout.header) if not name]

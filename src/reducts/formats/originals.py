@@ -1,14 +1,14 @@
-"""The columns of a source as Polars series, such that a file of them is read as the source was."""
+"""The original cells of a source as a Polars frame, such that a file of it is read as the source was."""
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from reducts.options.reading import Reading
 from reducts.schema.column_type import ColumnType
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.inference import infer, infer_leniently
@@ -34,8 +34,14 @@ def output_order(source: Source, names: Collection[str]) -> list[int]:
     return sorted(positions, key=lambda position: position in source.targets)
 
 
+def declarations(source: Source, options: Reading) -> Declared:
+    return Declared(
+        source, options.missing_values, positions_among(options.nominal, source.names, source.targets)
+    )
+
+
 def original_frame(
-    source: Source, positions: Sequence[int], path: Path, options: Any, decisions: Sequence[Column] = ()
+    source: Source, positions: Sequence[int], path: Path, options: Reading, decisions: Sequence[Column] = ()
 ) -> pl.DataFrame:
     """Some columns with all their rows, as a file at `path` must hold them to be read as the source was.
 
@@ -44,8 +50,7 @@ def original_frame(
     require_polars()
     source, typed = source.verbatim(positions), has_types(path)
     worded = {column.name: column for column in decisions if column.kind == "text"}
-    nominal = positions_among(getattr(options, "nominal", None), source.names, source.targets)
-    declared = Declared(source, options.missing_values, nominal)
+    declared = declarations(source, options)
     places = {position: (cells, j) for held, cells in source.blocks for j, position in enumerate(held)}
     columns = []
     for position in positions:
@@ -65,7 +70,10 @@ def original_frame(
 
 
 def _series(cells: Cells, j: int, given: ColumnType, typed: bool, has_classes: bool) -> pl.Series:
-    """With `has_classes` the texts stay, since `None` beside 1 and 2 is then no missing number."""
+    """One column: as numbers, truths or dates if the format is `typed` and nothing is lost, else as text.
+
+    With `has_classes` the texts stay, since `None` beside 1 and 2 is then a class, not a missing number.
+    """
     if not isinstance(cells, Labels):
         return pl.Series(cells[:, j], nan_to_null=True)
     used, ids = np.unique(cells.ids[:, j], return_inverse=True)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -15,10 +14,10 @@ from reducts.formats.frames import declared_by, from_polars
 from reducts.formats.layout import headed, nameless
 from reducts.formats.paths import is_parquet, reading
 from reducts.formats.text import large
+from reducts.formats.text.delimited import marks_among_numbers
 from reducts.formats.text.streaming import TextFile
 from reducts.options.reading import Reading
 from reducts.schema.source import Source, check_size, distinct_names
-from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 from reducts.support.forks import require_polars
 from reducts.support.notes import Note, keyword
@@ -45,7 +44,7 @@ def parquet_parts(paths: list[Path], root: Path, options: Reading, scratch: Path
     """The files themselves if they are Parquet and agree, and else copies in the folder `scratch`."""
     if options.transpose:
         raise InputError(f"{keyword('transpose')} needs the table in memory")
-    files = _files(paths, root, options, Marks(options.missing_values))
+    files = _files(paths, root, options)
     if isinstance(files, _ParquetFiles) and files.agree:
         return ParquetParts(paths, root, files.columns(), files.partitions, files.source)
     copies: list[Path] = []
@@ -60,9 +59,9 @@ def parquet_parts(paths: list[Path], root: Path, options: Reading, scratch: Path
     return ParquetParts(copies, scratch, files.columns(), [{} for _ in copies], files.source, text_options)
 
 
-def read_parts(paths: list[Path], root: Path, options: Reading, marks: Marks | None) -> Source:
-    """The files in memory. Without `marks`, the cells of text files stay as they are written."""
-    files = _files(paths, root, options, marks)
+def read_parts(paths: list[Path], root: Path, options: Reading) -> Source:
+    """The files in memory."""
+    files = _files(paths, root, options)
     frames, rows = [], 0
     for frame in files.frames():
         with typed_file("Parquet"):
@@ -72,15 +71,13 @@ def read_parts(paths: list[Path], root: Path, options: Reading, marks: Marks | N
     return files.source(pl.concat(frames)[files.columns()])
 
 
-def _files(
-    paths: list[Path], root: Path, options: Reading, marks: Marks | None
-) -> _ParquetFiles | _TextFiles:
+def _files(paths: list[Path], root: Path, options: Reading) -> _ParquetFiles | _TextFiles:
     require_polars()
     if options.sheet is not None:
         raise InputError("only a workbook has sheets")
     if len(set(map(is_parquet, paths))) > 1:
         raise InputError(f"{str(root)!r} holds both Parquet and text; choose with a pattern such as *.csv")
-    return _ParquetFiles(paths, root) if is_parquet(paths[0]) else _TextFiles(paths, root, options, marks)
+    return _ParquetFiles(paths, root) if is_parquet(paths[0]) else _TextFiles(paths, root, options)
 
 
 def _partitions(paths: list[Path], root: Path, inside: Sequence[str]) -> list[Partition]:
@@ -122,7 +119,7 @@ class _ParquetFiles:
             )
         self.partitions = _partitions(paths, root, list(self._schema))
 
-    def frames(self) -> Iterator[Any]:
+    def frames(self) -> Iterator[pl.LazyFrame]:
         for scan, schema, partition in zip(self._scans, self._schemas, self.partitions, strict=True):
             position = {name: j for j, name in enumerate(schema)}
             columns = [
@@ -151,9 +148,9 @@ class _ParquetFiles:
 
 
 class _TextFiles:
-    def __init__(self, paths: list[Path], root: Path, options: Reading, marks: Marks | None) -> None:
+    def __init__(self, paths: list[Path], root: Path, options: Reading) -> None:
         first = TextFile(paths[0], options)
-        self._layout, self._marks = first.dialect.layout, marks
+        self._layout, self._marks = first.dialect.layout, marks_among_numbers(options)
         # A short part may not show whether it has a header.
         alike = replace(options, header=self._layout.header is not None)
         self._files = [first, *(TextFile(path, alike, first) for path in paths[1:])]
@@ -161,9 +158,9 @@ class _TextFiles:
         self._partitions = _partitions(paths, root, self._layout.header or ())
         self._names = [f"c{j}" for j in range(self._layout.width + len(self._partitions[0]))]
         self._empty, self._rows = set(nameless(self._layout)), 0
-        self._users: dict[str, Path] = {}  # the first file with each decimal mark
+        self._file_with_mark: dict[str, Path] = {}  # for each decimal mark, the first that uses it
 
-    def frames(self) -> Iterator[Any]:
+    def frames(self) -> Iterator[pl.DataFrame]:
         own, keys = self._names[: self._layout.width], self._names[self._layout.width :]
         for file, order, partition in zip(self._files, self._orders, self._partitions, strict=True):
             for frame in file.frames():
@@ -173,10 +170,11 @@ class _TextFiles:
                 self._empty = {j for j in self._empty if not (frame[:, j].str.strip_chars() != "").any()}
                 yield frame.with_columns(_literals(partition, keys))
             if file.decimal and len(self._files) > 1:
-                self._users.setdefault(file.decimal, file.path)
-            if len(self._users) > 1:
+                self._file_with_mark.setdefault(file.decimal, file.path)
+            if len(self._file_with_mark) > 1:
+                commas, points = self._file_with_mark[","], self._file_with_mark["."]
                 raise InputError(
-                    f"{self._users[',']} seems to have decimal commas and {self._users['.']} decimal points; "
+                    f"{commas} seems to have decimal commas and {points} decimal points; "
                     f"save them alike, or if all files have one mark, name it with {keyword('decimal')}"
                 )
 
@@ -191,7 +189,7 @@ class _TextFiles:
         source = headed(self._layout, kept)
         source.notes += tuple(sorted({note for file in self._files for note in file.notes}))
         shown = (file.dialect.layout.decimal for file in self._files)
-        source.decimal = "," if "," in self._users else next(filter(None, shown), None)
+        source.decimal = "," if "," in self._file_with_mark else next(filter(None, shown), None)
         parsed = large.with_numbers(rows, self._marks, source.decimal) if self._marks else rows
         source.blocks, source.reread = large.blocks_of(parsed), partial(large.blocks_of, rows)
         return _with_keys(source, list(self._partitions[0]), len(kept))
@@ -209,22 +207,22 @@ def _order_of(file: TextFile, first: TextFile) -> list[int]:
     return [position[name] for name in wanted]
 
 
-def _united_schema(scans: Sequence[pl.LazyFrame], schemas: Sequence[pl.Schema]) -> dict[str, Any]:
+def _united_schema(scans: Sequence[pl.LazyFrame], schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
     """Every column of any file, in the order of their first appearance, with a type for all its values."""
     if not set(schemas[0]).intersection(*schemas):
         raise InputError("the Parquet files have no column in common; choose some with a pattern")
-    dtypes: dict[str, dict[Any, None]] = {}
+    dtypes: dict[str, dict[pl.DataType, None]] = {}
     for schema in schemas:
         for name, dtype in schema.items():
             dtypes.setdefault(name, {})[dtype] = None
     united = {}
     for name, found in dtypes.items():
         typed = [dtype for dtype in found if dtype != pl.Null] or [pl.Null()]
-        united[name] = typed[0] if len(typed) == 1 else _roomiest(name, typed, scans)
+        united[name] = typed[0] if len(typed) == 1 else _common_type(name, typed, scans)
     return united
 
 
-def _as_type(cells: pl.Expr, dtype: Any, wanted: Any) -> pl.Expr:
+def _as_type(cells: pl.Expr, dtype: pl.DataType, wanted: pl.DataType) -> pl.Expr:
     if dtype == wanted:
         return cells
     if dtype == pl.Float32:  # By way of its digits, 0.1 stays the 0.1 of the other files.
@@ -232,11 +230,12 @@ def _as_type(cells: pl.Expr, dtype: Any, wanted: Any) -> pl.Expr:
     return cells.cast(wanted)
 
 
-def _roomiest(name: str, dtypes: list[Any], scans: Sequence[pl.LazyFrame]) -> Any:
+def _common_type(name: str, dtypes: list[pl.DataType], scans: Sequence[pl.LazyFrame]) -> pl.DataType:
+    """A type that holds the values which the files give a column under several."""
     if any(dtype.base_type() in (pl.String, pl.Categorical, pl.Enum) for dtype in dtypes):
-        candidates: list[Any] = [pl.String]
+        candidates: list[pl.DataType] = [pl.String()]
     elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in dtypes):
-        candidates = [pl.Int64] if all(dtype.is_integer() for dtype in dtypes) else [pl.Float64]
+        candidates = [pl.Int64()] if all(dtype.is_integer() for dtype in dtypes) else [pl.Float64()]
         candidates += dtypes
     elif all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes):
         candidates = [dtype for dtype in dtypes if dtype == pl.Datetime]
@@ -249,8 +248,8 @@ def _roomiest(name: str, dtypes: list[Any], scans: Sequence[pl.LazyFrame]) -> An
     raise InputError(f"the files give column {name!r} the types {found}, and none holds all its values")
 
 
-def _holds(candidate: Any, scan: pl.LazyFrame, name: str) -> bool:
-    """Whether a file's values all come back from this type."""
+def _holds(candidate: pl.DataType, scan: pl.LazyFrame, name: str) -> bool:
+    """Whether a file's values all survive a cast to this type and back."""
     schema = scan.collect_schema()
     if schema.get(name) in (None, pl.Null, candidate):
         return True

@@ -1,32 +1,28 @@
-"""Which format some bytes are in. The content tells, not the file's name."""
+"""The formats that can be read, and how each is recognised: by its content, never by the file's name.
+
+A new format needs a function from bytes and options to a `Source`, and a line in `_BINARY` or `_TEXT`.
+"""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-from reducts.formats.paths import PARQUET
-from reducts.formats.text.declared import orange_header
+from reducts.formats.binary.typed import read_arrow, read_parquet, read_statistical
+from reducts.formats.binary.workbook import read_workbook
+from reducts.formats.paths import PARQUET, as_utf8
+from reducts.formats.text.declared import orange_header, read_arff, read_orange, read_rseslib
+from reducts.formats.text.delimited import read_delimited
+from reducts.formats.text.dialect import with_line_feeds
+from reducts.formats.text.records import read_fasta, read_json, read_svmlight
 from reducts.options.reading import Reading
+from reducts.schema.source import Source
 from reducts.support.errors import InputError
+from reducts.support.notes import keyword
 
-_HEAD = 1 << 16
+_HEAD = 1 << 16  # bytes by which svmlight is recognised
 
-_BINARY = frozendict(
-    {
-        "a workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-        "Parquet": PARQUET,
-        "Arrow": rb"ARROW1\0\0|\xff\xff\xff\xff",
-        "SPSS": rb"\$FL[23]",
-        "Stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
-        "SAS": rb"\0{12}\xc2\xea\x81\x60",
-        "SAS transport": rb"HEADER RECORD\*{7}LIB",
-    }
-)
-_TEXT = frozendict(
-    ARFF=rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s",
-    Rseslib=rb"(?:\s|#[^\r\n]*+)*+\\beginheader",
-    JSON=rb'(?:\s|//[^\n]*+)*+(?:\[\s*+[{\[]|\{\s*+")',
-    FASTA=rb"\s*+>[^\r\n]*+\s++[A-Za-z*?.-]++[ \t]*+(?:[\r\n]|\Z)",
-)
-_OTHERS = frozendict(
+_REFUSED = frozendict(  # how a file starts -> what it is, and what to do
     {
         rb"SQLite format 3\0|.{8}DUCK.\0": "a database; export the table or a query as CSV or Parquet",
         rb"\x89HDF\r\n|CDF[\x01\x02]": "an HDF5 or NetCDF file; export the table as CSV or Parquet",
@@ -47,32 +43,80 @@ _LABELS_AND_PAIRS = re.compile(rb"[-+.\deE,]++(?:\s++(?:\d++|qid):[-+.\deE]++)*+
 _LABEL_AND_TIMES = re.compile(rb"\S++(?:\s++[012]?\d:[0-5]\d)*+")
 
 
-def binary_format(data: bytes) -> str | None:
-    """The format, unless the bytes may be text. A known one that cannot be read is refused."""
-    head = data[:512]
-    for start, remedy in _OTHERS.items():
-        if re.match(start, head, re.DOTALL):
-            raise InputError(f"this is {remedy}")
-    return next((name for name, start in _BINARY.items() if re.match(start, head)), None)
+class Format(NamedTuple):
+    name: str  # as messages call it
+    read: Callable[[bytes, Reading], Source]
+    sign: bytes | Callable[[bytes, Reading], bool] = b""  # a pattern for the file's start, or a test
+
+    def matches(self, data: bytes, options: Reading) -> bool:
+        return bool(re.match(self.sign, data)) if isinstance(self.sign, bytes) else self.sign(data, options)
 
 
-def text_format(text: bytes, options: Reading) -> str:
-    """The format of text in UTF-8."""
-    if options.header_row is None:
-        for name, start in _TEXT.items():
-            if re.match(start, text):
-                return name
-        if _is_svmlight(text[:_HEAD]):
-            return "svmlight"
-        if options.header is not False and orange_header(text):
-            return "Orange"
-    return "delimited text"
+def _statistical(name: str, sign: bytes) -> Format:
+    return Format(name, partial(read_statistical, name), sign)
 
 
-def _is_svmlight(head: bytes) -> bool:
+def _is_orange(text: bytes, options: Reading) -> bool:
+    return options.header is not False and orange_header(text) is not None
+
+
+def _is_svmlight(text: bytes, options: Reading) -> bool:
     """Whether the first lines each hold a label and then pairs such as 3:0.5."""
+    head = text[:_HEAD]
     if len(head) == _HEAD:
         head = head.rpartition(b" ")[0]
     rows = [row for line in head.split(b"\n", 20)[:20] if (row := line.partition(b"#")[0].strip())]
     # Columns with times of day look much the same.
     return all(map(_LABELS_AND_PAIRS.fullmatch, rows)) and not all(map(_LABEL_AND_TIMES.fullmatch, rows))
+
+
+DELIMITED = Format("delimited text", read_delimited)
+_WORKBOOK = Format("a workbook", read_workbook, rb"PK\x03\x04|\xd0\xcf\x11\xe0")
+_BINARY = (
+    _WORKBOOK,
+    Format("Parquet", read_parquet, PARQUET),
+    Format("Arrow", read_arrow, rb"ARROW1\0\0|\xff\xff\xff\xff"),
+    _statistical("SPSS", rb"\$FL[23]"),
+    _statistical("Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0"),
+    _statistical("SAS", rb"\0{12}\xc2\xea\x81\x60"),
+    _statistical("SAS transport", rb"HEADER RECORD\*{7}LIB"),
+)
+_TEXT = (  # The first that matches is taken. Its reader gets UTF-8.
+    Format("ARFF", read_arff, rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"),
+    Format("Rseslib", read_rseslib, rb"(?:\s|#[^\r\n]*+)*+\\beginheader"),
+    Format("JSON", read_json, rb'(?:\s|//[^\n]*+)*+(?:\[\s*+[{\[]|\{\s*+")'),
+    Format("FASTA", read_fasta, rb"\s*+>[^\r\n]*+\s++[A-Za-z*?.-]++[ \t]*+(?:[\r\n]|\Z)"),
+    Format("svmlight", read_svmlight, _is_svmlight),
+    Format("Orange", read_orange, _is_orange),
+)
+
+
+def binary_format(data: bytes, options: Reading) -> Format | None:
+    """The format, unless the bytes may be text. A known one that cannot be read is refused."""
+    head = data[:512]
+    for start, remedy in _REFUSED.items():
+        if re.match(start, head, re.DOTALL):
+            raise InputError(f"this is {remedy}")
+    return next((format_ for format_ in _BINARY if format_.matches(head, options)), None)
+
+
+def text_format(text: bytes, options: Reading) -> Format:
+    """The format of text in UTF-8. Only delimited text has a `header_row`."""
+    candidates = _TEXT if options.header_row is None else ()
+    return next((format_ for format_ in candidates if format_.matches(text, options)), DELIMITED)
+
+
+def parse(data: bytes, options: Reading) -> Source:
+    """The cells of a file in any format, from its unpacked bytes."""
+    binary = binary_format(data, options)
+    if binary is not _WORKBOOK and options.sheet is not None:
+        raise InputError("only a workbook has sheets")
+    if binary is None:
+        text, _, notes = as_utf8(data, options.encoding)
+        text = with_line_feeds(text)
+        source = text_format(text, options).read(text, options)
+        source.notes = (*notes, *source.notes)
+        return source
+    if binary is not _WORKBOOK and options.header_row is not None:
+        raise InputError(f"{keyword('header_row')} applies to text files and workbooks, not to {binary.name}")
+    return binary.read(data, options)

@@ -32,6 +32,8 @@ lazy from reducts.schema.dates import looks_like_date
 lazy from reducts.schema.numbers import looks_numeric, split_quantity
 lazy from reducts.schema.table import Column
 
+type FilePath = str | os.PathLike[str]
+
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")  # those of `_WRITERS`
 PAGE_SUFFIXES = (".html", ".htm")
 
@@ -41,7 +43,9 @@ _FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets know no day before 1900, and
 _UNITS_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
 
 
-def check_output(path: Any, inputs: Sequence[Any] = (), suffixes: Sequence[str] = TABLE_SUFFIXES) -> None:
+def check_output(
+    path: FilePath, inputs: Sequence[object] = (), suffixes: Sequence[str] = TABLE_SUFFIXES
+) -> None:
     """Refuse a path that could not be written, before the work starts. No `suffixes` allows any."""
     path = Path(path).expanduser()
     if suffixes and path.suffix.lower() not in suffixes:
@@ -59,7 +63,7 @@ def check_output(path: Any, inputs: Sequence[Any] = (), suffixes: Sequence[str] 
         raise InputError(f"cannot write {str(path)!r}: {error.strerror}") from error
 
 
-def _is_read_from(path: Path, source: Any) -> bool:
+def _is_read_from(path: Path, source: object) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     if source == "-":
@@ -69,7 +73,7 @@ def _is_read_from(path: Path, source: Any) -> bool:
 
 
 @contextmanager
-def replacing(path: Any) -> Iterator[Path]:
+def replacing(path: FilePath) -> Iterator[Path]:
     """A temporary path to write to, which takes the place of `path` only if the block succeeds."""
     final = Path(path).expanduser().resolve()
     draft = final.with_name(f".{secrets.token_hex(6)}{final.suffix}")
@@ -90,7 +94,7 @@ def write_text(path: Any, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def write_frame(frame: pl.DataFrame, path: Any) -> None:
+def write_frame(frame: pl.DataFrame, path: FilePath) -> None:
     """Write a Polars frame in the format that the path's extension names."""
     check_output(path)
     with replacing(path) as draft:
@@ -110,7 +114,7 @@ def write_columns(
     write_frame(originals.original_frame(source, positions, Path(path), options, decisions), path)
 
 
-def original_frame(X: Any, options: Any, typed: bool, decisions: Sequence[Column]) -> pl.DataFrame:
+def original_frame(X: Any, options: Reading, typed: bool, decisions: Sequence[Column]) -> pl.DataFrame:
     """Read an input, and give all its columns."""
     source = as_source(X, options)
     positions, like = originals.output_order(source, source.names), Path("t.arff" if typed else "t.csv")

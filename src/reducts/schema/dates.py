@@ -34,7 +34,7 @@ _TIMES = (
     *(" %H:%M:%S%.f%#z", " %H:%M%#z", " %H%M", " %H%M%S"),
 )
 _ANY_DATE = re.compile(f"(?:{'|'.join(f'({shape})' for shape in _FORMATS)}){_TIME}")
-_VOTERS = 200  # texts enough to tell the usual shape by
+_SAMPLED = 200  # texts from which the usual shape is judged
 
 
 def looks_like_date(text: str) -> bool:
@@ -48,7 +48,7 @@ def is_swappable(day: str) -> bool:
 
 def likely_formats(texts: Sequence[str]) -> list[str]:
     """The formats of the commonest shape of date among the texts, if any is a date."""
-    matches = map(_ANY_DATE.fullmatch, texts[:: 1 + len(texts) // _VOTERS])
+    matches = map(_ANY_DATE.fullmatch, texts[:: 1 + len(texts) // _SAMPLED])
     shapes = Counter(match.lastindex or 1 for match in matches if match)
     return list(_FORMATS.values())[shapes.most_common(1)[0][0] - 1] if shapes else []
 

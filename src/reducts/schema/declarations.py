@@ -24,7 +24,7 @@ class Declared:
         own = marks_by_position(missing_values, source.names)
         self._marks = dict.fromkeys(source.exact, self._usual.marks or ()) | own
         self._types: dict[Any, ColumnType] = {(None, self._usual.marks): self._usual}
-        self.spelling_matters = {*nominal, *own}  # where a reader must not have parsed the text
+        self.spelling_matters = {*nominal, *own}  # positions that need their text, not parsed numbers
 
     def __getitem__(self, position: int) -> ColumnType:
         """Columns that are declared alike get the very same object."""
@@ -45,6 +45,7 @@ class Declared:
 
     @property
     def says_nothing(self) -> bool:
+        """Whether no column has a role or marks of its own, so that an array can be taken as it is."""
         return not (self._roles or self._marks or self._usual.marks)
 
 

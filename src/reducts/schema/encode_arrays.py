@@ -1,6 +1,6 @@
 """Arrays of numbers or dates to codes, by the cheapest way that each column allows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.identifiers import SMALL_CODES
-from reducts.schema.inference import Meaning
+from reducts.schema.inference import Inferred
 from reducts.schema.numbers import LONGEST_EXACT, simplest
 from reducts.schema.reading import are_marked
 from reducts.schema.spelling import Marks
 from reducts.schema.table import Column, Columns, Values
 from reducts.support.arrays import Codes
 from reducts.support.bands import PIECE, by_rows, column_extremes, take_columns
+
+type Task = Callable[[], Iterable[Encoded]]
 
 _SMALL = 255  # numbers closer together than this are coded by subtraction, leaving a code for missing
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
@@ -29,8 +31,8 @@ class Encoded:
     places: NDArray[np.intp]  # among the wanted columns
     codes: Codes
     describe: Callable[[int], tuple[Values, str]]  # the values and the kind of each
-    stepwise: Any = False  # as in `Columns`
-    meaning: Meaning | None = None  # of a column that was no array
+    stepwise: Any = False  # for all or for each: whether the values are consecutive small integers
+    meaning: Inferred | None = None  # of a column of text or of Python values
 
 
 def highest_unsigned(integers: NDArray[Any]) -> int:
@@ -61,7 +63,7 @@ def own_codes(array: NDArray[Any]) -> Codes | None:
 
 
 def own_wide_codes(array: NDArray[Any]) -> Codes | None:
-    """Integers below the number of rows, as those that are codes already must be, in two bytes each."""
+    """Integers as their own two-byte codes, if they are below the number of rows, as dense codes are."""
     if array.dtype.kind not in "iu" or array.itemsize == 1 or not array.dtype.isnative:
         return None
     if highest_unsigned(array) >= min(len(array), 2**15):
@@ -81,7 +83,8 @@ def own_columns(codes: Codes, names: Sequence[str]) -> Columns:
     return Columns(names, range(codes.shape[1]), make, stepwise=True)
 
 
-def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> list[Any]:
+def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> list[Task]:
+    """Jobs for the thread pool that encode a block, each on few enough columns to stay in the cache."""
     step = 1 if len(block) > PIECE // 16 else PIECE // len(block)
     return [
         partial(_numeric, places[i : i + step], block[:, i : i + step], marks)
@@ -90,6 +93,7 @@ def numeric_tasks(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -
 
 
 def _numeric(places: NDArray[np.intp], block: NDArray[Any], marks: Marks) -> Iterator[Encoded]:
+    """Encode close integers by subtraction, a tall column by counting, and the rest by sorting."""
     block = np.asfortranarray(block)
     if marks.numbers and block.dtype.kind in "iuf" and (marked := are_marked(block, marks)).any():
         if block.dtype.kind != "f" and (np.abs(block.astype(float)) >= LONGEST_EXACT).any():

@@ -1,6 +1,6 @@
 """A source's columns to integer codes, with every distinct value kept. `encode_arrays` does the arrays."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.declarations import Declared
-from reducts.schema.encode_arrays import Encoded, numeric_tasks
-from reducts.schema.inference import Meaning, infer
+from reducts.schema.encode_arrays import Encoded, Task, numeric_tasks
+from reducts.schema.inference import Inferred, infer
 from reducts.schema.source import Labels, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import Column, Columns, Values, listed, select
@@ -17,8 +17,6 @@ from reducts.support.arrays import Codes
 from reducts.support.bands import as_slice, by_rows, take_columns, threads_for
 from reducts.support.notes import Note
 from reducts.support.threads import in_threads
-
-type Task = Callable[[], Iterable[Encoded]]
 
 
 def encode_columns(
@@ -54,7 +52,7 @@ def encode_columns(
 def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text: bool) -> Iterator[Task]:
     place_of = np.full(len(source.names), -1)
     place_of[np.asarray(wanted, np.intp)] = np.arange(len(wanted))
-    meanings: dict[Any, Meaning] = {}  # The columns of a wide table mostly share their values.
+    meanings: dict[Any, Inferred] = {}  # The columns of a wide table mostly share their values.
 
     def labelled(places: NDArray[np.intp], cells: Labels, j: int, position: int) -> Iterator[Encoded]:
         used, ids = _used_labels(cells, j)

@@ -1,7 +1,7 @@
 """The type of a column, from its distinct cells.
 
 `infer` is strict: a column holds numbers or dates only if every cell is one, so no two values merge.
-`infer_leniently` is the default treatment's second look at a column of text.
+`infer_leniently` is tried next on a column of text, unless `as_is`: it accepts units and a few stray words.
 """
 
 import re
@@ -20,24 +20,24 @@ lazy import polars as pl
 from reducts.schema import numbers
 from reducts.schema.column_type import ColumnType
 from reducts.schema.dates import find_format, looks_like_date
-from reducts.schema.reading import Cells, read_cells
+from reducts.schema.reading import Readings, read_cells
 from reducts.schema.spelling import Marks, as_text, tidied
 from reducts.support.forks import polars_runs
 from reducts.support.notes import keyword
 
 STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
 
-_MANY = 100_000  # texts that Polars sorts sooner than Python, its import included
+_MANY = 100_000  # From so many texts on, importing Polars to sort them pays.
 _NANOSECONDS = re.compile(r"(\.\d{6})\d+")
-_SPREAD = 100  # cells enough to see that a column is text
-_MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # 5k beside 300 is no 5
+_SPREAD = 100  # A sample of so many cells is enough to see that a column is text.
+_MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # Not units: 5k beside 300 does not mean 5.
 _KINDS_OF_VALUES = frozendict(boolean=bool | np.bool_, number=Real | Decimal, date=date | np.datetime64)
 
 type Candidate = tuple[ColumnType, str | None]  # a type, and the doubt that it leaves
 
 
 @dataclass(frozen=True, eq=False)
-class Meaning:
+class Inferred:
     """What the distinct cells of a column stand for."""
 
     type: ColumnType
@@ -51,19 +51,19 @@ class Meaning:
         return bool(self.lookup.max() == len(self.known))
 
 
-def infer(cells: Sequence[Any], given: ColumnType, *, keep_text: bool = False) -> Meaning:
+def infer(cells: Sequence[Any], given: ColumnType, *, keep_text: bool = False) -> Inferred:
     """`given` holds what is known beforehand: the marks, a declaration and the file's decimal mark."""
     for candidate, doubt in _strict_candidates(cells, given, keep_text):
         if len(cells) > 10 * _SPREAD and read_cells(_spread(cells), candidate).unreadable.any():
             continue
         read = read_cells(cells, candidate)
         if not read.unreadable.any():
-            return _meaning(read, candidate, doubt)
+            return _inferred(read, candidate, doubt)
     as_words = replace(given, kind="text")
-    return _meaning(read_cells(cells, as_words), as_words)
+    return _inferred(read_cells(cells, as_words), as_words)
 
 
-def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) -> Meaning | None:
+def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) -> Inferred | None:
     """The texts as quantities or dates. None if they are plainly neither, unless that is `demanded`."""
     given, marks = replace(given.type, lenient=True), Marks()
     spread = [text for text in _spread(texts) if not marks.covers(text)]
@@ -79,7 +79,7 @@ def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) 
         if not demanded and numbers.is_zero_padded(texts):
             return None
         candidate, doubt = _best_notation([part.digits for part in parts], given, _usual_unit(parts))
-    return _meaning(read_cells(texts, candidate), candidate, doubt)
+    return _inferred(read_cells(texts, candidate), candidate, doubt)
 
 
 def _spread(cells: Sequence[Any]) -> Sequence[Any]:
@@ -159,14 +159,14 @@ def _usual_unit(parts: list[numbers.Quantity]) -> str:
     return unit if bare <= allowed or unit in numbers.UNITS else ""
 
 
-def _meaning(cells: Cells, column: ColumnType, doubt: str | None = None) -> Meaning:
+def _inferred(cells: Readings, column: ColumnType, doubt: str | None = None) -> Inferred:
     if column.kind == "text":
         known, codes = _unique_texts(cells.values)
     else:
         known, codes = np.unique(cells.values, return_inverse=True)
     lookup = np.full(len(cells.readable), len(known))
     lookup[cells.readable] = codes
-    return Meaning(column, numbers.simplest(known), lookup, cells.unreadable, doubt)
+    return Inferred(column, numbers.simplest(known), lookup, cells.unreadable, doubt)
 
 
 def _unique_texts(texts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

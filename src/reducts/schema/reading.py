@@ -20,7 +20,7 @@ from reducts.schema.numbers import LONGEST_EXACT, Number
 from reducts.schema.spelling import Marks, as_text, folded, tidied
 from reducts.support.arrays import Flags
 
-type Readings = tuple[NDArray[Any], Flags]  # the values of the readable cells, and which cells those are
+type _Parsed = tuple[NDArray[Any], Flags]  # the values of the readable cells, and which cells those are
 
 _NOT_PLAIN = re.compile(r"[^0-9eE+.\n-]")
 _TRUTHS = frozendict({"true": True, "false": False, "1": True, "0": False})
@@ -29,7 +29,7 @@ _USUAL_MARKS = Marks()
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Readings:
     """What some cells hold. Each is either readable, missing or unreadable."""
 
     values: NDArray[Any]  # of the readable cells, in their order
@@ -41,12 +41,12 @@ class Cells:
         return ~(self.readable | self.missing)
 
 
-def read_cells(cells: Sequence[Any] | NDArray[Any], column: ColumnType) -> Cells:
+def read_cells(cells: Sequence[Any] | NDArray[Any], column: ColumnType) -> Readings:
     """Read texts or Python values, or an array of numbers or dates."""
     marks = Marks(column.marks)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in _ARRAY_KINDS.get(column.kind, ""):
         missing = cells != cells
-        return _unmarked(Cells(cells[~missing], ~missing, missing), marks)
+        return _unmarked(Readings(cells[~missing], ~missing, missing), marks)
     if isinstance(cells, np.ndarray):
         cells = (cells.astype("datetime64[us]") if cells.dtype.kind == "M" else cells).tolist()
     texts = tidied(cells)
@@ -56,7 +56,7 @@ def read_cells(cells: Sequence[Any] | NDArray[Any], column: ColumnType) -> Cells
     values, understood = reader(list(compress(cells, present)), list(compress(texts, present)), column)
     readable = ~missing
     readable[~missing] = understood
-    return _unmarked(Cells(values, readable, missing), marks)
+    return _unmarked(Readings(values, readable, missing), marks)
 
 
 def _are_missing(texts: list[str], column: ColumnType, marks: Marks) -> Flags:
@@ -67,13 +67,13 @@ def _are_missing(texts: list[str], column: ColumnType, marks: Marks) -> Flags:
     return np.array([text in exact or text.lower() in words for text in texts], bool)
 
 
-def _unmarked(cells: Cells, marks: Marks) -> Cells:
+def _unmarked(cells: Readings, marks: Marks) -> Readings:
     """A mark such as -999 stands for a missing cell however it is written."""
     if not marks.numbers or cells.values.dtype.kind not in "iuf":
         return cells
     marked = np.zeros(len(cells.readable), bool)
     marked[cells.readable] = are_marked(cells.values, marks)
-    return Cells(cells.values[~marked[cells.readable]], cells.readable & ~marked, cells.missing | marked)
+    return Readings(cells.values[~marked[cells.readable]], cells.readable & ~marked, cells.missing | marked)
 
 
 def are_marked(values: NDArray[Any], marks: Marks) -> Flags:
@@ -81,13 +81,13 @@ def are_marked(values: NDArray[Any], marks: Marks) -> Flags:
     return np.isin(values, np.array(marks.numbers, values.dtype if values.dtype.kind == "f" else None))
 
 
-def _texts(cells: list[Any], texts: list[str], column: ColumnType) -> Readings:
+def _texts(cells: list[Any], texts: list[str], column: ColumnType) -> _Parsed:
     if column.lenient or column.any_case:
         texts = [folded(text, column.any_case) for text in texts]
     return np.array(texts, object), np.ones(len(texts), bool)
 
 
-def _truths(cells: list[Any], texts: list[str], column: ColumnType) -> Readings:
+def _truths(cells: list[Any], texts: list[str], column: ColumnType) -> _Parsed:
     truths = [_TRUTHS.get(text.lower()) for text in texts]
     return np.array([truth for truth in truths if truth is not None], bool), _are_given(truths)
 
@@ -96,7 +96,7 @@ def _are_given(values: list[Any]) -> Flags:
     return np.array([value is not None for value in values], bool)
 
 
-def _dates(cells: list[Any], texts: list[str], column: ColumnType) -> Readings:
+def _dates(cells: list[Any], texts: list[str], column: ColumnType) -> _Parsed:
     typed = np.array([isinstance(cell, date | np.datetime64) for cell in cells], bool)
     moments = np.empty(len(cells), "datetime64[us]")
     moments[typed] = np.array([_in_utc(cell) for cell in compress(cells, typed)], "datetime64[us]")
@@ -109,7 +109,7 @@ def _in_utc(moment: Any) -> Any:
     return moment.astimezone(UTC).replace(tzinfo=None) if has_zone else moment
 
 
-def _numbers(cells: list[Any], texts: list[str], column: ColumnType) -> Readings:
+def _numbers(cells: list[Any], texts: list[str], column: ColumnType) -> _Parsed:
     found: list[Any] | None = _plain_numbers(texts, column) if set(map(type, cells)) == {str} else None
     if found is None:
         found = [_number(cell, text, column) for cell, text in zip(cells, texts, strict=True)]

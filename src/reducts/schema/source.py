@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from reducts.support.errors import InputError
+
+type PolarsFrame = pl.DataFrame  # An alias, so that the dataclass below does not import Polars.
 
 MAX_COLUMNS = 200_000
 MAX_ROWS = 2**31 - 1
@@ -57,8 +60,10 @@ class Source:
     notes: tuple[str, ...] = ()
     decimal: str | None = None  # the decimal mark, where it is known
     named: bool = True  # whether the names are the input's own
-    frame: Any = None  # the Polars frame that the blocks came from, if it has the original values
-    exact: frozenset[int] = frozenset()  # where missing cells are None already, so that `?` is a value
+    frame: PolarsFrame | None = (
+        None  # the Polars frame that the blocks came from, if it has the original values
+    )
+    exact: frozenset[int] = frozenset()  # positions whose missing cells are None already, so `?` is a value
     missing: str | None = None  # "wildcard" if the format means a missing cell to match anything
     reread: Callable[[Sequence[int]], list[Block]] | None = None  # the text of columns parsed as numbers
     path: Path | None = None  # the file, folder or pattern that was read, which no output may replace
@@ -75,7 +80,7 @@ class Source:
         return replace(self, blocks=blocks, frame=None, reread=None)
 
     def as_written(self, positions: Iterable[int]) -> Source:
-        """With the text of these columns, where a reader has parsed it: 1.10 is then not 1.1."""
+        """The source with text in place of numbers in these columns, so that 1.10 is not 1.1."""
         parsed = {p for held, cells in self.blocks if not isinstance(cells, Labels) for p in held}
         wanted = parsed.intersection(positions)
         if self.reread is None or not wanted:
@@ -83,7 +88,7 @@ class Source:
         return replace(self, blocks=[*without(self.blocks, wanted), *self.reread(sorted(wanted))])
 
     def verbatim(self, positions: Sequence[int] | None = None) -> Source:
-        """With the original text of at least these columns, by default of all."""
+        """The source with the original text of these columns, by default all. Others may be left out."""
         if self.reread is None:
             return self
         wanted = range(len(self.names)) if positions is None else positions

@@ -6,20 +6,24 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 lazy import polars as pl
 
 from reducts.formats.frames import from_polars
 from reducts.formats.paths import for_polars
+from reducts.options.reading import Reading
 from reducts.schema.source import Labels, Source, check_size, distinct_names
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, import_extra
 from reducts.support.forks import require_polars
 
+type ParquetInput = str | Path | bytes | io.FileIO
+
 _TYPE_FAULTS = ("precision must", "not supported", "not implemented", "not yet implemented", "unsupported")
 
-_READERS = frozendict(
+_PYREADSTAT = frozendict(
     {"SPSS": "read_sav", "Stata": "read_dta", "SAS": "read_sas7bdat", "SAS transport": "read_xport"}
 )
 
@@ -41,22 +45,22 @@ def typed_file(format_: str) -> Iterator[None]:
         raise InputError(f"the {format_} file is damaged or cut short ({cause})") from error
 
 
-def scan_parquet(file: Any) -> Any:
+def scan_parquet(file: ParquetInput) -> pl.LazyFrame:
     return _plainly_typed(pl.scan_parquet(file, glob=False, hive_partitioning=False))
 
 
-def _plainly_typed(scan: Any) -> Any:
+def _plainly_typed(scan: pl.LazyFrame) -> pl.LazyFrame:
     """With UTC for a zone that is an offset, and with the stored values of a library's own type."""
     plain = []
     for position, dtype in enumerate(scan.collect_schema().dtypes()):
-        if dtype == pl.Datetime and str(dtype.time_zone).startswith(("+", "-")):
+        if isinstance(dtype, pl.Datetime) and str(dtype.time_zone).startswith(("+", "-")):
             plain.append(pl.nth(position).to_physical().cast(pl.Datetime(dtype.time_unit, "UTC")))
         elif isinstance(dtype, pl.BaseExtension):
             plain.append(pl.nth(position).ext.storage())
     return scan.with_columns(plain) if plain else scan
 
 
-def saved_index(parquet: Any) -> list[Any]:
+def saved_index(parquet: ParquetInput) -> list[Any]:
     """The columns of a Parquet file that pandas wrote for its index."""
     return list(json.loads(pl.read_parquet_metadata(parquet).get("pandas", "{}")).get("index_columns", ()))
 
@@ -66,19 +70,19 @@ def index_of(names: Sequence[str], index: Sequence[Any] = ()) -> dict[int, str]:
     return {i: "meta" for i, name in enumerate(names) if name in index or name.startswith("__index_level_")}
 
 
-def collected(scan: Any) -> Any:
+def _collected(scan: pl.LazyFrame) -> pl.DataFrame:
     check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
     return scan.collect()
 
 
-def read_parquet(data: bytes) -> Source:
+def read_parquet(data: bytes, options: Reading) -> Source:
     with typed_file("Parquet"):
-        source = from_polars(collected(scan_parquet(for_polars(data))))
+        source = from_polars(_collected(scan_parquet(for_polars(data))))
         source.declared |= index_of(source.names, saved_index(for_polars(data)))
     return source
 
 
-def read_arrow(data: bytes) -> Source:
+def read_arrow(data: bytes, options: Reading) -> Source:
     """An Arrow file, which is also Feather's format, or an Arrow stream."""
     with typed_file("Arrow"):
         frame = (pl.read_ipc if data[:6] == b"ARROW1" else pl.read_ipc_stream)(data[:])
@@ -87,11 +91,12 @@ def read_arrow(data: bytes) -> Source:
     return source
 
 
-def read_statistical(data: bytes, format_: str, encoding: str | None) -> Source:
-    read = getattr(import_extra("pyreadstat", "stats"), _READERS[format_])
+def read_statistical(format_: str, data: bytes, options: Reading) -> Source:
+    """A file of SPSS, Stata or SAS, with its value labels and missing codes."""
+    read = getattr(import_extra("pyreadstat", "stats"), _PYREADSTAT[format_])
     try:
         # It turns the codes that a file declares as missing into None.
-        columns, about = read(io.BytesIO(data), output_format="dict", encoding=encoding)
+        columns, about = read(io.BytesIO(data), output_format="dict", encoding=options.encoding)
     except Exception as error:  # The classes of its errors share no other base, and not all are public.
         raise InputError(f"the {format_} file cannot be read ({error})") from error
     check_size(about.number_rows or 0, len(columns))

@@ -1,14 +1,14 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
-import inspect
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 lazy from xml.etree import ElementTree
 
-lazy from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 lazy from xlsxwriter.utility import xl_cell_to_rowcol
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
@@ -20,6 +20,8 @@ from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import Note, keyword
 from reducts.support.words import counted
+
+type CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cells
 
 _SURELY_DATA = 10_000  # cells; the sheets after such a one need not be unpacked
 # The end of a formula with no value after it, or with an empty one that is no empty text.
@@ -33,10 +35,10 @@ def read_workbook(data: bytes, options: Reading) -> Source:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet, notes = _choose(book, options.sheet)
         check_size(sheet.height, sheet.width)
-        rows = sheet.to_python()
+        rows: list[list[Any]] = sheet.to_python()
     except CalamineError as error:
         raise InputError(f"this is a damaged workbook, or another kind of archive ({error})") from error
-    if not rows:
+    if not rows or sheet.start is None:
         raise InputError(f"the sheet {sheet.name!r} is empty")
     top, left = sheet.start
     rows = [[""] * sheet.width] * top + rows  # Rows have the numbers that a spreadsheet shows.
@@ -72,7 +74,7 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
     return [list(map(as_text, row)) for row in rows]
 
 
-def _choose(book: Any, wanted: str | int | None) -> tuple[Any, list[Note]]:
+def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[CalamineSheet, list[Note]]:
     """The sheet asked for, or else the first that is not dwarfed by another, as notes and legends are."""
     names = book.sheet_names
     if wanted is not None:
@@ -80,11 +82,11 @@ def _choose(book: Any, wanted: str | int | None) -> tuple[Any, list[Note]]:
         spellings = numbered | {name.casefold(): name for name in names}
         if (name := spellings.get(str(wanted).casefold())) is None:
             raise unknown("sheet", wanted, names)
-        return _sheet(book, name), []
+        return book.get_sheet_by_name(name, load_merged_cells=True), []
     visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     sheets, sizes = {}, {}
     for name in visible or names:
-        sheets[name] = cells = _sheet(book, name)
+        sheets[name] = cells = book.get_sheet_by_name(name, load_merged_cells=True)
         sizes[name] = cells.height * max(0, cells.width - 1)
         if sizes[name] > _SURELY_DATA:
             break
@@ -95,13 +97,7 @@ def _choose(book: Any, wanted: str | int | None) -> tuple[Any, list[Note]]:
     return sheets[name], [note] * (len(names) > 1)
 
 
-def _sheet(book: Any, name: str) -> Any:
-    """With its merged cells, which newer releases of the library load only when asked."""
-    asks = "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
-    return book.get_sheet_by_name(name, **({"load_merged_cells": True} if asks else {}))
-
-
-def _fill_merged(rows: list[list[Any]], ranges: Any, start: int, left: int) -> None:
+def _fill_merged(rows: list[list[Any]], ranges: Iterable[CellRange], start: int, left: int) -> None:
     """Give every cell of a merged range below the header the value of its first."""
     for (first_row, first_column), (last_row, last_column) in ranges:
         if start <= first_row < len(rows) and 0 <= first_column - left < len(rows[0]):

@@ -14,10 +14,10 @@ from itertools import chain, islice
 import numpy as np
 
 from reducts.formats.layout import Layout, is_number
-from reducts.formats.text.delimited import read_body
+from reducts.formats.text.delimited import marks_among_numbers, read_body
 from reducts.formats.text.dialect import dialect_at, first_lines, outside_quotes, tidied
+from reducts.options.reading import Reading
 from reducts.schema.source import Block, Cells, Labels, Source, check_size, distinct_names, without
-from reducts.schema.spelling import Marks
 from reducts.schema.table import locate
 from reducts.support.errors import InputError
 
@@ -25,9 +25,9 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*+({_QUOTED}|[^,'\"%][^,%\t]*+|)(\s*+(?:,|%.*|$)| *\t)")
 _SPARSE_CELL = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}'\"]++)\s*+(,|\}}\s*(?:%.*)?$)")
-_MISSING = {"?", "<null>"}
+_ARFF_MISSING = {"?", "<null>"}
 _ESCAPES = frozendict(n="\n", r="\r", t="\t")
-_TYPES = frozendict(numeric="numeric", real="numeric", integer="numeric", string=None, date=None)
+_ARFF_TYPES = frozendict(numeric="numeric", real="numeric", integer="numeric", string=None, date=None)
 # From the letters of Java's SimpleDateFormat to those of strptime. Other runs go by their letter.
 _DATE_FIELDS = frozendict(
     yy="%y", y="%Y", MMM="%b", MMMM="%B", M="%m", d="%d", D="%j", H="%H", h="%I",
@@ -49,7 +49,7 @@ _ORANGE_FLAGS = re.compile(
 _ORANGE_PREFIX = re.compile(r"(?:([cmiw][CDST]?|[CDST][cmiw]?)#(?=\S))?(.*)", re.DOTALL)  # as in cD#name
 
 
-def read_arff(data: bytes, marks: Marks | None) -> Source:
+def read_arff(data: bytes, options: Reading) -> Source:
     stream = io.BytesIO(data)
     lines = (
         (n, text) for n, line in enumerate(stream, 1) if (text := line.decode().strip()) and text[0] != "%"
@@ -64,9 +64,9 @@ def read_arff(data: bytes, marks: Marks | None) -> Source:
             roles[keyword.rstrip("s")] = list(filter(None, _cells(line[len(keyword) :], number)))
         elif match := _ATTRIBUTE.match(line):
             kind, nominal = match[2].lower(), match[2].startswith("{")
-            if not nominal and kind not in _TYPES:
+            if not nominal and kind not in _ARFF_TYPES:
                 raise InputError(f"line {number}: attributes of the type {match[2]!r} cannot be read")
-            if declaration := "nominal" if nominal else _TYPES[kind]:
+            if declaration := "nominal" if nominal else _ARFF_TYPES[kind]:
                 declared[len(names)] = declaration
             if kind == "date" and (pattern := _cells(match[3], number)[0]):
                 date_formats[len(names)] = pattern
@@ -86,9 +86,11 @@ def read_arff(data: bytes, marks: Marks | None) -> Source:
             set(range(len(names))) - {*locate(roles["@input"], names), *targets}, "meta"
         )
     if any(data.find(sign, start) >= 0 for sign in (b"'", b'"', b"%", b"{", b"\t")):
-        source = Source(names, _read_rows(lines, defaults), declared)
+        source = Source(names, _read_quoted_or_sparse(lines, defaults), declared)
     else:
-        source = read_declared(data, start, ",", names, declared, _MISSING, marks).as_written(date_formats)
+        source = _read_body(data, start, ",", names, declared, _ARFF_MISSING, options).as_written(
+            date_formats
+        )
     source.blocks = _with_dates(source.blocks, date_formats, names)
     if reread := source.reread:
         source.reread = lambda positions: _with_dates(reread(positions), date_formats, names)
@@ -132,7 +134,7 @@ def _unquoted(cell: str) -> str | None:
     """A cell's text, or None for a missing one. In quotes, a question mark is a value."""
     if cell.startswith(("'", '"')):
         return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), cell[1:-1])
-    return None if cell.strip() in _MISSING else cell.strip()
+    return None if cell.strip() in _ARFF_MISSING else cell.strip()
 
 
 def _matches(pattern: re.Pattern[str], line: str, start: int, number: int) -> Iterator[re.Match[str]]:
@@ -149,7 +151,7 @@ def _cells(line: str, number: int) -> list[str | None]:
     return [_unquoted(match[1]) for match in _matches(_CELL, line, 0, number)]
 
 
-def _read_rows(lines: Iterator[tuple[int, str]], defaults: Sequence[str | None]) -> list[Block]:
+def _read_quoted_or_sparse(lines: Iterator[tuple[int, str]], defaults: Sequence[str | None]) -> list[Block]:
     width, rows = len(defaults), list(lines)
     if not rows:
         raise InputError("the table has no rows")
@@ -178,7 +180,7 @@ def _read_rows(lines: Iterator[tuple[int, str]], defaults: Sequence[str | None])
     return [(range(width), Labels(ids, labels.distinct))]
 
 
-def read_rseslib(data: bytes, marks: Marks | None) -> Source:
+def read_rseslib(data: bytes, options: Reading) -> Source:
     stream = io.BytesIO(data)
     names: list[str] = []
     declared, targets, missing = {}, [], set()
@@ -201,23 +203,23 @@ def read_rseslib(data: bytes, marks: Marks | None) -> Source:
         raise InputError(f"line {number}: the header names no attribute")
     lines = [b"\n" if line.startswith(b"#") else line for line in stream]
     body = outside_quotes(b"\n" * number + b"".join(lines), ", ", lambda text: text.replace(b",", b" "))
-    source = read_declared(tidied(body, " "), number, " ", names, declared, missing, marks)
+    source = _read_body(tidied(body, " "), number, " ", names, declared, missing, options)
     return replace(source, targets=targets, decimal=".")
 
 
-def read_declared(
+def _read_body(
     data: bytes,
     start: int,
     separator: str,
     names: list[str],
     declared: dict[int, str],
     missing: set[str],
-    marks: Marks | None,
+    options: Reading,
 ) -> Source:
     """The rows from an offset on, with nominal values as written and None for `missing` cells."""
     dialect = dialect_at(data, start, separator, Layout(0, len(names), names))
-    parses = marks and not any(is_number(mark) for mark in missing)
-    source = read_body(data, dialect, marks if parses else None)
+    # A mark such as -1 would be lost among parsed numbers.
+    source = read_body(data, dialect, None if any(map(is_number, missing)) else marks_among_numbers(options))
     source.blocks = _without_marks(source.blocks, missing)
     if reread := source.reread:
         source.reread = lambda positions: _without_marks(reread(positions), missing)
@@ -276,7 +278,7 @@ def _are_types_and_flags(rows: list[list[str]], separator: str) -> bool:
     return typed and flagged and is_marked
 
 
-def read_orange(data: bytes, marks: Marks | None) -> Source:
+def read_orange(data: bytes, options: Reading) -> Source:
     header = orange_header(data)
     assert header is not None
     # A list of values in place of a type makes a column nominal.
@@ -289,5 +291,5 @@ def read_orange(data: bytes, marks: Marks | None) -> Source:
             targets.append(i)
         elif words & {"meta", "m", "ignore", "i", "weight", "w"}:
             declared[i] = "meta"
-    source = read_declared(data, header.end, header.separator, header.names, declared, {"~"}, marks)
+    source = _read_body(data, header.end, header.separator, header.names, declared, {"~"}, options)
     return replace(source, targets=targets)

@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
 
 lazy import polars as pl
 
@@ -30,16 +29,20 @@ from reducts.support.words import counted
 _SMALL_FILE = 500_000
 
 
-def read_delimited(data: bytes, options: Reading, marks: Marks | None) -> Source:
-    """Read UTF-8 text. Without `marks`, every cell stays as it is written."""
+def marks_among_numbers(options: Reading) -> Marks | None:
+    """The missing cells that a column may hold and still be parsed as numbers. None keeps all cells text."""
+    return None if options.transpose else Marks(options.missing_values)
+
+
+def read_delimited(data: bytes, options: Reading) -> Source:
     data, dialect = find_dialect(data, options)
     data, footer = without_footer(data, dialect)
-    body = read_body(data, dialect, marks)
+    body = read_body(data, dialect, marks_among_numbers(options))
     return with_names(replace(body, notes=(*footer, *body.notes)), dialect.layout, options.transpose)
 
 
 def read_body(data: bytes, dialect: Dialect, marks: Marks | None) -> Source:
-    """The rows of data, in columns that are yet to be named."""
+    """The rows of data, in columns that are yet to be named. Without `marks`, all cells stay text."""
     source = Source(DefaultNames(dialect.layout.width), [])
     notes: set[Note] = set()
     if len(data) - dialect.start > _SMALL_FILE and polars_runs():
@@ -60,7 +63,7 @@ def _text_blocks(data: bytes, dialect: Dialect, positions: Sequence[int]) -> lis
     return large.blocks_of(text_frame(data, dialect, set()), positions)
 
 
-def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> Any:
+def text_frame(data: bytes, dialect: Dialect, notes: set[Note]) -> pl.DataFrame:
     """The rows of data as a Polars frame of text."""
     frame = large.read_frame(data, dialect, None, notes)
     if frame is not None:

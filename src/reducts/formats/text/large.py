@@ -17,13 +17,14 @@ from reducts.formats.frames import from_polars
 from reducts.formats.layout import PADDING, REPEATED_HEADER
 from reducts.formats.paths import for_polars
 from reducts.formats.text.dialect import Dialect
-from reducts.schema.numbers import is_zero_padded
+from reducts.schema.numbers import LONGEST_EXACT, is_zero_padded
 from reducts.schema.source import MAX_CELL_LENGTH, Block
 from reducts.schema.spelling import Marks
 from reducts.support.notes import Note
 
-_FEW_VALUES = 1000  # that the schema reads as text in no time
-_EXACT_FLOATS = 2**53
+type PolarsType = pl.DataType | type[pl.DataType]
+
+_FEW_VALUES = 1000  # Up to this many distinct texts, leaving a column to `schema` costs nothing.
 _INTEGERS = re.compile(r"(?:-?\d{1,18}\n)+", re.ASCII)
 _FLOATS = re.compile(r"(?:-?\d{1,15}(?:[.,]\d*)?(?:[eE][-+]?\d+)?\n)+", re.ASCII)
 
@@ -31,23 +32,23 @@ _QUOTE, _ZERO = b'"0'
 _WINDOW = 1 << 16  # bytes; larger arrays would each cost a call to the system for their memory
 
 
-def read_frame(data: bytes, dialect: Dialect, marks: Marks | None, notes: set[Note]) -> Any:
+def read_frame(data: bytes, dialect: Dialect, marks: Marks | None, notes: set[Note]) -> pl.DataFrame | None:
     """The rows of data, or None to leave them to the csv module. Without `marks`, all cells are text."""
-    body = Body(data, dialect)
-    if not body.has_plain_quotes:
+    survey = _Survey(data, dialect)
+    if not survey.has_plain_quotes:
         return None
-    if marks and (frame := _parsed_as_sampled(body, marks)) is not None:
+    if marks and (frame := _parsed_as_sampled(survey, marks)) is not None:
         return frame
-    frame = _parsed(body, [pl.String] * dialect.layout.width)
+    frame = _parsed(survey, [pl.String] * dialect.layout.width)
     if frame is None:
         return None
     frame = _rows_of_data(frame, dialect, notes)
     return with_numbers(frame, marks, dialect.layout.decimal) if marks else frame
 
 
-def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
+def _parsed(survey: _Survey, dtypes: Sequence[PolarsType], mark: str | None = None) -> pl.DataFrame | None:
     """A frame of these types, or None unless every row has its cells and they all fit."""
-    data, dialect = body.data, body.dialect
+    data, dialect = survey.data, survey.dialect
     schema = {str(j): dtype for j, dtype in enumerate(dtypes)}
     texts: Any = {name: dtype for name, dtype in schema.items() if isinstance(dtype, pl.Categorical)}
     scan = pl.scan_csv(
@@ -68,49 +69,49 @@ def _parsed(body: Body, dtypes: Sequence[Any], mark: str | None = None) -> Any:
     blank_lines = tail.count(b"\n", len(tail.rstrip(b"\r\n"))) - 1
     frame = frame.head(len(frame) - max(0, blank_lines))
     # Polars refuses a long row, but fills up a short one in silence.
-    if frame[:, -1].has_nulls() and body.separators() != len(frame) * (frame.width - 1):
+    if frame[:, -1].has_nulls() and survey.separators() != len(frame) * (frame.width - 1):
         return None
-    return None if body.may_have_long_cell and _has_long_cell(frame) else frame
+    return None if survey.may_have_long_cell and _has_long_cell(frame) else frame
 
 
-def _has_long_cell(frame: Any) -> bool:
+def _has_long_cell(frame: pl.DataFrame) -> bool:
     texts = (cells for cells in frame if not cells.dtype.is_numeric())
     return any((cells.cast(str).str.len_chars() > MAX_CELL_LENGTH).any() for cells in texts)
 
 
-def _parsed_as_sampled(body: Body, marks: Marks) -> Any:
-    """The frame in the types of the first rows, if the others bear them out. It saves over half the time."""
-    dialect, decimal = body.dialect, body.dialect.layout.decimal
+def _parsed_as_sampled(survey: _Survey, marks: Marks) -> pl.DataFrame | None:
+    """The frame in the types of the first rows, or None if a later row does not fit. Twice as fast."""
+    dialect, decimal = survey.dialect, survey.dialect.layout.decimal
     columns = list(zip(*(row for row in dialect.sample if len(row) == dialect.layout.width), strict=True))
     # Other marks, such as `None` and `-`, can be classes, which is for the schema to say.
-    present = [mark for mark in ("?", "NA") if marks.covers(mark) and mark[0] in body.signs]
+    present = [mark for mark in ("?", "NA") if marks.covers(mark) and mark[0] in survey.signs]
     mark = max(present, key=lambda mark: any(mark in cells for cells in columns), default=None)
     text = pl.Categorical(pl.Categories.random())
     found = {cells: _number_type(cells, mark, decimal) for cells in set(columns)}
     has_floats = pl.Float64 in found.values()
-    if not columns or (decimal == "," and has_floats and "." in body.signs):  # Polars reads 1.200 as 1,2.
+    if not columns or (decimal == "," and has_floats and "." in survey.signs):  # Polars reads 1.200 as 1,2.
         return None
-    frame = _parsed(body, [found[cells] or text for cells in columns], mark)
+    frame = _parsed(survey, [found[cells] or text for cells in columns], mark)
     if frame is None or (has_floats and _may_be_rounded(frame)):
         return None
     texts = [j for j, cells in enumerate(columns) if found[cells] is None]
-    if len(texts) < len(columns) and _has_lost_zeros(body, frame, {j: columns[j] for j in texts}):
+    if len(texts) < len(columns) and _has_lost_zeros(survey, frame, {j: columns[j] for j in texts}):
         return None
-    # A row that looks blank here may be one of marks.
+    # A row of nulls may have been blank or full of marks, which only reading it as text can tell.
     return frame if len(_rows_of_data(frame, dialect, set())) == len(frame) else None
 
 
-def _has_lost_zeros(body: Body, frame: Any, sampled_texts: dict[int, Sequence[str]]) -> bool:
-    """Whether the file has more leading zeros than its columns of text account for."""
-    zeros = body.leading_zeros
-    leading = rf'(?:^|[\x00-"\x{ord(body.dialect.separator):02x}])0[0-9]'
+def _has_lost_zeros(survey: _Survey, frame: pl.DataFrame, sampled_texts: dict[int, Sequence[str]]) -> bool:
+    """Whether a code such as 007 was parsed: the file has more leading zeros than its columns of text."""
+    zeros = survey.leading_zeros
+    leading = rf'(?:^|[\x00-"\x{ord(survey.dialect.separator):02x}])0[0-9]'
     for j, sample in sampled_texts.items():
         if zeros and re.search(leading, "\n".join(sample)):
-            zeros -= frame.to_series(j).cast(pl.String).str.count_matches(leading).sum()
+            zeros -= int(frame.to_series(j).cast(pl.String).str.count_matches(leading).sum())
     return zeros > 0
 
 
-def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) -> Any:
+def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) -> PolarsType | None:
     """A type for cells that are plain numbers. Narrow ones keep a table of digits to the size of its file."""
     known = [cell for cell in cells if cell and cell != mark]
     lines = "\n".join(known) + "\n"
@@ -123,13 +124,13 @@ def _number_type(cells: Sequence[str], mark: str | None, decimal: str | None) ->
     return pl.Float64 if _FLOATS.fullmatch(lines) and other_mark not in lines else None
 
 
-def _may_be_rounded(frame: Any) -> bool:
+def _may_be_rounded(frame: pl.DataFrame) -> bool:
     """Whether a float is so large that it could be one of several long integers."""
     floats = (cells for cells in frame.get_columns() if cells.dtype == pl.Float64)
-    return any(max(cells.max() or 0, -(cells.min() or 0)) >= _EXACT_FLOATS for cells in floats)
+    return any((cells.abs() >= LONGEST_EXACT).any() for cells in floats)
 
 
-def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
+def _rows_of_data(frame: pl.DataFrame, dialect: Dialect, notes: set[Note]) -> pl.DataFrame:
     """A frame without its blank rows, and without those that repeat the header."""
     unwanted = _rows_like(frame, [""] * frame.width)
     if dialect.keeps_empty_rows and frame.width > 1:  # Those at the end go all the same.
@@ -140,7 +141,7 @@ def _rows_of_data(frame: Any, dialect: Dialect, notes: set[Note]) -> Any:
     return frame.filter(~pl.int_range(pl.len()).is_in(unwanted)) if unwanted else frame
 
 
-def _rows_like(frame: Any, texts: Sequence[str]) -> list[int]:
+def _rows_like(frame: pl.DataFrame, texts: Sequence[str]) -> list[int]:
     """The rows that hold these texts. Each column narrows them down, and the first mostly leaves none."""
     rows = pl.int_range(len(frame), eager=True)
     for j, text in enumerate(texts):
@@ -154,14 +155,14 @@ def _rows_like(frame: Any, texts: Sequence[str]) -> list[int]:
     return rows.to_list()
 
 
-def with_numbers(frame: Any, marks: Marks, decimal: str | None) -> Any:
+def with_numbers(frame: pl.DataFrame, marks: Marks, decimal: str | None) -> pl.DataFrame:
     """A frame of text, with numbers for the columns that have many values and only plain ones."""
     spread = frame.gather_every(1 + len(frame) // (4 * _FEW_VALUES))
     various = [cells.name for cells in spread if len(cells) > _FEW_VALUES < cells.n_unique()]
     return frame.with_columns(_as_numbers(frame[name], marks, decimal) for name in various)
 
 
-def _as_numbers(cells: Any, marks: Marks, decimal: str | None) -> Any:
+def _as_numbers(cells: pl.Series, marks: Marks, decimal: str | None) -> pl.Series:
     spelt = trimmed = cells.str.strip_chars()
     if decimal == ",":  # A point then groups thousands, which is not plain.
         spelt = trimmed.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
@@ -174,7 +175,7 @@ def _as_numbers(cells: Any, marks: Marks, decimal: str | None) -> Any:
     return cells
 
 
-def blocks_of(frame: Any, positions: Sequence[int] | None = None) -> list[Block]:
+def blocks_of(frame: pl.DataFrame, positions: Sequence[int] | None = None) -> list[Block]:
     """The cells of a frame that was read from text, or of some of its columns."""
     if positions is None:
         return from_polars(frame).blocks
@@ -182,24 +183,24 @@ def blocks_of(frame: Any, positions: Sequence[int] | None = None) -> list[Block]
 
 
 class _Findings(NamedTuple):
+    """What one window of bytes holds."""
+
     signs: set[str]
     leading_zeros: int
     ends_line: bool
     quotes: int = 0
-    plain_quotes: tuple[bool, bool] = (
-        True,
-        True,
-    )  # if the window starts outside a quoted cell, and if inside
+    # Whether its quotes are plain if the window starts outside a quoted cell, and if it starts inside one.
+    plain_quotes: tuple[bool, bool] = (True, True)
 
 
-class Body:
-    """The bytes below the header."""
+class _Survey:
+    """One pass over the bytes below the header, for what Polars would misread in silence."""
 
     def __init__(self, data: bytes, dialect: Dialect) -> None:
         self.data, self.dialect = data, dialect
         self._starts = range(dialect.start, len(data), _WINDOW)
         self._separator = ord(dialect.separator)
-        found = list(map(self._survey, self._starts))
+        found = list(map(self._inspect, self._starts))
         # For each window, and for the end: 1 if it starts inside a quoted cell.
         self._inside = [count % 2 for count in accumulate((window.quotes for window in found), initial=0)]
         # Quotes that only open a cell, close it or stand doubled. Readers differ on any other.
@@ -219,13 +220,13 @@ class Body:
         window = self.data[max(self.dialect.start, start - 1) : start + _WINDOW + 1]
         return b"\n" * (start == self.dialect.start) + window + b"\n" * (start + _WINDOW >= len(self.data))
 
-    def _survey(self, start: int) -> _Findings:
+    def _inspect(self, start: int) -> _Findings:
         text = self._window(start)
         window = np.frombuffer(text, np.uint8)
         before, cells, after = window[:-2], window[1:-1], window[2:]
         signs, zeros = {sign for sign in "?N." if ord(sign) in text}, 0
         if (padded := (cells == _ZERO) & (after - _ZERO < 10)).any():
-            # White space lies below the quote.
+            # A cell starts after a separator, a quote or white space, whose bytes are below the quote's.
             zeros = int(np.count_nonzero(padded & ((before == self._separator) | (before <= _QUOTE))))
         if _QUOTE not in text:
             return _Findings(signs, zeros, b"\n" in text)

@@ -12,6 +12,7 @@ import numpy as np
 lazy from sklearn.datasets import load_svmlight_file
 
 from reducts.formats.frames import from_memory
+from reducts.options.reading import Reading
 from reducts.schema.source import Labels, Source, check_size, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
@@ -22,10 +23,10 @@ _UNSURE_BASES, _UNSURE_RESIDUES = b"NRYSWKMBDHVX?", b"XBZJ?"  # IUPAC's codes fo
 _ONLY_IN_PROTEINS = b"EFILPQ"
 
 
-def read_json(data: bytes) -> Source:
+def read_json(data: bytes, options: Reading) -> Source:
     """A list of records, or one record on each line. Polars' reader would round long integers."""
     try:
-        records = _records_in(data.decode())
+        records = _records_in(data[:].decode())
     except (ValueError, RecursionError) as error:
         raise InputError(f"the JSON is malformed: {error}") from error
     if not records or not all(isinstance(record, dict) for record in records):
@@ -62,7 +63,7 @@ def _records_in(text: str) -> Any:
     return lists[0] if len(lists) == 1 and isinstance(lists[0][0], dict) else values
 
 
-def read_svmlight(data: bytes) -> Source:
+def read_svmlight(data: bytes, options: Reading) -> Source:
     """The features are x0, x1, ... from the lowest index that the format allows, and the label is y."""
     try:
         features, labels = load_svmlight_file(io.BytesIO(data))
@@ -73,10 +74,10 @@ def read_svmlight(data: bytes) -> Source:
     return Source([*source.names, "y"], [*source.blocks, ([width], labels[:, None])])
 
 
-def read_fasta(data: bytes) -> Source:
+def read_fasta(data: bytes, options: Reading) -> Source:
     """Aligned sequences: a column for each position, from 1, and the names as the decision."""
     titles, sequences = [], []
-    for record in re.split(rb"[\r\n]>", data.strip()[1:]):
+    for record in re.split(rb"[\r\n]>", data[:].strip()[1:]):
         title, *lines = record.splitlines() or [b""]
         titles.append(title.decode().strip())
         sequences.append(b"".join(b"".join(lines).split()).upper())

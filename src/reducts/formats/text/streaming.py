@@ -4,10 +4,11 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+import polars as pl
 
 from reducts.formats.paths import MAX_LINE, as_utf8, decoding, reading, unpacking
-from reducts.formats.readers import binary_format, text_format
+from reducts.formats.readers import DELIMITED, binary_format, text_format
 from reducts.formats.text.delimited import text_frame
 from reducts.formats.text.dialect import (
     Dialect,
@@ -25,25 +26,25 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note
 
 _PIECE = 1 << 24  # characters
-_LEAST_END = 1 << 16  # characters that a piece has at least: more than the dialect's sample, or a footer
+_SHORTEST_PIECE = 1 << 16  # characters: more than the dialect's sample, or a footer
 
 
 class TextFile:
-    """Its dialect is known from the start, and its notes and decimal mark once its frames have been read."""
+    """A file to stream. Its dialect is known at once, and its notes and decimal mark after `frames`."""
 
     def __init__(self, path: Path, options: Reading, like: TextFile | None = None) -> None:
-        """It takes the dialect of a file that it is `like`, if the two begin with the same header."""
+        """The dialect of the file `like` is reused, if the two begin with the same header."""
         self.path = path
         with reading(path), path.open("rb") as file, unpacking(file) as stream:
             head = stream.read(MAX_LINE)
             if len(head) == MAX_LINE:
                 head = _whole_characters(head)
-            if not (found := binary_format(head)):
+            if not (found := binary_format(head, options)):
                 head, self._encoding, notes = as_utf8(head, options.encoding)
                 found = text_format(head, options)
-            if found != "delimited text":
-                raise InputError(f"{found} can only be read as a single file, in memory")
-            if like and like._lends_dialect_to(head):
+            if found is not DELIMITED:
+                raise InputError(f"{found.name} can only be read as a single file, in memory")
+            if like and like._shares_dialect_with(head):
                 self.dialect: Dialect = like.dialect
             else:
                 head, self.dialect = find_dialect(head, options)
@@ -51,14 +52,14 @@ class TextFile:
         self.notes: set[Note] = set(notes)
         self.decimal = options.decimal
 
-    def _lends_dialect_to(self, head: bytes) -> bool:
+    def _shares_dialect_with(self, head: bytes) -> bool:
         layout = self.dialect.layout
         knows_decimal = layout.decimal or self.dialect.separator == ","
         return (
             bool(layout.header and knows_decimal) and self._top.endswith(b"\n") and head.startswith(self._top)
         )
 
-    def frames(self) -> Iterator[Any]:
+    def frames(self) -> Iterator[pl.DataFrame]:
         """The rows of data in order, with columns that are named by their numbers."""
         with reading(self.path):
             dialect, held = self.dialect, b""
@@ -87,12 +88,12 @@ class TextFile:
             decoding(self._encoding),
             io.TextIOWrapper(stream, self._encoding, newline="") as text,
         ):
-            following = text.read(_LEAST_END).removeprefix("\ufeff")
+            following = text.read(_SHORTEST_PIECE).removeprefix("\ufeff")
             while following:
                 piece = following + text.read(_PIECE) + text.readline(MAX_LINE)
                 piece += _rest_of_cell(text) if piece.count('"') % 2 else ""
-                following = text.read(_LEAST_END)
-                if len(following) < _LEAST_END:
+                following = text.read(_SHORTEST_PIECE)
+                if len(following) < _SHORTEST_PIECE:
                     piece, following = piece + following, ""
                 yield piece.encode(), not following
 
