@@ -46,8 +46,8 @@ def read(name):
 
 def fold(frame, train, test, options):
     """The accuracy of a forest on the reduct's codes, the reduct's length, and the dependency lost."""
-    table = load(frame[train], "class", Reading(**options))
-    result = find_reduct(table, max_evaluations=EFFORT)
+    binned = load(frame[train], "class", Reading(**options))
+    table, result = binned.as_table(), find_reduct(binned, max_evaluations=EFFORT)
     chosen = table.locate(result.attributes) or [0]
     forest = RandomForestClassifier(30, random_state=0).fit(table.codes[:, chosen], table.decisions)
     *unseen, truth = encode_rows(frame[test], [*(table.columns[j] for j in chosen), table.target]).T

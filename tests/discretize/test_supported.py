@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 
 from reducts import find_reduct
-from reducts.discretize.applying import cut_alone, placed_on_all_rows
 from reducts.discretize.placing import Nearby
 from reducts.discretize.screening import _Halvings
 from reducts.discretize.splitting import Groups, Measurement
@@ -73,9 +72,9 @@ def test_cuts_are_the_union_of_what_a_column_earns_alone_and_with_each_partner(r
     frame = tangled(rows, seed)
     whole = binned(frame)
     union = {name: set() for name in whole.bins}
-    for pair in combinations(whole.names, 2):
+    for pair in combinations(whole.table.names, 2):
         part = binned(frame.select(*pair, "y"))
-        predicted = cut_alone(whole, pair)
+        predicted = whole.cut_alone(pair)
         assert part.bins == {n: cuts for n, cuts in (predicted or whole).bins.items() if n in pair}
         assert predicted is None or (predicted.codes == part.codes).all()
         for name, cuts in part.bins.items():
@@ -92,7 +91,7 @@ def test_the_cuts_of_one_column_at_a_time_do_not_depend_on_the_width(binning):
     y = X[:, 0] + X[:, 1] > 0
     whole = binned(X, y, binning=binning)
     assert binned(X[:, :1], y, binning=binning).bins["x0"] == whole.bins["x0"]
-    assert not whole.for_these_cuts and cut_alone(whole, [0]) is None
+    assert not whole.for_these_cuts and whole.cut_alone([0]) is None
 
 
 @pytest.mark.parametrize("name", ["pima", "heart-statlog", "wine"])
@@ -125,8 +124,8 @@ def test_madelon_s_answer_holds_only_its_useful_columns(shared):
 def test_cuts_earned_with_an_absent_partner_are_not_kept():
     X = np.random.default_rng(0).normal(size=(500, 3))
     whole = binned(X, RULES["xor"](X[:, 0], X[:, 1]))
-    assert cut_alone(whole, [0, 1]) is None
-    assert cut_alone(pickle.loads(pickle.dumps(whole)), ["x0", "x2"]).bins == {"x0": (), "x2": ()}
+    assert whole.cut_alone([0, 1]) is None
+    assert pickle.loads(pickle.dumps(whole)).cut_alone(["x0", "x2"]).bins == {"x0": (), "x2": ()}
 
 
 def test_a_cap_on_the_bins_says_when_it_has_chosen_between_partners():
@@ -143,10 +142,10 @@ def test_joint_cuts_and_skipped_pairs_are_for_these_cuts():
     y = RULES["xor"](X[:, 0], X[:, 1])
     assert not binned(X[:, :1000], y).for_these_cuts
     wide = binned(X, y)
-    assert wide.for_these_cuts and all(cut_alone(wide, [0, 1]).bins.values())
+    assert wide.for_these_cuts and all(wide.cut_alone([0, 1]).bins.values())
     joint = binned(X[:, :8], X[:, :8].sum(axis=1) > 0, binning="discernibility")
     alone = binned(X[:, :2], X[:, :8].sum(axis=1) > 0, binning="discernibility")
-    assert joint.for_these_cuts and cut_alone(joint, [0, 1]).bins == alone.bins
+    assert joint.for_these_cuts and joint.cut_alone([0, 1]).bins == alone.bins
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(60, 2), (300, 2), (300, 6), (3000, 3)])
@@ -212,7 +211,7 @@ def test_a_sample_asks_only_for_the_rows_near_its_cuts():
             yield Nearby(columns[column][rows], columns[partner][rows] if partner else None, y[rows])
 
     sample = binned(X[:2000], y[:2000])
-    placed = placed_on_all_rows(sample, lambda windows: list(rows_within(windows)))
+    placed = sample.placed_on_all_rows(lambda windows: list(rows_within(windows)))
     assert find_reduct(X, y, cuts=sample.bins).dependency < 1
     assert find_reduct(X, y, cuts=placed.bins).dependency == 1 and not placed.for_these_cuts
-    assert placed_on_all_rows(sample, lambda windows: [None] * len(windows)).for_these_cuts
+    assert sample.placed_on_all_rows(lambda windows: [None] * len(windows)).for_these_cuts

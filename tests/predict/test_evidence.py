@@ -34,7 +34,7 @@ def test_scores_with_weights_and_ties(seed):
 def test_the_interval_is_the_corrected_t(blur, holds):
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 200)
-    folds = make_folds(load(rng.random((200, 2)), y, Reading()), Validation(), seed=0)
+    folds = make_folds(load(rng.random((200, 2)), y, Reading()).table, Validation(), seed=0)
     full = y + rng.normal(size=200)
     kept = full + blur * rng.normal(size=200)
     evidence = evidence_of(

@@ -25,7 +25,9 @@ LIMITS = [{}, {"time_limit": 0}, {"max_evaluations": 25}]
 def problem_of(X, y, **reading):
     table = load(X, y, Reading(**(reading or {"as_is": True})))
     width = table.codes.shape[1]
-    return Problem(table, Rows(table.codes, table.decisions), np.ones(width, np.int64), np.zeros(width, bool))
+    return Problem(
+        table, Rows(table.codes, table.table.decisions), np.ones(width, np.int64), np.zeros(width, bool)
+    )
 
 
 def members(method, problem, **limits):

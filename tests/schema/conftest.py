@@ -6,6 +6,11 @@ from reducts.tables.loading import load
 
 @pytest.fixture(scope="session")
 def table():
+    return lambda X, y=None, **options: load(X, y, Reading(**options)).as_table()
+
+
+@pytest.fixture(scope="session")
+def binned():
     return lambda X, y=None, **options: load(X, y, Reading(**options))
 
 

@@ -84,15 +84,15 @@ COLUMNS = {
 
 
 @pytest.mark.parametrize(("fate", "name"), [(fate, name) for fate in COLUMNS for name in COLUMNS[fate]])
-def test_the_fate_of_a_column(table, fate, name):
+def test_the_fate_of_a_column(binned, fate, name):
     for seed in range(5):
         frame = beside_xor(**{name: COLUMNS[fate][name](np.random.default_rng(seed))})
-        loaded = table(frame, "y")
-        assert ("aside" if name in loaded.set_aside else "binned" if name in loaded.bins else "kept") == fate
-        moved = table(frame[["b", name, "y"]], "y")
-        assert (moved.set_aside, list(moved.bins)) == (loaded.set_aside, list(loaded.bins))
-    literal = table(frame, "y", as_is=True)
-    assert not literal.set_aside and not literal.bins
+        loaded = binned(frame, "y")
+        assert ("aside" if name in loaded.table.set_aside else "binned" if name in loaded.bins else "kept") == fate
+        moved = binned(frame[["b", name, "y"]], "y")
+        assert (moved.table.set_aside, list(moved.bins)) == (loaded.table.set_aside, list(loaded.bins))
+    literal = binned(frame, "y", as_is=True)
+    assert not literal.table.set_aside and not literal.bins
 
 
 def test_a_saved_index_is_set_aside(table, tmp_path):
@@ -130,8 +130,8 @@ def test_a_code_that_many_rows_share_is_a_category(table):
     assert not table({"code": [f"c{i % 25}" for i in range(1000)]}, [0, 1] * 500).set_aside
 
 
-def test_new_rows_may_carry_the_unit_too(table):
-    learnt = table({"weight": [f"{n} kg" for n in range(50, 110)]}, [0] * 30 + [1] * 30)
+def test_new_rows_may_carry_the_unit_too(binned):
+    learnt = binned({"weight": [f"{n} kg" for n in range(50, 110)]}, [0] * 30 + [1] * 30)
     assert learnt.bins == {"weight": (80,)}
     assert encode_rows({"weight": ["79 kg", "80 kg"]}, learnt.columns).tolist() == [[0], [1]]
 
@@ -142,13 +142,13 @@ def test_bounds_and_debits_keep_their_place_among_numbers(table):
     assert list(column.values) == [-2.5, 0.4999, *range(1, 30), 99.001]
 
 
-def test_overrides(table):
+def test_overrides(binned):
     frame = beside_xor(row=np.arange(ROWS), age=np.arange(ROWS) * 7 % 61, grade=np.arange(ROWS) % 5)
-    loaded = table(frame, "y", numeric=["ROW", "grade"], nominal=["age"], ignore=["b"], bins=2)
-    assert (loaded.bins, loaded.set_aside) == ({"row": (100,), "grade": (2,)}, {"b": "ignored"})
-    assert loaded.unignored.names == ["row", "age", "grade", "a", "b"]
-    assert len(loaded.unbinned.columns[0].values) == ROWS
-    assert list(table(frame, "y", as_is=True, cuts={"age": [30]}).bins) == ["age"]
+    loaded = binned(frame, "y", numeric=["ROW", "grade"], nominal=["age"], ignore=["b"], bins=2)
+    assert (loaded.bins, loaded.table.set_aside) == ({"row": (100,), "grade": (2,)}, {"b": "ignored"})
+    assert loaded.fuller()["ignore"].table.names == ["row", "age", "grade", "a", "b"]
+    assert len(loaded.unloaded.columns[0].values) == ROWS
+    assert list(binned(frame, "y", as_is=True, cuts={"age": [30]}).bins) == ["age"]
 
 
 def test_dependency_is_that_of_the_columns_that_remain():
@@ -184,12 +184,12 @@ def test_spelling(table):
     assert len(table(frame, "y", as_is=True).columns[0].values) == 3
 
 
-def test_a_continuous_decision_is_binned_but_class_numbers_are_not(table):
+def test_a_continuous_decision_is_binned_but_class_numbers_are_not(binned):
     X, random = np.zeros((600, 1), int), np.random.default_rng(0)
-    binned = table(X, random.normal(size=600))
-    assert (np.bincount(binned.decisions).tolist(), len(binned.bins["y"])) == ([200] * 3, 2)
-    assert not table(X, random.integers(0, 100, 600)).bins
-    assert not table(X, random.normal(size=600), nominal=["y"]).bins
+    loaded = binned(X, random.normal(size=600))
+    assert (np.bincount(loaded.table.decisions).tolist(), len(loaded.bins["y"])) == ([200] * 3, 2)
+    assert not binned(X, random.integers(0, 100, 600)).bins
+    assert not binned(X, random.normal(size=600), nominal=["y"]).bins
 
 
 @pytest.mark.parametrize("rows", [8, 16])
@@ -208,20 +208,20 @@ def test_an_identifier_is_no_default_decision_and_cannot_be_predicted(table, csv
         load_training(path, "who", Reading())
 
 
-def test_measurements_that_tell_rows_apart_are_binned_only_on_request(table):
+def test_measurements_that_tell_rows_apart_are_binned_only_on_request(binned):
     frame = beside_xor(who=[f"p{i}" for i in range(ROWS)], size=np.arange(ROWS) / 7)
-    assert not table(frame, "who").bins
-    assert len(table(frame, "who", bins=4).bins["size"]) == 3
+    assert not binned(frame, "who").bins
+    assert len(binned(frame, "who", bins=4).bins["size"]) == 3
 
 
 def test_a_fold_keeps_the_kinds_and_learns_only_the_cuts():
     rpm = np.random.default_rng(0).integers(300, 1100, 400)
     typed = load_typed({"rpm": rpm}, rpm >= 700, Reading())
-    assert (typed.measurements, typed.bins) == (["rpm"], {})
+    assert typed.measurements == ["rpm"]
     rows = np.flatnonzero((rpm < 500) | (rpm >= 700))[:60]
     fold = bin_measurements(typed.only_rows(rows), Reading())
-    assert (fold.names, fold.codes[:, 0].tolist()) == (["rpm"], (rpm[rows] >= 700).tolist())
-    assert list(fold.row_numbers) == rows.tolist()
+    assert (fold.table.names, fold.codes[:, 0].tolist()) == (["rpm"], (rpm[rows] >= 700).tolist())
+    assert list(fold.table.row_numbers) == rows.tolist()
     assert not bin_measurements(typed, Reading(), leave=["rpm"]).bins
 
 
@@ -237,18 +237,18 @@ def test_columns_are_taken_out_and_a_numeric_outcome_stays(values):
     assert subject_columns(typed) == ["id", "subject"]
 
 
-def test_rising_numbers_stay_with_a_note(table):
-    loaded = table(beside_xor(raised=np.arange(ROWS) ** 2 * 3), "y")
-    assert ("raised" in loaded.bins, [note.kind for note in loaded.notes]) == (True, ["possible_identifier"])
+def test_rising_numbers_stay_with_a_note(binned):
+    loaded = binned(beside_xor(raised=np.arange(ROWS) ** 2 * 3), "y")
+    assert ("raised" in loaded.bins, [note.kind for note in loaded.table.notes]) == (True, ["possible_identifier"])
 
 
-def test_a_short_identification_key(table):
-    key = table({"species": ["ant", "bee", "fly", "wasp"], "length": [0.5, 1.2, 0.7, 1.3]}, "species")
-    assert (key.tells_apart, key.bins) == (True, {})
+def test_a_short_identification_key(binned):
+    key = binned({"species": ["ant", "bee", "fly", "wasp"], "length": [0.5, 1.2, 0.7, 1.3]}, "species")
+    assert (key.table.tells_apart, key.bins) == (True, {})
 
 
-def test_a_setting_that_was_swept_is_no_row_number(table):
+def test_a_setting_that_was_swept_is_no_row_number(binned):
     steps = np.arange(60) * 5 + 900
-    loaded = table({"pressure": steps, "x1": steps}, steps > 1000)
-    assert (loaded.bins, loaded.set_aside) == ({"pressure": (1002,)}, {"x1": "row number"})
-    assert [note.kind for note in loaded.notes] == ["possible_identifier"]
+    loaded = binned({"pressure": steps, "x1": steps}, steps > 1000)
+    assert (loaded.bins, loaded.table.set_aside) == ({"pressure": (1002,)}, {"x1": "row number"})
+    assert [note.kind for note in loaded.table.notes] == ["possible_identifier"]

@@ -17,6 +17,11 @@ def file(tmp_path):
 
 @pytest.fixture(scope="session")
 def table():
+    return lambda X, y=None, **options: load(X, y, Reading(**options)).as_table()
+
+
+@pytest.fixture(scope="session")
+def binned():
     return lambda X, y=None, **options: load(X, y, Reading(**options))
 
 

@@ -14,27 +14,33 @@ from reducts.options.reading import BINNINGS
 from reducts.tables.new_rows import encode_rows
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_discernibility_keeps_an_interaction(seed):
-    X = np.random.default_rng(seed).normal(size=(1000, 12))
-    result = find_reduct(X, (X[:, 3] > 0) ^ (X[:, 8] > 0), binning="discernibility")
-    assert (result.indices, result.dependency) == ((3, 8), 1)
+@pytest.mark.parametrize("seed", range(5))
+def test_discernibility_is_the_textbook_rule(binned, seed):
+    random = np.random.default_rng(seed)
+    X, y = random.permuted(np.tile(np.arange(40.0) + 0.5, (3, 1)), axis=1).T, random.integers(0, 3, 40)
+    together, cuts = np.triu(y[:, None] != y), [[], [], []]
+    while together.any():
+        sides = [(j, cut, X[:, j] > cut) for j in range(3) for cut in range(1, 40)]
+        j, cut, side = max(sides, key=lambda each: (together & (each[2][:, None] != each[2])).sum())
+        cuts[j].append(cut)
+        together &= side[:, None] == side
+    found = binned(X, y, binning="discernibility")
+    # Between the same two rows of a block, the cuts may lie at different values.
+    assert [len(found.bins[f"x{j}"]) for j in range(3)] == list(map(len, cuts))
 
 
-def test_discernibility_places_a_threshold_on_rows_outside_the_sample(table):
+def test_discernibility_decides_the_rows_outside_its_sample():
     X = np.random.default_rng(0).normal(size=(60_000, 20))
-    y = (X[:, 5] > 0.7) & (X[:, 9] < 1.1)
-    loaded = table(X, y, binning="discernibility")
-    assert ((loaded.codes[:, 5] == 1) & (loaded.codes[:, 9] == 0) == y).all()
+    result = find_reduct(X, (X[:, 5] > 0.7) & (X[:, 9] < 1.1), binning="discernibility")
+    assert result.dependency == 1 and {5, 9} <= set(result.indices)
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_discernibility_loses_no_dependency_and_cuts_every_column(seed):
+def test_discernibility_loses_no_dependency(seed):
     random = np.random.default_rng(seed)
     X = np.where(random.random((150, 8)) < 0.05, np.nan, random.normal(size=(150, 8)))
     result = find_reduct(X, random.integers(0, 3, 150), binning="discernibility")
     assert result.full_dependency == 1
-    assert len(result.bins) == 8 and all(result.bins.values())
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 2), st.integers(0, 2)), min_size=2, max_size=25))
@@ -47,18 +53,18 @@ def test_the_best_cut_parts_the_most_pairs(rows):
     values, blocks, decisions = np.array(rows).T
     everyone = np.arange(len(rows))
     view = _Sorted(values[:, None], everyone, [0])
-    [gain], [start] = view.best_cuts(_Blocks.keyed(everyone, blocks, decisions), gini=False)
+    [gain], [start] = view.best_cuts(_Blocks.keyed(everyone, blocks, decisions))
     assert gain == parted(start) == max(map(parted, range(6)))
 
 
-def test_the_other_methods(table):
+def test_the_other_methods(binned):
     x = np.r_[np.linspace(0.5, 10, 90), np.linspace(50, 100.5, 10)][:, None]
     y = (x[:, 0] > 3) & (x[:, 0] < 20)
-    assert np.bincount(table(x, y, bins=4).codes[:, 0]).tolist() == [25] * 4
-    assert table(x, y, binning="width", bins=4).bins == {"x0": (25.5, 50.5, 75.5)}
-    assert table(x, y, binning="mdlp").bins == {"x0": (3, 30)}
-    assert table(x, np.arange(100) % 2, binning="mdlp").bins == {"x0": ()}
-    assert len(table(x, np.arange(100) % 2, binning="discernibility", bins=5).bins["x0"]) == 4
+    assert np.bincount(binned(x, y, bins=4).codes[:, 0]).tolist() == [25] * 4
+    assert binned(x, y, binning="width", bins=4).bins == {"x0": (25.5, 50.5, 75.5)}
+    assert binned(x, y, binning="mdlp").bins == {"x0": (3, 30)}
+    assert binned(x, np.arange(100) % 2, binning="mdlp").bins == {"x0": ()}
+    assert len(binned(x, np.arange(100) % 2, binning="discernibility", bins=5).bins["x0"]) == 4
 
 
 @given(

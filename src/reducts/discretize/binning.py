@@ -37,9 +37,7 @@ def choose_cuts(
     if method == "frequency":
         starts = equal_frequency(codes, sizes, options.bins or USUAL_BINS)
     else:
-        starts = discerning_cuts(codes, decisions, sizes, options.bins)
-        # An uncut column would be hidden from the proof and from the alternatives.
-        starts |= equal_frequency(codes, {j: size for j, size in sizes.items() if not starts[j]}, 2)
+        starts = discerning_cuts(codes, decisions, sizes, options.bins or MOST_BINS)
     return {j: [cut_below(known[j], code) for code in sorted(set(starts[j]) - {sizes[j]})] for j in known}
 
 
