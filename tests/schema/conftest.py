@@ -6,7 +6,7 @@ from reducts.tables.loading import load
 
 @pytest.fixture(scope="session")
 def table():
-    return lambda X, y=None, **options: load(X, y, Reading(**options)).as_table()
+    return lambda X, y=None, **options: load(X, y, Reading(**options)).table
 
 
 @pytest.fixture(scope="session")

@@ -88,7 +88,9 @@ def test_the_fate_of_a_column(binned, fate, name):
     for seed in range(5):
         frame = beside_xor(**{name: COLUMNS[fate][name](np.random.default_rng(seed))})
         loaded = binned(frame, "y")
-        assert ("aside" if name in loaded.table.set_aside else "binned" if name in loaded.bins else "kept") == fate
+        assert (
+            "aside" if name in loaded.table.set_aside else "binned" if name in loaded.bins else "kept"
+        ) == fate
         moved = binned(frame[["b", name, "y"]], "y")
         assert (moved.table.set_aside, list(moved.bins)) == (loaded.table.set_aside, list(loaded.bins))
     literal = binned(frame, "y", as_is=True)
@@ -147,7 +149,7 @@ def test_overrides(binned):
     loaded = binned(frame, "y", numeric=["ROW", "grade"], nominal=["age"], ignore=["b"], bins=2)
     assert (loaded.bins, loaded.table.set_aside) == ({"row": (100,), "grade": (2,)}, {"b": "ignored"})
     assert loaded.fuller()["ignore"].table.names == ["row", "age", "grade", "a", "b"]
-    assert len(loaded.unloaded.columns[0].values) == ROWS
+    assert len(loaded.table.columns[0].values) == ROWS
     assert list(binned(frame, "y", as_is=True, cuts={"age": [30]}).bins) == ["age"]
 
 
@@ -239,7 +241,10 @@ def test_columns_are_taken_out_and_a_numeric_outcome_stays(values):
 
 def test_rising_numbers_stay_with_a_note(binned):
     loaded = binned(beside_xor(raised=np.arange(ROWS) ** 2 * 3), "y")
-    assert ("raised" in loaded.bins, [note.kind for note in loaded.table.notes]) == (True, ["possible_identifier"])
+    assert ("raised" in loaded.bins, [note.kind for note in loaded.table.notes]) == (
+        True,
+        ["possible_identifier"],
+    )
 
 
 def test_a_short_identification_key(binned):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from reducts import InputError
+from reducts.discretize.binned import Binned
 from reducts.options.reading import Reading
 from reducts.tables.appending import with_rows
 from reducts.tables.loading import load_typed
@@ -103,7 +104,7 @@ def test_a_frame_may_hold_numbers_where_a_file_had_codes(table):
     assert read_rows({"a": [12, 7, 5]}, [column]).codes.tolist() == [[1], [0], [3]]
 
 
-def test_appended_rows_keep_their_values(table, values):
+def test_appended_rows_keep_their_values(binned, values):
     old = {"id": [f"p{i}" for i in range(40)], "n": [*range(0, 280, 7)][::-1], "k": ["b", "d"] * 20}
     old |= {"d": [date(2020, 1, 1), date(2020, 1, 3)] * 20, "y": ["no"] * 20 + ["yes"] * 20}
     new = {
@@ -119,13 +120,11 @@ def test_appended_rows_keep_their_values(table, values):
         "d": [date(2020, 1, 2)] * 2,
         "y": ["yes", "maybe"],
     }
-    for short in table(old, "y", numeric="n"), load_typed(old, "y", Reading(numeric="n")):
-        joined = with_rows(short, new, None, Reading())
-        assert {name: values(joined, name) for name in old} == {name: old[name] + added[name] for name in old}
-        assert (joined.bins, len(joined.codes)) == (short.bins, 42)
-        assert list(joined.cells("k")[1].values) == ["a", "b", "d", None]
-        if short.bins:
-            assert joined.codes[:, 0].tolist() == [*short.codes[:, 0], 0, 2]
+    short = binned(old, "y", numeric="n")
+    joined = with_rows(short.table, new, None, Reading())
+    assert {name: values(joined, name) for name in old} == {name: old[name] + added[name] for name in old}
+    assert list(joined.cells("k")[1].values) == ["a", "b", "d", None]
+    assert Binned.cut(joined, short.record).codes[:, 0].tolist() == [*short.codes[:, 0], 0, 2]
 
 
 def test_appended_arrays(values):
