@@ -16,6 +16,12 @@ from reducts.tables.new_rows import read_rows
 HALVES = [0] * 20 + [1] * 20
 
 
+@pytest.fixture
+def table(binned):
+    """New cells are read into the intervals that were learnt."""
+    return lambda *given, **options: binned(*given, **options).as_table()
+
+
 @pytest.fixture(scope="module")
 def weights(table):
     return table({"w": [f"{n} kg" for n in range(60, 100)], "k": ["a", "b"] * 20}, HALVES)

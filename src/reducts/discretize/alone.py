@@ -10,7 +10,7 @@ from reducts.options.reading import USUAL_BINS
 
 FEWEST_ROWS = 30  # for a test
 
-_ODDS = 6.0  # A cut must be rarer by chance than one in exp(_ODDS) times the number of rows.
+_ODDS_ALONE = 6.0  # A cut must be rarer by chance than one in exp(_ODDS_ALONE) times the number of rows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def _own_splits(column: Measurement, first: Split, everyone: Groups, bins: int) 
     if rows < FEWEST_ROWS:
         return column.splits(first, everyone, lambda _: True, min(bins, USUAL_BINS) - 1) if first.gain else []
     # Their rule alone cuts several in each thousand meaningless columns, however many rows there are.
-    freedom, odds = first.freedom, _ODDS + math.log(rows)
+    freedom, odds = first.freedom, _ODDS_ALONE + math.log(rows)
     if first.gain < chance(freedom, odds / 2):
         return []
     splits = column.splits(first, everyone, column.pays, max(bins, USUAL_BINS) - 1)
