@@ -2,16 +2,16 @@
 
 from reducts.exact import effort, enumeration, portfolio, state
 
-STAGES = ["Branching", "Excerpt", "Lagrangian", "Counting", "Components", "Cutting"]
+STAGES = ["Branching", "ConstraintGeneration", "Lagrangian", "Counting", "Components", "CuttingPlanes"]
 
 
 def starve(monkeypatch):
     """Few conflicts at a time, and every stage at work from the start in the shortest rounds."""
     for name in ("PAIRS", "KEEP", "_FIRST_KEEP"):
         monkeypatch.setattr(state, name, 1)
-    for name, value in {"ALONE": 0, "BOLD": 1, "FIRST_HARVEST": 1 << 30, "MOST_SLOT": 100}.items():
+    for name, value in {"OPENING": 0, "DIRECT_PROOF": 1, "FIRST_SAMPLE": 1 << 30, "MOST_SLOT": 100}.items():
         monkeypatch.setattr(effort, name, value)
-    for name, value in {"LISTING_SLICE": 1, "LISTING_A_PAIR": 1e4, "_BATCH_CELLS": 16}.items():
+    for name, value in {"LISTING_SLICE": 1, "LISTING_PER_PAIR": 1e4, "_BATCH_CELLS": 16}.items():
         monkeypatch.setattr(enumeration, name, value)
 
 
@@ -26,5 +26,5 @@ def favour(monkeypatch, stage):
                     return {account: 3}
         return usual(self, shares, slot)
 
-    monkeypatch.setattr(effort, "ALONE", 0)
+    monkeypatch.setattr(effort, "OPENING", 0)
     monkeypatch.setattr(portfolio.Portfolio, "_deal", deal)

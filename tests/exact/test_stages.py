@@ -12,7 +12,7 @@ from set_systems import least_costs, random_sets, table_of
 
 import reducts
 from reducts.exact import effort, greedy, solver
-from reducts.exact.approximate import Front
+from reducts.exact.approximate import ParetoFront
 from reducts.exact.components import Components
 from reducts.exact.integer_programme import _SETTINGS, IntegerProgramme
 from reducts.exact.portfolio import Portfolio
@@ -33,7 +33,9 @@ def priced_sets(dear, share):
     return sets, (dear * large + small).tolist(), dear * many + few
 
 
-@pytest.mark.parametrize("stage", ["Branching", "Excerpt", "Lagrangian", "Components", "Cutting"])
+@pytest.mark.parametrize(
+    "stage", ["Branching", "ConstraintGeneration", "Lagrangian", "Components", "CuttingPlanes"]
+)
 @pytest.mark.parametrize("dear", [10**3, 10**6, 10**9, 3 * 10**12])
 @pytest.mark.parametrize("share", [0.03, 0.6])
 def test_each_stage_proves_the_least_cost_at_any_scale_of_prices(monkeypatch, stage, dear, share):
@@ -99,10 +101,12 @@ def test_a_bound_above_the_cost_is_an_error_on_a_working_set(monkeypatch):
 
 def test_a_bound_above_the_cost_is_an_error_for_an_approximate_subset(monkeypatch):
     """A faulty search rules out sizes up to 2, and only then finds the one column that is enough."""
-    honest = Front.exhaust
-    for heuristic in ("grow", "take_apart", "polish"):
-        monkeypatch.setattr(Front, heuristic, lambda *given: None)
-    monkeypatch.setattr(Front, "exhaust", lambda front, limit, wanted: limit > 2 and honest(front, 1, wanted))
+    honest = ParetoFront.exhaust
+    for heuristic in ("grow", "eliminate", "polish"):
+        monkeypatch.setattr(ParetoFront, heuristic, lambda *given: None)
+    monkeypatch.setattr(
+        ParetoFront, "exhaust", lambda front, limit, wanted: limit > 2 and honest(front, 1, wanted)
+    )
     X, y = table_of(np.eye(6, dtype=bool))
     with pytest.raises(RuntimeError, match="internal error: the bound 3 is above the cost 1"):
         reducts.find_reduct(X, y, as_is=True, epsilon=0.9)
@@ -150,7 +154,7 @@ def test_separate_subsystems_are_proven_one_by_one(monkeypatch):
 
 
 def test_highs_is_not_left_asleep_after_an_interrupt(monkeypatch):
-    paces.favour(monkeypatch, "Cutting")
+    paces.favour(monkeypatch, "CuttingPlanes")
     runs, advance = [], IntegerProgramme.advance
 
     def interrupted(self, effort):

@@ -14,17 +14,17 @@ from reducts.relations.refining import MOST_DEPTH, Refiner
 from reducts.relations.relation import Attributes, Subset, without
 from reducts.support.budget import Meter
 
-_EFFORT_A_SLICE = 30_000_000
-_EFFORT_A_CALL = 12_000  # of the Python around a kernel
-_CEILINGS_WORTH = 16  # A subtree that costs no more than so many ceilings is scored whole.
+_EFFORT_PER_SLICE = 30_000_000
+_EFFORT_PER_CALL = 12_000  # of the Python around a kernel
+_CEILINGS_WORTH = 16  # A subtree is scored whole if that is no more work than 16 upper bounds.
 _WORTH_A_REFINER = 2_000_000  # effort of scoring by hashing, past which a refiner is built
 
 
-class Spent(Exception):
+class LimitReached(Exception):
     """A limit was reached; the argument names it."""
 
 
-class Front:
+class ParetoFront:
     """The best subset seen at each cost. Every subset that is scored counts towards it."""
 
     def __init__(self, problem: Problem, measure: Measure, meter: Meter) -> None:
@@ -60,7 +60,7 @@ class Front:
             losses, effort = refiner.losses(base.nonzero()[0])
             self.effort += effort
             return self._record_flips(base, flips, self.measure.total - losses[flips])
-        step, scores = 1 + _EFFORT_A_SLICE // self.measure.effort, np.empty(len(flips), np.int64)
+        step, scores = 1 + _EFFORT_PER_SLICE // self.measure.effort, np.empty(len(flips), np.int64)
         for begin in range(0, len(flips), step):
             some = flips[begin : begin + step]
             self._charge(len(some), len(some) * self.measure.effort)
@@ -79,20 +79,20 @@ class Front:
         return kept
 
     def _refiner(self, subsets: int) -> Refiner | None:
-        """Building one takes longer than the whole search of a small table."""
+        """None while scoring is still cheap, since building one takes longer than a small search."""
         return (
             self.measure.refiner if self.effort + subsets * self.measure.effort > _WORTH_A_REFINER else None
         )
 
     def _charge(self, evaluations: int, effort: int) -> None:
         if evaluations > self.meter.evaluations_left:
-            raise Spent("max_evaluations")
+            raise LimitReached("max_evaluations")
         if self.meter.seconds >= self.time_limit:
-            raise Spent("time_limit")
+            raise LimitReached("time_limit")
         if self.effort >= self.effort_limit:
-            raise Spent("effort")
+            raise LimitReached("effort")
         self.meter.evaluations += evaluations
-        self.effort += _EFFORT_A_CALL + effort
+        self.effort += _EFFORT_PER_CALL + effort
 
     def grow(self, order: Attributes, wanted: int) -> None:
         """Score the steps of a greedy growth, until one keeps the wanted amount."""
@@ -102,8 +102,8 @@ class Front:
                 return
             subset[attribute] = True
 
-    def take_apart(self, subset: Subset) -> None:
-        """Drop one member after another, each time the one that is least missed for its cost."""
+    def eliminate(self, subset: Subset) -> None:
+        """Backward elimination: each step drops the member that loses least for its cost."""
         problem, subset = self.problem, subset.copy()
         while len(members := (subset & ~problem.required).nonzero()[0]):
             losses = self.measure.full - self.score(subset, members)
@@ -121,8 +121,9 @@ class Front:
     def exhaust(self, limit: int, wanted: int = 0) -> None:
         """Find the best subset within the limit, unless even that keeps less than wanted.
 
-        A node has chosen some attributes, and may add any that come later in one order. No subset below it
-        keeps more than all those together do, which is its ceiling. `floor` is what must be beaten.
+        Branch and bound. A node has chosen some attributes, and may add any that come later in a fixed
+        order. What all those keep together is its ceiling, an upper bound for every subset below it. A node
+        is pruned unless its ceiling is above `floor`, the best score so far.
         """
         costs, required, measure = self.problem.costs, self.problem.required, self.measure
         floor = max(wanted - 1, self.within(limit)[0])
@@ -132,15 +133,15 @@ class Front:
             return
         refiner = measure.refiner if self._refiner(_subsets(len(order), self._depth(order, limit))) else None
         refiner = refiner and refiner.reordered(np.append(order, required.nonzero()[0]))
-        pending = [(required, order, False)]
+        pending = [(required, order, False)]  # The flag says that the ceiling is known to be above the floor.
         while pending:
-            chosen, allowed, is_hopeful = pending.pop()
+            chosen, allowed, passed_bound = pending.pop()
             budget = limit - int(costs @ chosen)
             if not (affordable := costs[allowed] <= budget).all():
-                allowed, is_hopeful = allowed[affordable], False
+                allowed, passed_bound = allowed[affordable], False
             if not len(allowed):
                 continue
-            if measure.is_monotone and not (is_hopeful and costs[allowed].sum() > budget):
+            if measure.is_monotone and not (passed_bound and costs[allowed].sum() > budget):
                 ceiling = self._ceiling(chosen, allowed)
                 if ceiling <= floor or costs[allowed].sum() <= budget:
                     floor = max(floor, ceiling)
@@ -162,7 +163,7 @@ class Front:
         return int(np.sort(self.problem.costs[allowed]).cumsum().searchsorted(budget, side="right"))
 
     def _most_missed_first(self, limit: int) -> Attributes:
-        """The affordable attributes, so ordered that doing without the first soon lowers the ceiling."""
+        """The affordable attributes, most important first: leaving those out lowers the ceiling soonest."""
         costs, required = self.problem.costs, self.problem.required
         budget = limit - int(costs @ required)
         allowed = (~required & (costs <= budget)).nonzero()[0]
@@ -184,8 +185,8 @@ class Front:
     def _is_small(self, refiner: Refiner, allowed: int, depth: int) -> bool:
         if depth > MOST_DEPTH or _subsets(allowed, depth) > self.meter.evaluations_left:
             return False
-        ceiling = 4 * _EFFORT_A_CALL + self.measure.effort
-        return _subsets(allowed, depth - 1) * refiner.effort_a_node <= _CEILINGS_WORTH * ceiling
+        ceiling = 4 * _EFFORT_PER_CALL + self.measure.effort
+        return _subsets(allowed, depth - 1) * refiner.effort_per_node <= _CEILINGS_WORTH * ceiling
 
     def _extend(self, refiner: Refiner, chosen: Subset, allowed: Attributes, budget: int, floor: int) -> int:
         """Score a whole subtree. Returns the new floor."""

@@ -24,7 +24,7 @@ type Nodes = Cube[np.uint64]  # nodes by (CHOSEN, ALLOWED) by words
 CHOSEN, ALLOWED = 0, 1
 
 _CHUNK = 32  # conflicts that one vector loop intersects
-_LISTED_AT_A_LEAF = 16.0  # Near the leaves a few open conflicts prune as well as all of them.
+_LISTED_AT_PER_LEAF = 16.0  # Near the leaves a few open conflicts prune as well as all of them.
 _MOST_LISTED_WORDS = 1 << 22  # at all levels together
 _NO_PICK = -1
 
@@ -48,9 +48,9 @@ class _Path(NamedTuple):
     begins: Integers  # where each level's list lies
     ends: Integers
     partial: Integers  # whether a level's list leaves out open conflicts
-    enough: Integers  # by the number of picks left, the conflicts worth listing
-    slack: Integers  # of `_dual_ascent`: what is left of each price
-    spent: Words  # and the attributes with nothing left
+    enough: Integers  # for each number of picks left, how many conflicts are worth listing
+    slack: Integers  # for `_dual_ascent`: what is left of each attribute's price
+    spent: Words  # for `_dual_ascent`: the attributes whose slack is 0
 
 
 @lru_cache(64)
@@ -64,9 +64,9 @@ def root(width: int) -> Nodes:
 def explore(
     conflicts: Conflicts, costs: Integers, nodes: Nodes, limit: int, effort: int, visits: int
 ) -> Explored:
-    """Search until a hitting set is found or either quota is spent. Costs ascend, from 1 at least."""
+    """Search until a hitting set is found, or `effort` or `visits` is spent. Costs ascend from 1 or more."""
     words = conflicts.shape[1]
-    wide = None if words == 1 else words  # None compiles a version in which all loops over words vanish.
+    wide = None if words == 1 else words  # None selects a version compiled for one word, without loops.
     return Explored(*_explore(conflicts.reshape(-1), costs, nodes, limit, effort, visits, wide))
 
 
@@ -75,7 +75,9 @@ def _explore(
     conflicts: Words, costs: Integers, nodes: Nodes, limit: int, effort: int, visits: int, wide: int | None
 ) -> tuple[Nodes, bool, int, int]:
     words = 1 if wide is None else wide
-    effort_a_node = model.NARROW_NODE if wide is None else model.WIDE_NODE + model.WIDE_NODE_A_WORD * words
+    effort_per_node = (
+        model.NARROW_NODE if wide is None else model.WIDE_NODE + model.WIDE_NODE_PER_WORD * words
+    )
     path, cheapest = _empty_path(conflicts, costs, limit, words), costs[0]
     waiting, level, found, work, visited = len(nodes), 0, False, len(conflicts), 0
     while level or waiting:
@@ -88,11 +90,11 @@ def _explore(
             if pick == _NO_PICK:
                 level -= 1
                 continue
-            visited, work = visited + 1, work + effort_a_node
+            visited, work = visited + 1, work + effort_per_node
             budget = path.budgets[level] - costs[pick]
-            hopeful = budget >= 2 * cheapest or _may_finish(path, level, pick, words)
+            is_feasible = budget >= 2 * cheapest or _may_finish(path, level, pick, words)
             path.allowed[level * words + (pick >> 6)] ^= bit_of(pick)  # No set is reached twice.
-            if not hopeful and visited < visits:
+            if not is_feasible and visited < visits:
                 continue
             _choose(path, level, pick, budget, words)
         level += 1
@@ -120,7 +122,7 @@ def _empty_path(conflicts: Words, costs: Integers, limit: int, words: int) -> _P
         members += count_bits(conflicts[index])
     # Each pick leaves a share of the conflicts open, so each further pick needs that many times more.
     growth = 1.2 + members / (len(conflicts) // words * width - members + 1)
-    enough, wanted = np.zeros(levels, np.int64), _LISTED_AT_A_LEAF
+    enough, wanted = np.zeros(levels, np.int64), _LISTED_AT_PER_LEAF
     for picks in range(levels):
         enough[picks] = wanted if wanted < len(conflicts) else len(conflicts) + 1
         wanted *= growth
@@ -174,7 +176,7 @@ def _may_finish(path: _Path, level: int, pick: int, words: int) -> bool:
     for word in range(words):
         common = path.allowed[level * words + word]
         for chunk in range(begin, path.ends[level], _CHUNK * words):
-            # A length that the compiler cannot foresee makes it vectorise this loop, not unroll it.
+            # `begin < 0` is never true. It hides the length, so that LLVM vectorises instead of unrolling.
             for index in range(_CHUNK + (begin < 0)):
                 line = np.uint64(chunk + index * words)
                 is_hit = lists[line + home if words > 1 else line] & bit
@@ -227,7 +229,7 @@ def _list_open_conflicts(path: _Path, level: int, words: int) -> int:
                 hit |= members & path.chosen[np.uint64(at + word)]
                 lists[np.uint64(end + word)] = members & path.allowed[np.uint64(at + word)]
             line, end = line + words, end + words * (hit == 0)
-        work += model.A_LIST + line - path.begins[source]
+        work += model.LOOP_START + line - path.begins[source]
         path.partial[level] = path.partial[source] or line < source_end
         if end > begin or not path.partial[level]:
             break
@@ -249,9 +251,8 @@ def _plan_branches(path: _Path, level: int, words: int) -> int:
         for word in range(words):
             for line in range(begin, end, words):
                 path.allowed[at + word] &= path.lists[line + word]
-    elif (
-        size and budget / path.costs[-1] * size * size <= 4 * options
-    ):  # Large conflicts are seldom disjoint.
+    elif size and budget / path.costs[-1] * size * size <= 4 * options:
+        # The bound is only worth its time for small conflicts, since large ones are seldom disjoint.
         spare = budget - _dual_ascent(path, begin, end, size, words)
         work = 3 * (end - begin) + 4 * len(path.costs)
         if spare < path.costs[-1]:
@@ -265,7 +266,7 @@ def _plan_branches(path: _Path, level: int, words: int) -> int:
 
 @step
 def _shortest_conflict(lists: Words, begin: int, end: int, words: int) -> tuple[int, int]:
-    """Its place and its size. Both are held in one number, whose minimum a vector loop can take."""
+    """Its position and its size. Both are packed into one number, so that the loop can be vectorised."""
     least = 1 << 62
     for index in range((end - begin) // words):
         size = 0

@@ -10,22 +10,26 @@ from reducts.exact.simplify import Simplified
 from reducts.exact.stage import Task, Tree
 from reducts.exact.state import KEEP, Report, State
 
-_MOST_WORDS = 1 << 18  # of the pool; larger conflicts seldom prune
-_NEGLIGIBLE = 10**9  # One part in so many is no progress.
+_MOST_WORDS = 1 << 18  # The tree uses only this much of the pool, since the larger conflicts seldom prune.
+_NEGLIGIBLE = 10**9  # Ruling out less than one in this many of the subsets left counts as no progress.
 _MOST_PICKS = 16  # A deeper tree is pruned too unevenly for a forecast.
 _ROUNDS_REMEMBERED = 16
 _TINY = 3  # Only a conflict of so few attributes is likely to force or drop any.
 
 
 class Branching(Tree):
-    """Works on the simplified pool. At first it tries to rule out all lower costs at once."""
+    """Branch and bound on the simplified pool.
+
+    It first tries a direct proof, which rules out all lower costs in one pass. If that takes long, it rules
+    out one cost after another from the bound up, so that a search that is stopped still has a good bound.
+    """
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.explored = 0  # effort within the kernel
-        self._efforts: list[int] = []  # of this round's lanes
-        self._owed = 0  # effort spent between rounds
-        self._is_bold = True
+        self._efforts: list[int] = []  # of this round's tasks
+        self._unreported = 0  # effort of simplifying, which the next report is charged
+        self._is_direct = True
         self._simplify()
 
     def root(self) -> branch.Nodes:
@@ -50,10 +54,10 @@ class Branching(Tree):
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         state = self.state
-        if self._edition != state.edition or not self._catch_up():
+        if self._version != state.version or not self._catch_up():
             self._simplify()
-        if self._is_bold and self.explored >= model.BOLD:
-            self._is_bold = False
+        if self._is_direct and self.explored >= model.DIRECT_PROOF:
+            self._is_direct = False
             self.restart(state.next_limit(state.bound))
         return super().tasks(slots, effort, quota)
 
@@ -66,9 +70,9 @@ class Branching(Tree):
     def conclude(self, reports: list[Report]) -> None:
         super().conclude(reports)
         reports[0].bound = max(reports[0].bound, self._small.forced_cost)
-        reports[0].effort += self._owed
+        reports[0].effort += self._unreported
         self.explored += sum(self._efforts)
-        self._owed, self._efforts = 0, []
+        self._unreported, self._efforts = 0, []
         self._history = [*self._history[-_ROUNDS_REMEMBERED:], (self.explored, self.nodes)]
 
     def _simplify(self) -> None:
@@ -77,11 +81,12 @@ class Branching(Tree):
         if len(pool) > most and not state.is_complete:
             pool = np.concatenate((pool[:most], *state.learnt))
         self._small = Simplified(pool, state.costs, state.fixed)
-        self._edition, self._seen = state.edition, len(state.pool)
-        self._owed = model.simplifying_effort(pool)
-        self._young_until = state.effort + 3 * self._owed + model.scan_effort(state.rows)
-        self._is_bold = self.explored < model.BOLD
-        self.restart(state.cost if self._is_bold else state.next_limit(state.bound))
+        self._version, self._seen = state.version, len(state.pool)
+        self._unreported = model.simplifying_effort(pool)
+        # Until this effort, so little work would be lost that a tiny new conflict is worth a restart.
+        self._cheap_restart_until = state.effort + 3 * self._unreported + model.scan_effort(state.rows)
+        self._is_direct = self.explored < model.DIRECT_PROOF
+        self.restart(state.cost if self._is_direct else state.next_limit(state.bound))
 
     def _catch_up(self) -> bool:
         """Take in the pool's new conflicts. Returns False if it is better, or necessary, to start afresh."""
@@ -89,7 +94,7 @@ class Branching(Tree):
         if seen == len(pool):
             return True
         self._seen = len(pool)
-        if self.state.effort < self._young_until and np.bitwise_count(pool[seen]).sum() <= _TINY:
+        if self.state.effort < self._cheap_restart_until and np.bitwise_count(pool[seen]).sum() <= _TINY:
             return False
         return self._small.extend(pool[seen:])
 

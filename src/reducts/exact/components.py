@@ -21,13 +21,14 @@ class Components(Stage):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._edition = self._seen = -1
+        self._version = self._seen = -1
         self._parts: list[_Part] = []
 
     def entry_effort(self) -> int | None:
         state = self.state
+        # All parts are solved, but the rows have refused the union of their answers.
         is_refuted = self._parts and not self._open_parts() and self._seen < len(state.pool)
-        if self._edition != state.edition or is_refuted:
+        if self._version != state.version or is_refuted:
             self._split()
         return 0 if self._open_parts() else None
 
@@ -56,7 +57,7 @@ class Components(Stage):
     def _split(self) -> None:
         self.close()
         state = self.state
-        self._edition, self._seen, self._parts = state.edition, len(state.pool), []
+        self._version, self._seen, self._parts = state.version, len(state.pool), []
         if (state.pool & state.pool[-1]).any(axis=1).all():  # One conflict joins them all.
             return
         of_attribute, of_conflict = components(state.pool, len(state.costs))

@@ -20,11 +20,11 @@ from reducts.relations.greedy import split
 from reducts.support.arrays import CodeMatrix, Codes, Cube, Integers, Positions, Words
 
 UNTRIED = 2  # A node's third set: the attributes left to branch on. It is empty until the node is expanded.
-_MOST_WORDS = 1 << 23  # of `Table.holds`
-_PAIRS_TRIED = 24  # in the search for a short conflict to branch on
+_MOST_WORDS = 1 << 23  # of `SortedRows.holds`
+_PAIRS_TRIED = 24  # pairs of rows compared to find a short conflict to branch on
 
 
-class Table(NamedTuple):
+class SortedRows(NamedTuple):
     """Distinct rows in order of label."""
 
     codes: CodeMatrix
@@ -32,15 +32,15 @@ class Table(NamedTuple):
     holds: Cube[np.uint64]  # words by values by rows: the attributes on which the row has the value
     costs: Integers
     least_costs: Integers  # by a number of picks, the least that they cost
-    most_parts: Integers  # and the most parts that they split a block into
+    most_parts: Integers  # by a number of picks, the most parts that they split a block into
 
 
 class Counting(Tree):
-    """Of use where the rows are in blocks of equal values, and classes outnumber an attribute's values."""
+    """Takes part only where rows are compared by equality, and classes outnumber each attribute's values."""
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._table: Table | None = None
+        self._table: SortedRows | None = None
         self._categories = state.rows.categories()
         if self._categories:
             codes, labels = self._categories
@@ -70,23 +70,25 @@ class Counting(Tree):
         return report
 
 
-def new_table(codes: Codes, labels: Positions, costs: Integers, undecided: NDArray[np.bool_]) -> Table:
+def new_table(codes: Codes, labels: Positions, costs: Integers, undecided: NDArray[np.bool_]) -> SortedRows:
     order = labels.argsort(kind="stable")
     codes, values = codes[order], codes.max(axis=0).astype(np.int64) + 1
-    codes.flags.writeable = False  # as `split` is compiled
+    codes.flags.writeable = False  # `split` is compiled for read-only codes.
     holds = np.stack([to_bits(codes == value).T for value in range(values.max())], axis=1)
     most_values = -np.sort(-values[undecided])
     with np.errstate(over="ignore"):
         most_parts = np.append(1, most_values).cumprod(dtype=np.float64).clip(max=len(labels))
     least_costs = np.append(0, np.sort(costs[undecided])).cumsum()
-    return Table(
+    return SortedRows(
         codes, labels[order], np.ascontiguousarray(holds), costs, least_costs, most_parts.astype(np.int64)
     )
 
 
 @kernel
-def explore(table: Table, nodes: Nodes, limit: int, effort: int, visits: int) -> tuple[Nodes, bool, int, int]:
-    """As `branch.explore`, for a subset that leaves no block mixed."""
+def explore(
+    table: SortedRows, nodes: Nodes, limit: int, effort: int, visits: int
+) -> tuple[Nodes, bool, int, int]:
+    """Search as `branch.explore` does, with its invariant, for a subset that leaves no block mixed."""
     words = nodes.shape[2]
     stack = np.zeros((len(nodes) + _most_picks(table, limit) + 2, 3, words), np.uint64)
     for node in range(len(nodes)):
@@ -109,7 +111,7 @@ def explore(table: Table, nodes: Nodes, limit: int, effort: int, visits: int) ->
 
 
 @step
-def _most_picks(table: Table, budget: int) -> int:
+def _most_picks(table: SortedRows, budget: int) -> int:
     picks = 0
     while picks + 1 < len(table.least_costs) and table.least_costs[picks + 1] <= budget:
         picks += 1
@@ -138,7 +140,7 @@ def _branch(stack: Nodes, top: int) -> int:
 
 
 @inlined
-def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Positions, Positions, int, int]:
+def _mixed_blocks(table: SortedRows, chosen: Words, limit: int) -> tuple[Positions, Positions, int, int]:
     """The rows and ends of the blocks that the chosen attributes leave mixed, the budget, and the effort."""
     everything, ends = np.empty(len(table.labels), np.int32), np.empty(1, np.int32)
     for row in range(len(everything)):
@@ -149,7 +151,7 @@ def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Positions, P
         while listed:
             attribute = 64 * word + lowest_bit(listed)
             listed, budget = listed & listed - ONE, budget - table.costs[attribute]
-            work += model.SPLIT + model.SPLIT_A_ROW * len(rows)
+            work += model.SPLIT + model.SPLIT_PER_ROW * len(rows)
             rows, ends = split(
                 table.codes, everything, table.labels, attribute, table.holds.shape[1], rows, ends
             )
@@ -157,7 +159,7 @@ def _mixed_blocks(table: Table, chosen: Words, limit: int) -> tuple[Positions, P
 
 
 @inlined
-def _disallow_crowding(table: Table, rows: Positions, ends: Positions, room: int, allowed: Words) -> int:
+def _disallow_crowding(table: SortedRows, rows: Positions, ends: Positions, room: int, allowed: Words) -> int:
     """Disallow each attribute that would leave a part with more than `room` classes. Returns the effort.
 
     The other picks could not split that part, in whatever order they were made.
@@ -172,7 +174,7 @@ def _disallow_crowding(table: Table, rows: Positions, ends: Positions, room: int
                 while allowed[word] and value < table.holds.shape[1]:
                     holds = table.holds[word, value]
                     allowed[word] &= ~_crowded(holds, table.labels, rows, begin, end, room, counter, digits)
-                    value, work = value + 1, work + model.A_LIST + (end - begin) * (3 + digits)
+                    value, work = value + 1, work + model.LOOP_START + (end - begin) * (3 + digits)
         begin = end
     return work
 
@@ -207,7 +209,7 @@ def _crowded(
 
 
 @step
-def _differing(table: Table, word: int, row: int, other: int) -> np.uint64:
+def _differing(table: SortedRows, word: int, row: int, other: int) -> np.uint64:
     agreeing = np.uint64(0)
     for value in range(table.holds.shape[1]):
         agreeing |= table.holds[word, value, row] & table.holds[word, value, other]
@@ -215,7 +217,9 @@ def _differing(table: Table, word: int, row: int, other: int) -> np.uint64:
 
 
 @step
-def _plan_branches(table: Table, rows: Positions, ends: Positions, allowed: Words, untried: Words) -> bool:
+def _plan_branches(
+    table: SortedRows, rows: Positions, ends: Positions, allowed: Words, untried: Words
+) -> bool:
     """Branch on the shortest of a few open conflicts. Returns whether it has an allowed member."""
     row, other, least, begin = 0, 0, len(table.costs) + 1, 0
     for block in range(len(ends)):

@@ -1,4 +1,7 @@
-"""The approximate questions: the most that each size or cost keeps, and the least that keeps enough."""
+"""Approximate subsets: the most of a measure that each size or cost keeps, and the least that keeps enough.
+
+This is no hitting-set problem. Its bounds rest on the fact that adding attributes never lowers the measure.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,7 +10,7 @@ from functools import partial
 from math import ceil
 
 from reducts.exact import solver
-from reducts.exact.approximate import Front, Spent
+from reducts.exact.approximate import LimitReached, ParetoFront
 from reducts.exact.effort import DEFAULT_EFFORT, next_limit
 from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
@@ -64,22 +67,22 @@ class Curve:
             reduct.subset[self._growth] = True
         self.reduct = reduct or solver.solve(problem, meter, share=1 / 3)
         self.least, self.stop_reason = int(problem.costs @ required), self.reduct.stop_reason
-        self.front = Front(problem, self.measure, meter)
+        self.front = ParetoFront(problem, self.measure, meter)
         self.front.record(required, int(self.measure.kept(required[None])[0]))
         self.front.record(self.reduct.subset, self.measure.full)
 
-    def _attempt(self, step: Callable[[], None], sharers: int) -> bool:
-        """Whether the step ends within an equal share of what is left."""
+    def _attempt(self, step: Callable[[], None], parts: int) -> bool:
+        """Run a step on one part in `parts` of the remaining budget. Returns whether it finished."""
         front, meter, time_limit = self.front, self.meter, self.meter.budget.time_limit
         if self.stop_reason == "interrupted":
             return False
         if time_limit is None:
-            front.effort_limit = front.effort + (self.effort - front.effort) / sharers
+            front.effort_limit = front.effort + (self.effort - front.effort) / parts
         else:
-            front.time_limit = meter.seconds + (time_limit - meter.seconds) / sharers
+            front.time_limit = meter.seconds + (time_limit - meter.seconds) / parts
         try:
             step()
-        except Spent as spent:
+        except LimitReached as spent:
             self.stop_reason = spent.args[0]
         except KeyboardInterrupt:
             self.stop_reason = "interrupted"
@@ -88,11 +91,11 @@ class Curve:
         return False
 
     def _sketch(self, wanted: int) -> None:
-        """First subsets at all costs: the steps of greedy growth, then the result taken apart."""
+        """Find a first subset at each cost, by forward selection and then backward elimination."""
         front = self.front
         front.grow(self._growth, wanted)
         is_vote = self.problem.requirement.vote is not None
-        front.take_apart(front.within(front.cheapest(wanted))[1] if is_vote else self.reduct.subset)
+        front.eliminate(front.within(front.cheapest(wanted))[1] if is_vote else self.reduct.subset)
 
     def proven_sizes(self, largest: int, wanted: int) -> list[int]:
         """Search each size up to the largest, or until enough is kept. Returns those that are proven."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact import branch, solver
-from reducts.exact.effort import LISTING_A_PAIR, LISTING_SLICE, scan_effort
+from reducts.exact.effort import LISTING_PER_PAIR, LISTING_SLICE, scan_effort
 from reducts.exact.state import KEEP, PAIRS
 from reducts.exact.transversals import Transversals
 from reducts.problem.statement import Problem
@@ -45,12 +45,13 @@ def shortest(problem: Problem, meter: Meter, max_size: int) -> Batches:
 
 
 def reducts(problem: Problem, meter: Meter, max_size: int) -> Batches:
+    """Every reduct of at most `max_size` attributes."""
     rows, required = problem.rows, problem.required
     if (room := max_size - int(required.sum())) < 0:
         return "finished"
     search = Transversals(branch.root(rows.width), rows.width, room)
     pool, complete = rows.conflicts(required, 64 * PAIRS, 4 * KEEP), False
-    credit, price = 200_000.0, rows.size**2 / 2 * LISTING_A_PAIR * pool.shape[1]
+    spent_on_trials, all_pairs_effort = 200_000.0, rows.size**2 / 2 * LISTING_PER_PAIR * pool.shape[1]
     if not len(pool):
         yield required[None]
         return "finished"
@@ -58,8 +59,8 @@ def reducts(problem: Problem, meter: Meter, max_size: int) -> Batches:
     while len(search.nodes):
         if reason := meter.stop_reason():
             return reason
-        if credit >= price:
-            price = np.inf
+        if spent_on_trials >= all_pairs_effort:
+            all_pairs_effort = np.inf
             if (everything := rows.all_conflicts(required, _MOST_CONFLICTS)) is not None:
                 search.use(everything)
                 complete = True
@@ -68,7 +69,7 @@ def reducts(problem: Problem, meter: Meter, max_size: int) -> Batches:
         meter.evaluations += visited
         batch: Subset = to_flags(found, rows.width) | required
         if len(batch) and not complete:
-            credit += 2 * scan_effort(rows)
+            spent_on_trials += 2 * scan_effort(rows)
             if len(missed := rows.conflicts(batch[0], 4 * PAIRS, 2 * KEEP)):
                 pool = smallest(np.concatenate((pool, missed)), len(pool) + len(missed))
                 search.use(pool)

@@ -16,20 +16,24 @@ from reducts.exact.state import Report, State
 from reducts.relations.bits import renumbered, to_bits
 from reducts.relations.relation import Conflicts, Subset
 
-_WORDS_SEARCHED = 1 << 16  # of the pool, for a missed conflict, before the rows are asked
-_LEAST_ADDED, _GROWTH = 2, 16  # At a miss, so many conflicts join, and one more for each so many held.
+_WORDS_SEARCHED = 1 << 16  # This much of the pool is searched for a missed conflict before the rows are.
+_LEAST_ADDED, _GROWTH = 2, 16  # After a miss 2 conflicts are added, and one more for each 16 held.
 
 
-class Excerpt(Stage):
-    """Invariant: that of `Tree`, for the held conflicts."""
+class ConstraintGeneration(Stage):
+    """The branching tree on as few conflicts as will rule out a cost: one joins when a subset has missed it.
+
+    Among a few dozen conflicts most attributes are dominated, so the tree is tiny. That wins by far where a
+    few close rows make the bound, as in a panel of markers. `Tree`'s invariant holds for the held conflicts.
+    """
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._edition = self._limit = -1
+        self._version = self._limit = -1
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
-        if self._edition != self.state.edition:
-            self._edition, self._view = self.state.edition, self.state.narrowed()
+        if self._version != self.state.version:
+            self._version, self._view = self.state.version, self.state.narrowed()
             self._hold(self._view.conflicts[:0])
         return [partial(self._advance, slots * effort, slots * quota)]
 
@@ -66,7 +70,7 @@ class Excerpt(Stage):
                 return
             missed = renumbered(report.conflicts.pop(), view.attributes)
         self._hold(np.concatenate((held, missed[: _LEAST_ADDED + len(held) // _GROWTH])))
-        report.effort += model.SEARCHING_A_WORD * searched.size + model.simplifying_effort(held)
+        report.effort += model.SEARCHING_PER_WORD * searched.size + model.simplifying_effort(held)
 
     def _hold(self, conflicts: Conflicts) -> None:
         costs = self._view.costs

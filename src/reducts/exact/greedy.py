@@ -26,7 +26,7 @@ def solve(problem: Problem, meter: Meter) -> Outcome:
 
 @kernel
 def _cost_and_bound(costs: NDArray[np.int64], reduct: Subset, certain: Subset) -> tuple[int, int]:
-    """Every answer holds the certain attributes. If a reduct needs more than those, so does each."""
+    """Every answer holds the certain attributes. If they are not valid alone, it needs at least one more."""
     cost, certain_cost, cheapest_other, needs_more = 0, 0, 1 << 62, False
     for attribute in range(len(costs)):
         cost += costs[attribute] * reduct[attribute]

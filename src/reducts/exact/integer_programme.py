@@ -1,4 +1,4 @@
-"""Conflicts as an integer programme for HiGHS, whose cutting planes bound short conflicts best.
+"""Conflicts as an integer programme for HiGHS, whose cutting planes give the best bounds on short ones.
 
 HiGHS works in floating point. It is given only whole prices, far above its tolerances, and a margin
 that covers those is taken off its bound. Its status is never taken for a proof.
@@ -7,19 +7,19 @@ that covers those is taken off its bound. Its status is never taken for a proof.
 from concurrent.futures import Future
 from math import ceil, inf, isfinite
 from threading import Semaphore
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import highspy
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+lazy import highspy
 
-from reducts.exact.effort import HIGHS_STEP_AN_ENTRY
+from reducts.exact.effort import HIGHS_STEP_PER_ENTRY
 from reducts.relations.bits import to_flags
 from reducts.relations.relation import Conflicts, Subset
 from reducts.support.threads import started
 
 _HIGHEST_PRICE = 100_000
-_TOLERANCE = 1e-6  # the widest that HiGHS has
+_TOLERANCE = 1e-6  # the widest of HiGHS's tolerances
 _WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
 _SETTINGS = frozendict(
     {
@@ -61,7 +61,7 @@ class IntegerProgramme:
             if self._highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
                 raise RuntimeError(f"HiGHS refused the option {name}={value!r}")
         entries = self._build(conflicts, prices // self._scale, start, demands)
-        self._effort_a_step = HIGHS_STEP_AN_ENTRY * (entries + 100)
+        self._effort_per_step = HIGHS_STEP_PER_ENTRY * (entries + 100)
         self.is_finished = self._is_closed = False
         self._steps_left, self._value = 0, 0.0
         self._chosen: Subset | None = None
@@ -70,7 +70,7 @@ class IntegerProgramme:
 
     def advance(self, effort: int) -> Advanced:
         """Let HiGHS work for about so much effort, or until it has finished."""
-        steps = self._steps_left = max(1, effort // self._effort_a_step)
+        steps = self._steps_left = max(1, effort // self._effort_per_step)
         if self._run is None:
             self._run = started(self._solve)
         else:
@@ -81,7 +81,7 @@ class IntegerProgramme:
             self._run.result()  # Raises what the run did.
         margin = _TOLERANCE * (self._value + self._width)  # Each attribute may be off by the tolerance.
         chosen, self._chosen = self._chosen, None
-        spent = max(1, steps - self._steps_left) * self._effort_a_step
+        spent = max(1, steps - self._steps_left) * self._effort_per_step
         return Advanced(max(0, ceil(self._value - margin)) * self._scale, chosen, spent)
 
     def close(self) -> None:
@@ -89,7 +89,11 @@ class IntegerProgramme:
         self._resumed.release()
 
     def _build(
-        self, conflicts: Conflicts, prices: NDArray[np.int64], start: Subset | None, demands: Any
+        self,
+        conflicts: Conflicts,
+        prices: NDArray[np.int64],
+        start: Subset | None,
+        demands: NDArray[np.int64] | int,
     ) -> int:
         """Returns the number of entries of the matrix."""
         highs, width, count = self._highs, self._width, len(conflicts)
@@ -118,7 +122,7 @@ class IntegerProgramme:
             self.is_finished = True
             self._paused.release()
 
-    def _count_step(self, event: Any) -> None:
+    def _count_step(self, event: highspy.highs.HighsCallbackEvent) -> None:
         """HiGHS calls this at the same points of its work in every run, so the slices are repeatable."""
         self._steps_left -= 1
         if self._steps_left <= 0 and not self._is_closed:
@@ -131,5 +135,5 @@ class IntegerProgramme:
         if isfinite(value):
             self._value = max(self._value, value)
 
-    def _note_solution(self, values: Any) -> None:
+    def _note_solution(self, values: ArrayLike) -> None:
         self._chosen = np.array(values) > 0.5

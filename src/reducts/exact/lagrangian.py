@@ -11,9 +11,10 @@ from reducts.exact.state import Report, State
 from reducts.relations.bits import renumbered, sizes_of, to_bits
 from reducts.relations.relation import Conflicts
 
-_SWEEPS = 12  # between two looks at the pool
+# A look is one search of the pool for conflicts that the fractional solution covers badly.
+_SWEEPS = 12  # passes over the multipliers between two looks
 _BATCH = 400  # conflicts taken in at a look
-_FEW_ENTRIES, _MOST_ENTRIES = 60_000, 600_000  # members in all: always worth holding, and never
+_FEW_ENTRIES, _MOST_ENTRIES = 60_000, 600_000  # A pool this small is held whole; more is never held.
 _MISSED, _NEARLY_MISSED = 0.99, 1.3  # A conflict covered less than the second may matter below the root.
 _SETTLED = 0.002  # the relative gap at which the relaxation counts as solved
 _LEAST_LOOKS, _MOST_LOOKS = 5, 100
@@ -24,21 +25,21 @@ class Lagrangian(Tree):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self._edition, self.is_settled = -1, False
-        self._seen = 0  # conflicts of the pool
-        self._looks, self._goal = 0, 0.0  # and the bound that the relaxation tends to
-        self._fractions = np.zeros(len(state.costs))  # over the table's attributes, to outlast an edition
+        self._version, self.is_root_solved = -1, False
+        self._seen = 0  # how many of the pool's conflicts have been considered
+        self._looks, self._goal = 0, 0.0  # The goal is the bound that the relaxation tends to.
+        self._fractions = np.zeros(len(state.costs))  # by the table's attributes, so valid in any version
 
     def root(self) -> branch.Nodes:
         return branch.root(len(self.view.costs))
 
     def is_on_trial(self) -> bool:
         """While the relaxation is being solved, unless it tends to less than is already known."""
-        return not self.is_settled and (self._looks < _LEAST_LOOKS or self._goal > self.state.bound)
+        return not self.is_root_solved and (self._looks < _LEAST_LOOKS or self._goal > self.state.bound)
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
-        if self._edition != self.state.edition or not self.is_settled:
-            self.state.narrowed()  # Tasks only read the state.
+        if self._version != self.state.version or not self.is_root_solved:
+            self.state.narrowed()  # This fills a cache, which a task must not do from its thread.
             return [partial(self._solve_root, slots * effort)]
         if self._seen < len(self.state.pool):
             self._hold(renumbered(self.state.pool[self._seen :], self.view.attributes))
@@ -55,37 +56,37 @@ class Lagrangian(Tree):
 
     def conclude(self, reports: list[Report]) -> None:
         super().conclude(reports)
-        if self.is_settled:
+        if self.is_root_solved:
             reports[0].bounds_with = self._bounds_with  # They rule out more as the best cost falls.
 
     def _solve_root(self, effort: int) -> Report:
         report = Report(evaluations=1)
-        if self._edition != self.state.edition:
-            self._start_edition(report)
-        while report.effort < effort and not self.is_settled:
+        if self._version != self.state.version:
+            self._start_version(report)
+        while report.effort < effort and not self.is_root_solved:
             bound, goal = self._ascend(report)
             covers = self._covers(self.view.conflicts)
-            report.effort += 10 * model.CALL + model.SEARCHING_A_WORD * self.view.conflicts.size
+            report.effort += 10 * model.CALL + model.SEARCHING_PER_WORD * self.view.conflicts.size
             self._looks, self._goal = self._looks + 1, self.view.forced_cost + goal
             is_solved = abs(goal - bound) < _SETTLED * goal and np.ceil(bound) >= goal - _SETTLED
             taken = self._take_least_covered(covers, _MISSED, _BATCH)
             if (is_solved and not taken) or self._looks == _MOST_LOOKS:
                 self._take_least_covered(covers, _NEARLY_MISSED, len(self.held))
-                self.is_settled, self.limit = True, -1
+                self.is_root_solved, self.limit = True, -1
         return report
 
-    def _start_edition(self, report: Report) -> None:
+    def _start_version(self, report: Report) -> None:
         state = self.state
-        self.view, self._edition = state.narrowed(), state.edition
+        self.view, self._version = state.narrowed(), state.version
         self._seen = len(self.view.conflicts)
         self._sizes = sizes_of(self.view.conflicts)
         self._is_waiting = np.ones(len(self._sizes), np.bool_)
         self.held, self._multipliers = self.view.conflicts[:0], np.zeros(0)
-        self.entries, self._looks, self.is_settled = 0, 0, False
+        self.entries, self._looks, self.is_root_solved = 0, 0, False
         covers = self._covers(self.view.conflicts)
         is_small = self._sizes.sum() <= _FEW_ENTRIES
         self._take_least_covered(covers, np.inf, len(covers) if is_small else _BATCH)
-        report.effort += model.RENUMBERING_A_WORD * state.pool.size
+        report.effort += model.RENUMBERING_PER_WORD * state.pool.size
 
     def _relaxation(self) -> relaxation.Relaxation:
         fractions = self._fractions[self.view.attributes]
@@ -102,8 +103,8 @@ class Lagrangian(Tree):
         self._bounds_with = np.zeros(len(self._fractions), np.int64)
         self._bounds_with[view.attributes] = view.forced_cost - (-(bound + relaxed.reduced_costs) >> shift)
         report.bounds_with = self._bounds_with
-        sweep = model.SWEEP_A_CONFLICT * len(self.held) + model.SWEEP_AN_ENTRY * self.entries
-        report.effort += (_SWEEPS + 3) * (sweep + model.SWEEP_AN_ENTRY * len(view.costs))
+        sweep = model.SWEEP_PER_CONFLICT * len(self.held) + model.SWEEP_PER_ENTRY * self.entries
+        report.effort += (_SWEEPS + 3) * (sweep + model.SWEEP_PER_ENTRY * len(view.costs))
         return estimates
 
     def _covers(self, conflicts: Conflicts) -> relaxation.Reals:

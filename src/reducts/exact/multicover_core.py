@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.exact.multicover_tree import Multicover
+from reducts.exact.multicover_tree import MulticoverProblem
 from reducts.kernels.intrinsics import count_bits, lowest_bit
 from reducts.kernels.jit import kernel
 from reducts.relations.bits import renumbered, sizes_of, to_bits, to_flags, transposed
@@ -12,8 +12,8 @@ from reducts.relations.relation import Attributes, Conflicts, Subset
 from reducts.support.arrays import Integers, Matrix, Words
 
 
-class Reduced:
-    """What is left to decide of conflicts that each hold `distance` attributes or more, and need so many.
+class SimplifiedMulticover:
+    """A smaller problem with the same least cost, from conflicts that each need `distance` hits.
 
     An attribute is dropped when enough others that cost no more lie in all its conflicts: a solution either
     has room for one of them in its place, or has them all and can do without it. A conflict that is left
@@ -42,7 +42,7 @@ class Reduced:
         left = left[np.lexsort((-sizes_of(occurrences)[left], costs[self.attributes[left]]))]
         self.attributes, order = self.attributes[left], sizes.argsort(kind="stable")
         conflicts = renumbered(conflicts[order], left)
-        self.cover = Multicover(
+        self.cover = MulticoverProblem(
             conflicts, needs[order], costs[self.attributes], transposed(conflicts, len(left))
         )
 
@@ -57,7 +57,7 @@ class Reduced:
 def _undominated(
     conflicts: Conflicts, occurrences: Matrix[np.uint64], needs: Integers, costs: Integers, taken: Words
 ) -> NDArray[np.bool_]:
-    """The attributes to keep. Only those that are still kept count as dominators, so twins stay in part."""
+    """The attributes to keep. A dropped one dominates no other, so enough of several equal ones stay."""
     words, one = conflicts.shape[1], np.uint64(1)
     kept, alive, common = np.ones(len(costs), np.bool_), ~taken, np.empty(words, np.uint64)
     for attribute in range(len(costs) - 1, -1, -1):

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from reducts.exact import effort as model
-from reducts.exact.multicover_core import Reduced
-from reducts.exact.multicover_tree import Tree
+from reducts.exact.multicover_core import SimplifiedMulticover
+from reducts.exact.multicover_tree import MulticoverTree
 from reducts.exact.stage import Stage, Task
 from reducts.exact.state import Report, State
 from reducts.relations.bits import sizes_of, to_bits
@@ -26,7 +26,7 @@ _LEAST_ADDED, _GROWTH = 8, 16  # HiGHS gets 8 more conflicts after a miss, and o
 _FIRST_PAIRS, _MOST_PAIRS = 1 << 15, 1 << 26  # pairs of rows compared for the pool
 _POOL_WORDS, _MOST_POOL = 1 << 20, 1 << 13  # limits on one sample, in words and in conflicts
 _PAIRS, _KEEP = 2048, 256  # pairs compared, and conflicts kept, to refute one subset
-_EFFORT_A_POOL_WORD = 1000  # of simplifying
+_EFFORT_PER_POOL_WORD = 1000  # of simplifying
 
 
 class Multicover(Stage):
@@ -44,7 +44,7 @@ class Multicover(Stage):
         self._pairs_compared = 0
         self._direct_until = _DIRECT_PROOF + _DIRECT_PROOF_SCANS * model.scan_effort(state.rows)
         self._highs_can_prove = True
-        self._tree: Tree | None = None
+        self._tree: MulticoverTree | None = None
         self._programme: IntegerProgramme | None = None
 
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
@@ -71,7 +71,7 @@ class Multicover(Stage):
     def _sample_if_due(self, report: Report) -> None:
         """Compare more pairs for the pool, whenever the search has come to cost more than that."""
         rows = self._rows
-        pairs = min(max(_FIRST_PAIRS, self.state.effort // (2 * rows.effort_a_pair)), _MOST_PAIRS)
+        pairs = min(max(_FIRST_PAIRS, self.state.effort // (2 * rows.effort_per_pair)), _MOST_PAIRS)
         if pairs > 4 * self._pairs_compared and self._pairs_compared < rows.size**2:
             keep = min(pairs // 8, _MOST_POOL, _KEEP + _POOL_WORDS // self._pool.shape[1])
             self._learn(self.state.fixed, pairs, keep, report)
@@ -85,8 +85,8 @@ class Multicover(Stage):
 
     def _simplify(self, conflicts: Conflicts, report: Report) -> bool:
         """Set up the problem of the next run. Returns whether any conflict is left open."""
-        self._small = Reduced(conflicts, self._rows.distance, self.state.costs, self.state.fixed)
-        report.effort += _EFFORT_A_POOL_WORD * (100 + conflicts.size)
+        self._small = SimplifiedMulticover(conflicts, self._rows.distance, self.state.costs, self.state.fixed)
+        report.effort += _EFFORT_PER_POOL_WORD * (100 + conflicts.size)
         report.bound = self._small.forced_cost
         return len(self._small.cover.needs) > 0
 
@@ -101,9 +101,9 @@ class Multicover(Stage):
     def _restart_tree(self, bound: int) -> None:
         state = self.state
         self._limit = state.cost - 1 if self._is_direct else model.next_limit(state.costs, bound)
-        self._tree = Tree(self._small.cover, self._limit - self._small.forced_cost)
+        self._tree = MulticoverTree(self._small.cover, self._limit - self._small.forced_cost)
 
-    def _advance_tree(self, tree: Tree, effort: int, quota: int, report: Report) -> None:
+    def _advance_tree(self, tree: MulticoverTree, effort: int, quota: int, report: Report) -> None:
         """An exhausted tree rules out its limit. One that lacks a conflict of the pool is given up."""
         state, small = self.state, self._small
         limit = min(self._limit, state.cost - 1)

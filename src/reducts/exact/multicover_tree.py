@@ -15,15 +15,15 @@ from reducts.relations.bits import to_bits
 from reducts.relations.relation import Conflicts
 from reducts.support.arrays import Cube, Integers, Matrix, Words
 
-_LOOKED_AT = 12  # open conflicts for each choice that is left, to bound a node and to pick its branching
+_LOOKED_AT = 12  # To bound a node and choose its branches, 12 open conflicts are read for each pick left.
 _FOUND, _PRUNED, _OPEN = 0, 1, 2
 
 
-class Multicover(NamedTuple):
-    """Conflicts, smallest first, over attributes whose costs ascend from 1 at least."""
+class MulticoverProblem(NamedTuple):
+    """Conflicts, smallest first, over attributes whose costs are positive and sorted."""
 
     conflicts: Conflicts
-    needs: Integers  # for each conflict, from 1
+    needs: Integers  # for each conflict, the hits that it needs: at least 1
     costs: Integers
     occurrences: Matrix[np.uint64]  # for each attribute, its conflicts
 
@@ -31,7 +31,7 @@ class Multicover(NamedTuple):
 class _Path(NamedTuple):
     """The nodes from the root down, by level."""
 
-    lacking: Cube[np.uint64]  # by level and d; a last, empty line ends each level
+    lacking: Cube[np.uint64]  # by level and d, the conflicts that lack more than d hits; the last is empty
     allowed: Matrix[np.uint64]
     untried: Matrix[np.uint64]  # the members of the node's conflict that are still to be branched on
     branches: Integers  # how many of those can still leave the conflict enough members
@@ -40,10 +40,10 @@ class _Path(NamedTuple):
     used: Words  # scratch: the attributes that the bound has counted
 
 
-class Tree:
+class MulticoverTree:
     """One search. Its limit may fall between calls, but never rise."""
 
-    def __init__(self, cover: Multicover, limit: int) -> None:
+    def __init__(self, cover: MulticoverProblem, limit: int) -> None:
         self.cover, self.level, width = cover, 0, len(cover.costs)
         levels = 2 + int(np.searchsorted(cover.costs.cumsum(), limit, side="right"))
         root = to_bits(cover.needs > np.arange(cover.needs.max() + 1)[:, None])
@@ -67,7 +67,7 @@ class Tree:
 
 @kernel
 def _explore(
-    cover: Multicover, path: _Path, level: int, limit: int, effort: int, visits: int
+    cover: MulticoverProblem, path: _Path, level: int, limit: int, effort: int, visits: int
 ) -> tuple[int, bool, int, int]:
     """A node whose `branches` is -1 is yet to be examined. Returns the level, which is -1 at the end."""
     work = visited = 0
@@ -88,7 +88,7 @@ def _explore(
 
 
 @step
-def _descend(cover: Multicover, path: _Path, level: int) -> None:
+def _descend(cover: MulticoverProblem, path: _Path, level: int) -> None:
     """Make the next child of a node."""
     lacking, allowed, untried, home = path.lacking, path.allowed, path.untried, 0
     while not untried[level, home]:
@@ -110,7 +110,7 @@ def _descend(cover: Multicover, path: _Path, level: int) -> None:
 
 
 @step
-def _examine(cover: Multicover, path: _Path, level: int, budget: int) -> tuple[int, int]:
+def _examine(cover: MulticoverProblem, path: _Path, level: int, budget: int) -> tuple[int, int]:
     """Narrow a new node and set up its branches, unless it is hopeless. Also returns the conflicts read."""
     if budget < 0:
         return _PRUNED, 0
@@ -151,7 +151,9 @@ def _most_lacked(lacking: Words, level: int) -> int:
 
 
 @step
-def _allow_only_common_members(cover: Multicover, path: _Path, level: int, choices: int) -> tuple[bool, int]:
+def _allow_only_common_members(
+    cover: MulticoverProblem, path: _Path, level: int, choices: int
+) -> tuple[bool, int]:
     """A conflict that lacks as many hits as there are choices left must hold every one of them."""
     allowed, read = path.allowed, 0
     for part in range(path.lacking.shape[2]):
@@ -169,7 +171,7 @@ def _allow_only_common_members(cover: Multicover, path: _Path, level: int, choic
 
 @step
 def _bound_and_choose(
-    cover: Multicover, path: _Path, level: int, most_lacked: int, budget: int
+    cover: MulticoverProblem, path: _Path, level: int, most_lacked: int, budget: int
 ) -> tuple[int, int, int]:
     """The open conflict with the fewest branches and its need, or -1 if the budget cannot suffice.
 
@@ -203,8 +205,8 @@ def _bound_and_choose(
 
 
 @step
-def _charge(cover: Multicover, path: _Path, level: int, conflict: int, hits: int) -> int:
-    """The cost of the cheapest so many members of a conflict that are not yet used. All then are."""
+def _charge(cover: MulticoverProblem, path: _Path, level: int, conflict: int, hits: int) -> int:
+    """The cost of a conflict's `hits` cheapest unused members. Marks all its members as used."""
     cost = 0
     for word in range(len(path.used)):
         fresh = cover.conflicts[conflict, word] & path.allowed[level, word] & ~path.used[word]

@@ -15,23 +15,23 @@ from reducts.exact.state import Report, State
 from reducts.support.threads import in_threads, workers_of
 lazy from reducts.exact.components import Components
 lazy from reducts.exact.counting import Counting
-lazy from reducts.exact.cutting import Cutting
-lazy from reducts.exact.excerpt import Excerpt
+lazy from reducts.exact.cutting import CuttingPlanes
+lazy from reducts.exact.excerpt import ConstraintGeneration
 lazy from reducts.exact.lagrangian import Lagrangian
 lazy from reducts.exact.local_search import LocalSearch
 
-_PENALTY, _MOST_LOSSES = 3, 3  # Each loss in a row divides the share of a stage that seeks bounds.
-_FINISHING = 0.92  # the share of the branching tree while its proof is in sight
+_PENALTY, _MOST_LOSSES = 3, 3  # A stage's share is divided by 3 for each of its losses, up to three.
+_FINISHING = 0.92  # the share of the branching tree while it expects to finish soon
 
 
 @dataclass(eq=False)
-class Account:
-    """One stage's standing."""
+class StageStatistics:
+    """What a stage has spent and gained, which sets its share of the next round."""
 
     stage: Stage
     losses: int = 0  # times that others have raised the bound since this stage did
     spent: int = 0
-    spent_at_loss: int = 0
+    spent_at_loss: int = 0  # what it had spent when it last lost
     credit: float = 0  # its share of all effort so far, less what it has spent
 
     @property
@@ -45,16 +45,16 @@ class Portfolio:
     def __init__(self, state: State) -> None:
         state.sample_first_conflicts()
         self._state, self._tree = state, Branching(state)
-        self._accounts: list[Account] = []
+        self._statistics: list[StageStatistics] = []
 
     def advance(self, quota: int, n_jobs: int | None) -> int:
         """Work for one round, on at most `quota` subsets. Returns how many were examined."""
         state, tree = self._state, self._tree
-        state.harvest_if_due()
+        state.sample_if_due()
         if state.is_proven:
             return 0
-        if tree.explored < model.ALONE or quota < model.WORTH_SHARING or not len(state.pool):
-            reports = [task() for task in tree.tasks(1, min(model.BOLD, state.next_harvest), quota)]
+        if tree.explored < model.OPENING or quota < model.WORTH_SHARING or not len(state.pool):
+            reports = [task() for task in tree.tasks(1, min(model.DIRECT_PROOF, state.next_sample), quota)]
             tree.conclude(reports)
         else:
             reports = self._shared_round(quota // model.SLOTS, workers_of(n_jobs))
@@ -62,44 +62,43 @@ class Portfolio:
         return sum(report.evaluations for report in reports)
 
     def close(self) -> None:
-        for account in self._accounts:
-            account.stage.close()
+        for stats in self._statistics:
+            stats.stage.close()
 
     def _shared_round(self, quota: int, workers: int) -> list[Report]:
-        if not self._accounts:
-            self._open_accounts()
+        if not self._statistics:
+            self._start_stages()
         effort = model.slot_effort(self._state.effort)
         shares = self._shares()
         tasks = {a: a.stage.tasks(slots, effort, quota) for a, slots in self._deal(shares, effort).items()}
         reports = _perform(tasks, workers, self._state)
         total = 0
-        for account, own in reports.items():
-            if len(own) == len(tasks[account]):  # A tree that lacks a lane's nodes would seem exhausted.
-                account.stage.conclude(own)
+        for stats, own in reports.items():
+            # A task lost to the time limit returns no nodes, so its tree would wrongly seem exhausted.
+            if len(own) == len(tasks[stats]):
+                stats.stage.conclude(own)
             spent = sum(report.effort for report in own)
-            account.spent, account.credit, total = (
-                account.spent + spent,
-                account.credit - spent,
-                total + spent,
-            )
-        for account, share in shares.items():
-            account.credit += share * total
+            stats.spent += spent
+            stats.credit -= spent
+            total += spent
+        for stats, share in shares.items():
+            stats.credit += share * total
         self._rank(reports)
         return [report for own in reports.values() for report in own]
 
-    def _open_accounts(self) -> None:
-        """Only hard tables pay for importing these stages."""
+    def _start_stages(self) -> None:
+        """These stages are imported lazily, so only hard tables pay for that."""
         state = self._state
         self._local = LocalSearch(state)
         lagrangian = Lagrangian(state)
         # Stages whose tasks cannot be split come first, so that they start first.
-        whole = Cutting(state, lagrangian), self._local, Excerpt(state)
+        whole = CuttingPlanes(state, lagrangian), self._local, ConstraintGeneration(state)
         divisible = lagrangian, Components(state), Counting(state), self._tree
-        self._accounts = [Account(stage) for stage in (*whole, *divisible)]
+        self._statistics = [StageStatistics(stage) for stage in (*whole, *divisible)]
 
-    def _shares(self) -> dict[Account, float]:
+    def _shares(self) -> dict[StageStatistics, float]:
         """The part of the effort that is due to each stage that has something to do."""
-        busy = [account for account in self._accounts if account.stage.entry_effort() is not None]
+        busy = [stats for stats in self._statistics if stats.stage.entry_effort() is not None]
         weights = {a: a.weight for a in busy if a.stage is not self._local}
         for_bounds = (1 - self._local.share()) / sum(weights.values())
         shares = {a: weights[a] * for_bounds if a in weights else self._local.share() for a in busy}
@@ -107,27 +106,30 @@ class Portfolio:
             return {a: _FINISHING * (a.stage is self._tree) + (1 - _FINISHING) * shares[a] for a in busy}
         return shares
 
-    def _deal(self, shares: dict[Account, float], effort: int) -> dict[Account, int]:
-        """Each slot goes to the stage that is owed most."""
+    def _deal(self, shares: dict[StageStatistics, float], effort: int) -> dict[StageStatistics, int]:
+        """Give each slot to the stage that is furthest behind its share. A new one must afford its set-up."""
         owed = {a: a.credit + share * effort * model.SLOTS for a, share in shares.items()}
         owed = {a: due for a, due in owed.items() if a.spent or due >= (a.stage.entry_effort() or -due)}
-        slots: Counter[Account] = Counter()
+        slots: Counter[StageStatistics] = Counter()
         for _ in range(model.SLOTS):
-            creditor = max(owed, key=owed.__getitem__)
-            owed[creditor] -= effort
-            slots[creditor] += 1
-        return {account: slots[account] for account in owed if slots[account]}
+            neediest = max(owed, key=owed.__getitem__)
+            owed[neediest] -= effort
+            slots[neediest] += 1
+        return {stats: slots[stats] for stats in owed if slots[stats]}
 
-    def _rank(self, reports: dict[Account, list[Report]]) -> None:
-        """The stages that have raised the bound furthest lead. Each other loses, once for a fair trial."""
-        bounds = {account: max([0, *(report.bound for report in own)]) for account, own in reports.items()}
+    def _rank(self, reports: dict[StageStatistics, list[Report]]) -> None:
+        """Clear the losses of the stages that raised the bound furthest, and count one for each other.
+
+        A stage loses again only once it has doubled its effort, so that a slow starter gets a fair trial.
+        """
+        bounds = {stats: max([0, *(report.bound for report in own)]) for stats, own in reports.items()}
         if (highest := max(bounds.values())) <= self._state.bound:
             return
-        for account in self._accounts:
-            if bounds.get(account) == highest:
-                account.losses = account.spent_at_loss = 0
-            elif account.spent > 2 * account.spent_at_loss:
-                account.losses, account.spent_at_loss = min(account.losses + 1, _MOST_LOSSES), account.spent
+        for stats in self._statistics:
+            if bounds.get(stats) == highest:
+                stats.losses = stats.spent_at_loss = 0
+            elif stats.spent > 2 * stats.spent_at_loss:
+                stats.losses, stats.spent_at_loss = min(stats.losses + 1, _MOST_LOSSES), stats.spent
 
 
 class SingleStage:
@@ -146,8 +148,10 @@ class SingleStage:
         self._stage.close()
 
 
-def _perform(tasks: dict[Account, list[Task]], workers: int, state: State) -> dict[Account, list[Report]]:
+def _perform(
+    tasks: dict[StageStatistics, list[Task]], workers: int, state: State
+) -> dict[StageStatistics, list[Report]]:
     """Tasks that have not begun when the time is up give no report."""
     everything = [task for own in tasks.values() for task in own]
     done = iter(in_threads(lambda task: task() if state.seconds_left() else None, everything, workers))
-    return {account: list(filter(None, islice(done, len(own)))) for account, own in tasks.items()}
+    return {stats: list(filter(None, islice(done, len(own)))) for stats, own in tasks.items()}

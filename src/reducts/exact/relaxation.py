@@ -42,12 +42,11 @@ class Relaxation(NamedTuple):
     multipliers: Reals  # by conflict
     fractions: Reals  # by attribute: how much of it the relaxation takes
     levels: Reals  # its fraction plus load / price - 1; the part above 0 is its next fraction
-    # of `certify`
-    reduced_costs: Integers  # price less load, shifted left by `counters[SHIFT]`
+    reduced_costs: Integers  # set by `certify`: price less load, shifted left by `counters[SHIFT]`
 
 
 def new_relaxation(conflicts: Conflicts, costs: Integers, multipliers: Reals, fractions: Reals) -> Relaxation:
-    """Prices are from 1 up. The starting solution is copied."""
+    """Prices must be positive. The starting solution is copied."""
     return Relaxation(
         counters=np.zeros(3, np.int64),
         costs=costs,

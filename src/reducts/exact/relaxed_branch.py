@@ -10,7 +10,8 @@ from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.bits import ONE, bit_of
 from reducts.support.arrays import Words
 
-_SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS = 3, 9, 45  # between two looks at the bound, and at one node
+_SWEEPS = 3  # passes over the multipliers between two tests of a node's bound
+_LEAST_SWEEPS, _MOST_SWEEPS = 9, 45  # such passes at one node
 _DIVE = 256  # nodes by which one call may deepen the stack
 _JUST_OVER_ONE = 1.02  # Where no fraction is in doubt, a whole attribute is picked before an unused one.
 _NO_PICK = -1
@@ -20,7 +21,7 @@ _NO_PICK = -1
 def explore(
     relaxed: Relaxation, nodes: Nodes, limit: int, effort: int, visits: int
 ) -> tuple[Nodes, bool, int, int]:
-    """Search as `branch.explore` does, and return the fields of its `Explored`."""
+    """Branch and bound with the relaxation at every node. Nodes and invariant are those of `branch`."""
     words = nodes.shape[2]
     stack = np.empty((len(nodes) + _DIVE, 2, words), np.uint64)
     for node in range(len(nodes)):
@@ -61,7 +62,7 @@ def _copy(source: Nodes, node: int, stack: Nodes, place: int) -> None:
 @step
 def _sweep_effort(relaxed: Relaxation) -> int:
     lines = relaxed.counters[LINES]
-    return model.SWEEP_A_CONFLICT * lines + model.SWEEP_AN_ENTRY * (
+    return model.SWEEP_PER_CONFLICT * lines + model.SWEEP_PER_ENTRY * (
         relaxed.starts[lines] + relaxed.counters[COLUMNS]
     )
 

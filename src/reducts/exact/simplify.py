@@ -11,8 +11,8 @@ from reducts.relations.relation import Attributes, Conflicts, Subset
 from reducts.support.arrays import Integers, Words
 
 _UNUSED = -1  # in place of the dominator of an attribute that lies in no conflict
-_CONFLICTS_INTERSECTED = 12  # to find an attribute's possible dominators
-_RIVALS_TRIED = 512
+_CONFLICTS_INTERSECTED = 12  # to find an attribute's rivals: the attributes that may dominate it
+_RIVALS_TRIED = 512  # Giving up only keeps an attribute that could have been dropped.
 
 
 class Narrowed:
@@ -42,7 +42,7 @@ class Simplified(Narrowed):
 
     def __init__(self, conflicts: Conflicts, costs: Integers, forced: Subset) -> None:
         forced = forced.copy()
-        self._dominators = np.arange(len(costs))  # An attribute in question is its own.
+        self._dominators = np.arange(len(costs))  # An attribute that is kept is its own dominator.
         changed = True
         while changed:
             conflicts, counts, changed = _drop_and_force(conflicts, costs, forced, self._dominators)

@@ -19,11 +19,11 @@ class Stage(ABC):
         self.state = state
 
     def entry_effort(self) -> int | None:
-        """What the stage must be owed before its first round; None while it has nothing to do."""
+        """The effort of setting up, which must be due to it before it starts; None while it has no work."""
         return 0
 
     def is_on_trial(self) -> bool:
-        """Whether the stage is too new to its work to lose its share to others."""
+        """Whether the stage is still setting up, and so keeps its share when others raise the bound."""
         return False
 
     @abstractmethod

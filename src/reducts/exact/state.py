@@ -16,10 +16,10 @@ from reducts.relations.conflicts import smallest
 from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first, subset_of
 from reducts.relations.rows import rows_with_conflicts
 
-PAIRS, KEEP = 1024, 64  # compared, and conflicts kept, to refute one subset
+PAIRS, KEEP = 1024, 64  # pairs of rows compared, and conflicts kept, to refute one subset
 _FIRST_PAIRS, _FIRST_KEEP = 1 << 15, 256  # for the first pool
 _MOST_PAIRS, _MOST_CONFLICTS, _MOST_WORDS = 1 << 27, 1 << 15, 1 << 21  # for any pool
-_FEW_PAIRS_A_ROW = 2
+_FEW_PAIRS_PER_ROW = 2  # With so few opposed pairs, all conflicts together are no larger than the table.
 _WORTH_NARROWING = 0.75  # Stages start afresh once no more than this share of the attributes is of use.
 _NEVER = 1 << 62
 
@@ -69,11 +69,11 @@ class State:
         self.allowed: Subset | None = None  # None allows all.
         self.pool: Conflicts = np.empty((0, (rows.width + 63) // 64), np.uint64)
         self.is_complete = False  # whether a subset that hits the whole pool is sure to be valid
-        self.edition = 0  # Within an edition the pool only grows at its end, and nothing else above changes.
+        self.version = 0  # Within a version the pool only grows at its end, and nothing else above changes.
         self.effort = 0
         self._narrowed: Narrowed | None = None
-        self.learnt: list[Conflicts] = []  # from subsets that failed; the rest of the pool is replaceable
-        self.next_harvest = effort.FIRST_HARVEST * effort.scan_effort(rows)
+        self.learnt: list[Conflicts] = []  # missed by subsets that were tried; a new sample keeps these
+        self.next_sample = effort.FIRST_SAMPLE * effort.scan_effort(rows)
 
     @property
     def is_proven(self) -> bool:
@@ -85,7 +85,7 @@ class State:
         return ~self.fixed if self.allowed is None else self.allowed & ~self.fixed
 
     def narrowed(self) -> Narrowed:
-        """The pool over the undecided attributes, as it was at the edition's first call."""
+        """The pool over the undecided attributes, as it was at the first call in this version."""
         if self._narrowed is None:
             self._narrowed = Narrowed(self.pool, self.costs, self.fixed, self.undecided.nonzero()[0])
         return self._narrowed
@@ -120,6 +120,7 @@ class State:
                 self._narrow_if_worthwhile(report.bounds_with <= self.cost)
 
     def _offer(self, valid: Subset) -> None:
+        """Keep a valid subset if it is the cheapest so far, less any members that it can spare."""
         if (cost := int(self.costs @ valid)) >= self.cost:
             return
         if cost > self.bound or not self.costs.all():
@@ -133,33 +134,33 @@ class State:
     def sample_first_conflicts(self) -> None:
         self.pool = self.rows.conflicts(self.fixed, _FIRST_PAIRS, _FIRST_KEEP)
 
-    def harvest_if_due(self) -> None:
+    def sample_if_due(self) -> None:
         """Spend a share of the effort so far on better conflicts, or on all of them if it pays for that."""
-        if self.effort < self.next_harvest:
+        if self.effort < self.next_sample:
             return
         rows, words = self.rows, self.pool.shape[1]
         pairs = min(2 * self.effort // effort.pair_effort(rows), _MOST_PAIRS)
         most = min(_MOST_CONFLICTS, _MOST_WORDS // words + KEEP)
-        if rows.opposed_pairs <= _FEW_PAIRS_A_ROW * rows.size:  # All conflicts are no larger than the table.
+        if rows.opposed_pairs <= _FEW_PAIRS_PER_ROW * rows.size:
             most = max(most, rows.opposed_pairs)
-        keep = min(max(_FIRST_KEEP, self.effort // effort.EFFORT_A_CONFLICT), most)
+        keep = min(max(_FIRST_KEEP, self.effort // effort.EFFORT_PER_CONFLICT), most)
         affords_all = pairs >= rows.opposed_pairs
-        is_hard = self.effort > effort.BOLD
+        is_hard = self.effort > effort.DIRECT_PROOF
         if is_hard and affords_all and rows.opposed_pairs <= most and self._complete(most):
             return
         found = rows.conflicts(self.fixed, 2 * rows.size**2 if affords_all else pairs, keep)
         self._replace_pool(np.concatenate((found, *self.learnt)))
-        self.next_harvest = effort.HARVEST_GROWTH * self.effort
+        self.next_sample = effort.SAMPLE_GROWTH * self.effort
         if is_hard and affords_all and len(found) < keep and self._complete(most):
             return
         if (affords_all or pairs == _MOST_PAIRS) and keep == most:
-            self.next_harvest = _NEVER
+            self.next_sample = _NEVER
 
     def _complete(self, most: int) -> bool:
-        """Get every conflict, if the rows can give them. What is dominated among all is so for good."""
+        """Get every conflict, if the rows can give them. Dominated attributes are then dropped for good."""
         if (everything := self.rows.all_conflicts(self.fixed, most + 1)) is None:
             return False
-        self.is_complete, self.next_harvest = True, _NEVER
+        self.is_complete, self.next_sample = True, _NEVER
         self._replace_pool(everything, is_minimal=self.allowed is None)
         self._drop_dominated()
         return True
@@ -181,7 +182,7 @@ class State:
 
     def _replace_pool(self, conflicts: Conflicts, is_minimal: bool = False) -> None:
         self.pool = conflicts if is_minimal else smallest(self._open_part(conflicts), len(conflicts))
-        self.edition, self._narrowed = self.edition + 1, None
+        self.version, self._narrowed = self.version + 1, None
 
     def _open_part(self, conflicts: Conflicts) -> Conflicts:
         """The conflicts that hold no fixed attribute, cut down to the allowed ones."""

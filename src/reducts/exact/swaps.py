@@ -25,10 +25,10 @@ from reducts.kernels.intrinsics import add_where, lowest_bit
 from reducts.kernels.jit import kernel, step
 from reducts.relations.bits import ONE, bit_of
 
-# A score holds weight for the price in its high bits. Its low bits break ties, by time since the last move.
+# A score has the weight per price in its high bits. Its low bits break ties, by time since the last move.
 _AGE_BITS = 20
 _OLDEST, _WORST = (1 << _AGE_BITS) - 1, -(1 << 62)
-_SLOTS_TRIED = 3  # as the member to leave, where conflicts are dense
+_SLOTS_TRIED = 3  # members considered for leaving, where conflicts are dense
 
 
 @kernel
@@ -36,16 +36,16 @@ def advance(walk: Walk, limit: int, effort: int, steps: int, is_dense: bool) -> 
     """Walk until every conflict is hit within the limit. Returns whether it is, the effort and the steps."""
     counters, work = walk.counters, 0
     for taken in range(steps):
-        settled = counters[CLOCK] - 1 - random_below(walk, 3)  # A later move is not undone yet.
+        tabu_after = counters[CLOCK] - 1 - random_below(walk, 3)  # Moves after this step are tabu.
         while counters[COST] > limit:
-            work += remove(walk, _weakest_slot(walk, settled)[0]) + counters[SIZE] // 2
+            work += remove(walk, _weakest_slot(walk, tabu_after)[0]) + counters[SIZE] // 2
         if not counters[MISSES] or work >= effort:
             return not counters[MISSES], work, taken
         conflict = random_missed(walk)
         if is_dense:
-            newcomer, slot, spent = _best_swap_by_slot(walk, conflict, limit, settled)
+            newcomer, slot, spent = _best_swap_by_slot(walk, conflict, limit, tabu_after)
         else:
-            newcomer, slot, spent = _best_swap_by_attribute(walk, conflict, limit, settled)
+            newcomer, slot, spent = _best_swap_by_attribute(walk, conflict, limit, tabu_after)
         counters[CLOCK] += 1
         work += model.SWAP + spent + add(walk, newcomer)
         if counters[COST] > limit and slot != OUTSIDE:
@@ -60,44 +60,44 @@ def _age(clock: int, moved: int) -> int:
 
 
 @step
-def _leaving_score(walk: Walk, slot: int, relief: int, settled: int) -> int:
-    """Of removing a member, when a newcomer takes over `relief` of its weight."""
+def _leaving_score(walk: Walk, slot: int, relief: int, tabu_after: int) -> int:
+    """The score of removing a member, when a newcomer takes over `relief` of its weight."""
     score = (relief - walk.losses[slot]) * walk.slot_rates[slot] << _AGE_BITS
     moved = walk.slot_moved[slot]
-    return score + _age(walk.counters[CLOCK], moved) if moved <= settled else _WORST - moved
+    return score + _age(walk.counters[CLOCK], moved) if moved <= tabu_after else _WORST - moved
 
 
 @step
-def _weakest_slot(walk: Walk, settled: int) -> tuple[int, int]:
+def _weakest_slot(walk: Walk, tabu_after: int) -> tuple[int, int]:
     """The member that is cheapest to lose, and its score. There must be a member."""
     best, size = 2 * _WORST, walk.counters[SIZE]
     best_begin = 0
     for begin in range(0, size, 64):  # A vector loop finds the best score, and a short one its slot.
         top = best
         for offset in range(64 if begin + 64 < size else size - begin):
-            score = _leaving_score(walk, np.uint64(begin + offset), 0, settled)
+            score = _leaving_score(walk, np.uint64(begin + offset), 0, tabu_after)
             top = top if top > score else score
         if top > best:
             best, best_begin = top, begin
     slot = best_begin
-    while _leaving_score(walk, np.uint64(slot), 0, settled) != best:
+    while _leaving_score(walk, np.uint64(slot), 0, tabu_after) != best:
         slot += 1
     return slot, best
 
 
 @step
-def _entering_score(walk: Walk, attribute: int, gain: int, settled: int) -> int:
+def _entering_score(walk: Walk, attribute: int, gain: int, tabu_after: int) -> int:
     moved = walk.moved[attribute]
     score = (gain * walk.rates[attribute] << _AGE_BITS) + _age(walk.counters[CLOCK], moved)
-    return score if moved <= settled else _WORST // 2 - moved
+    return score if moved <= tabu_after else _WORST // 2 - moved
 
 
 @step
-def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int) -> tuple[int, int, int]:
+def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, tabu_after: int) -> tuple[int, int, int]:
     """For short conflicts: go through each candidate's critical conflicts. Also returns the effort."""
     weakest, weakest_score = OUTSIDE, 0
     if walk.counters[SIZE]:
-        weakest, weakest_score = _weakest_slot(walk, settled)
+        weakest, weakest_score = _weakest_slot(walk, tabu_after)
     newcomer, leaving, best = OUTSIDE, OUTSIDE, 2 * _WORST
     work = walk.counters[SIZE] // 2 + walk.conflicts.shape[1]
     for word in range(walk.conflicts.shape[1]):
@@ -109,11 +109,11 @@ def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int)
             slot, leaving_score = weakest, weakest_score
             for index in range(count):
                 touched = np.uint64(walk.touched[index])
-                score = _leaving_score(walk, touched, walk.shared[touched], settled)
+                score = _leaving_score(walk, touched, walk.shared[touched], tabu_after)
                 walk.shared[touched] = 0
                 if score > leaving_score:
                     slot, leaving_score = walk.touched[index], score
-            score = _entering_score(walk, candidate, gain, settled)
+            score = _entering_score(walk, candidate, gain, tabu_after)
             if walk.counters[COST] + walk.costs[candidate] > limit:
                 score += leaving_score
             if score > best:
@@ -124,13 +124,16 @@ def _best_swap_by_attribute(walk: Walk, conflict: int, limit: int, settled: int)
 
 @step
 def _tally_critical(walk: Walk, candidate: int) -> tuple[int, int, int]:
-    """The missed weight that a candidate hits, how many slots it relieves (by `shared`), and the effort."""
-    gain, count, work = 0, 0, model.A_LIST + 2 * parts_in_use(walk)
+    """The missed weight that a candidate hits, the number of members that it relieves, and the effort.
+
+    The slots of those members are left in `touched`, and the weight taken from each in `shared`.
+    """
+    gain, count, work = 0, 0, model.LOOP_START + 2 * parts_in_use(walk)
     for part in range(parts_in_use(walk)):
         listed = walk.occurrences[candidate, part] & walk.critical[part]
         while listed:
             conflict = np.uint64(64 * part + lowest_bit(listed))
-            listed, work = listed & listed - ONE, work + 2 * model.SWAP_A_CONFLICT
+            listed, work = listed & listed - ONE, work + 2 * model.SWAP_PER_CONFLICT
             if walk.hits[conflict]:
                 slot = np.uint64(walk.slots[np.uint32(walk.hitters[conflict])])
                 walk.touched[np.uint64(count)] = slot
@@ -142,12 +145,12 @@ def _tally_critical(walk: Walk, candidate: int) -> tuple[int, int, int]:
 
 
 @step
-def _best_swap_by_slot(walk: Walk, conflict: int, limit: int, settled: int) -> tuple[int, int, int]:
+def _best_swap_by_slot(walk: Walk, conflict: int, limit: int, tabu_after: int) -> tuple[int, int, int]:
     """For long conflicts: score all candidates at once, against each of the weakest members in turn."""
     width, scores = len(walk.costs), walk.scores
     work = _sum_weights(walk, OUTSIDE)
     for attribute in range(width):
-        score = _entering_score(walk, attribute, walk.sums[attribute], settled)
+        score = _entering_score(walk, attribute, walk.sums[attribute], tabu_after)
         is_candidate = walk.conflicts[conflict, attribute >> 6] & bit_of(attribute)
         scores[attribute] = score if is_candidate else _WORST
     best, newcomer = _best_entering(walk, 0)
@@ -155,7 +158,7 @@ def _best_swap_by_slot(walk: Walk, conflict: int, limit: int, settled: int) -> t
         return newcomer, OUTSIDE, work
     leaving, best = OUTSIDE, 2 * _WORST
     for tried in range(_SLOTS_TRIED):
-        slot, leaving_score = _weakest_slot(walk, settled)
+        slot, leaving_score = _weakest_slot(walk, tabu_after)
         if tried and leaving_score <= _WORST:
             break
         work += _sum_weights(walk, walk.members[slot])
@@ -180,7 +183,7 @@ def _sum_weights(walk: Walk, member: int) -> int:
         )
         while listed:
             conflict = np.uint64(64 * part + lowest_bit(listed))
-            listed, work = listed & listed - ONE, work + model.A_LIST + model.SUMMING_A_WORD * words
+            listed, work = listed & listed - ONE, work + model.LOOP_START + model.SUMMING_PER_WORD * words
             weight = walk.weights[conflict]
             for word in range(words):
                 add_where(walk.sums, 64 * word, walk.conflicts[conflict, word], weight)

@@ -40,7 +40,12 @@ class _Path(NamedTuple):
 
 
 class Transversals:
-    """A depth-first listing that can be paused, and given more conflicts."""
+    """A depth-first listing of minimal hitting sets, after Murakami and Uno's MMCS, which can be paused.
+
+    Nodes are those of `branch`. A set grows only while each member alone hits some conflict. A child may
+    use its earlier siblings but no later one; in that order conflicts can be added along the way without
+    losing an answer, as Birnick and others show for HPIValid.
+    """
 
     def __init__(self, nodes: Nodes, width: int, max_size: int) -> None:
         self.nodes, self._width, self._max_size = nodes, width, max_size
@@ -50,7 +55,11 @@ class Transversals:
         self._occurrences = transposed(conflicts, self._width)
 
     def advance(self, most: int, effort: int, visits: int) -> tuple[Conflicts, int]:
-        """Up to `most` more sets, and the nodes visited. The last set's own node comes next until dropped."""
+        """Up to `most` more sets, and the number of nodes visited.
+
+        If there are `most`, the last set stays on top of the stack, so that new conflicts can still extend
+        it. The caller pops it once it is accepted.
+        """
         words = self._conflicts.shape[1]
         found = np.empty((most, words), np.uint64)
         quotas = self._max_size, effort, visits

@@ -1,4 +1,7 @@
-"""What one walk of the local search remembers, and the moves that keep it up to date.
+"""The kernels of the local search: swaps under conflict weights, which rise while a conflict stays missed.
+
+A step draws a missed conflict and adds one of its attributes. That one is chosen together with the member
+to leave: a member is cheap to lose if the newcomer hits the conflicts that only this member did.
 
 Invariant: `hits`, `hitters`, `missed`, `critical` and `losses` always describe the current members.
 """
@@ -147,13 +150,13 @@ def parts_in_use(walk: Walk) -> int:
 
 @step
 def add(walk: Walk, attribute: int) -> int:
-    """Returns the effort."""
+    """Make an attribute a member. Returns the effort."""
     slot, loss, work = walk.counters[SIZE], 0, 2 * parts_in_use(walk)
     for part in range(parts_in_use(walk)):
         listed = walk.occurrences[attribute, part]
         while listed:
             conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
+            listed, work = listed ^ bit, work + model.SWAP_PER_CONFLICT
             if walk.hits[conflict] == 0:
                 walk.missed[part] ^= bit
                 walk.counters[MISSES] -= 1
@@ -173,7 +176,7 @@ def add(walk: Walk, attribute: int) -> int:
 
 @step
 def remove(walk: Walk, slot: int) -> int:
-    """The last member takes over the slot. Returns the effort."""
+    """Remove the member in a slot, which the last member takes over. Returns the effort."""
     attribute, last, work = walk.members[slot], walk.counters[SIZE] - 1, 2 * parts_in_use(walk)
     walk.members[slot], walk.losses[slot] = walk.members[last], walk.losses[last]
     walk.slot_rates[slot], walk.slot_moved[slot] = walk.slot_rates[last], walk.slot_moved[last]
@@ -185,7 +188,7 @@ def remove(walk: Walk, slot: int) -> int:
         listed = walk.occurrences[attribute, part]
         while listed:
             conflict, bit = np.uint64(64 * part + lowest_bit(listed)), listed & ~(listed - ONE)
-            listed, work = listed ^ bit, work + model.SWAP_A_CONFLICT
+            listed, work = listed ^ bit, work + model.SWAP_PER_CONFLICT
             walk.hits[conflict] -= 1
             walk.hitters[conflict] ^= attribute
             if walk.hits[conflict] == 0:

@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import replace
 
 from reducts.exact import greedy
-from reducts.exact.effort import DEFAULT_EFFORT, LOOK_A_CELL
+from reducts.exact.effort import DEFAULT_EFFORT, FETCH_PER_CELL
 from reducts.exact.solver import ExactSearch
 from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
@@ -12,24 +12,27 @@ from reducts.relations.relation import Subset
 from reducts.relations.working import WorkingSet
 from reducts.support.budget import Meter
 
-_MOST_LOOKS, _LEAST_LOOKS = 200, 12  # within the default effort
+_MOST_FETCHES, _LEAST_FETCHES = 200, 12  # A fetch is so charged that the default effort allows this many.
 
 
 def solve(problem: Problem, working: WorkingSet, meter: Meter, prove: bool) -> Outcome:
-    """`problem.rows` is the working set, or its columns in groups. The answer holds on the whole table."""
+    """Search the held rows, verify the best subset on the whole table, and repeat.
+
+    `problem.rows` is the working set, or its columns in groups. The answer holds on the whole table.
+    """
     outcome = replace(greedy.solve(problem, meter), core=None)
     if not prove or outcome.stop_reason == "proven":
         return outcome
     best, bound, searched, fetches = outcome.subset, outcome.lower_bound, 0, working.fetches
-    look = LOOK_A_CELL * working.total * working.width
-    look = min(max(look, DEFAULT_EFFORT // _MOST_LOOKS), DEFAULT_EFFORT // _LEAST_LOOKS)
+    fetch = FETCH_PER_CELL * working.total * working.width
+    fetch = min(max(fetch, DEFAULT_EFFORT // _MOST_FETCHES), DEFAULT_EFFORT // _LEAST_FETCHES)
     try:
         while True:
-            spent = searched + look * (working.fetches - fetches)
+            spent = searched + fetch * (working.fetches - fetches)
             if reason := _stop_reason(meter, int(problem.costs @ best), bound, spent):
                 break
             with working.alone():
-                attempt = _Attempt(problem, meter, best, bound, patience=look, allowed=DEFAULT_EFFORT - spent)
+                attempt = _Attempt(problem, meter, best, bound, fetch, allowed=DEFAULT_EFFORT - spent)
                 try:
                     attempt.run()
                 finally:
@@ -64,7 +67,7 @@ def _verified(problem: Problem, working: WorkingSet, candidate: Subset, best: Su
 
 
 class _Attempt(ExactSearch):
-    """A search that hands in a better subset once it has worked as hard as verifying one is."""
+    """A search of the held rows. Once it has a better subset, it stops at the effort `patience`."""
 
     def __init__(
         self, problem: Problem, meter: Meter, best: Subset, bound: int, patience: int, allowed: int

@@ -15,9 +15,9 @@ from reducts.kernels.jit import kernel, step
 from reducts.relations.bits import ONE
 from reducts.support.arrays import CodeMatrix, Integers, Matrix, Positions, Words
 
-_ROWS_A_CHUNK = 1024  # whose numbers stay in the nearest cache
-_MIXED = -(1 << 31)  # No table's weight lifts this to zero.
-_CACHED_ROWS = 1 << 17  # For fewer, the table of slots can afford to be emptier.
+_ROWS_PER_CHUNK = 1024  # few enough for their slot numbers to stay in the L1 cache
+_MIXED = -(1 << 31)  # marks a mixed slot; adding all of a table's weight still leaves it negative
+_CACHED_ROWS = 1 << 17  # With fewer rows, a sparser hash table still fits the cache.
 
 
 class Dense(NamedTuple):
@@ -25,8 +25,8 @@ class Dense(NamedTuple):
 
     words: Matrix[np.uint64]  # words by rows
     homes: Integers  # for each attribute, its word
-    masks: Words  # and its bits there
-    spans: Integers  # and how many codes it has
+    masks: Words  # for each attribute, its bits in that word
+    spans: Integers  # for each attribute, how many codes it has
     labels: Positions
     weights: Positions
     hash_factor: int
@@ -121,8 +121,8 @@ def _tally(dense: Dense, scratch: _Scratch, subsets: NDArray[np.bool_], index: i
     labels, table, places, size = dense.labels, scratch.table, scratch.places, len(dense.labels)
     for slot in range(2 * combinations):
         table[slot] = _MIXED * (1 - slot % 2)  # No row has this label.
-    for begin in range(0, size, _ROWS_A_CHUNK):
-        first, count = np.uint64(begin), np.uint64(min(_ROWS_A_CHUNK, size - begin))
+    for begin in range(0, size, _ROWS_PER_CHUNK):
+        first, count = np.uint64(begin), np.uint64(min(_ROWS_PER_CHUNK, size - begin))
         for row in range(count):
             places[row] = 0
         for attribute in range(len(dense.spans)):

@@ -1,4 +1,8 @@
-"""Kernels that sort rows into blocks of equal values. Everything here rests on `link`."""
+"""Sorting rows into blocks of equal values. Every test of a subset under equality rests on `link`.
+
+Rows are held as bit planes, so that a few word operations compare 64 attributes. A plane holds one bit of
+the codes of 64 neighbouring attributes. Two rows differ on an attribute when any of its planes differs.
+"""
 
 from typing import NamedTuple
 
@@ -13,7 +17,7 @@ from reducts.support.arrays import Positions
 
 HASH_FACTOR = 0x2545F4914F6CDD1D
 _TILE = 64  # rows whose slots are fetched together
-_CACHED_BITS = 17
+_CACHED_BITS = 17  # A hash table of up to 2**17 slots stays in the cache.
 _PLANE, _MASK = 0, 1
 
 
@@ -162,7 +166,7 @@ def in_mixed_block(previous: Positions, labels: NDArray[np.int32], rows: Positio
         before = np.uint32(position if previous[position] < 0 else previous[position])
         mixed[position] = False
         mixed[position] = mixed[before] | (labels[rows[position]] != labels[rows[before]])
-    for position in range(len(previous) - 1, -1, -1):  # The last of a block knows the whole of it.
+    for position in range(len(previous) - 1, -1, -1):  # Pass each block's result back from its last row.
         mixed[np.uint32(position if previous[position] < 0 else previous[position])] = mixed[position]
     return mixed
 

@@ -12,13 +12,13 @@ from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Conflicts
 from reducts.support.arrays import Integers, Matrix, Positions, Words
 
-_WORDS_A_SLICE = 1 << 17  # stored before a kernel returns to Python
-_WORDS_COMPARED_A_SLICE = 1 << 26
-_WORDS_A_STRETCH = 1 << 12  # of the conflicts of one row that are made together, within the nearest cache
-_ABSORPTION_WORK = 1 << 25
-_LEAST_ABSORBERS = 64
+_WORDS_PER_SLICE = 1 << 17  # stored before a kernel returns to Python
+_WORDS_COMPARED_PER_SLICE = 1 << 26
+_WORDS_PER_STRETCH = 1 << 12  # A row is compared with as many others at once as fit this, in the L1 cache.
+_ABSORPTION_WORK = 1 << 25  # words that `smallest` may compare to find supersets
+_LEAST_ABSORBERS = 64  # It tries at least this many of the smallest sets as the subset.
 _CHUNK = 32  # digests that one vector loop compares
-_GOLDEN_RATIO = 40503  # less 1, in 16 bits: its multiples spread evenly
+_GOLDEN_RATIO = 40503  # 0.618 in 16 bits, whose multiples spread evenly
 
 
 def collect(
@@ -31,7 +31,7 @@ def collect(
     words, (planes, opponents) = (width + 63) // 64, _line_up(packed, rows, previous)
     total = len(opponents)
     reach = min(max(1, pairs // (total + 1)), total)
-    room = np.empty((reach + min(pairs, _WORDS_A_SLICE // words), words), np.uint64)
+    room = np.empty((reach + min(pairs, _WORDS_PER_SLICE // words), words), np.uint64)
     tally, row, limit = np.zeros(width + 2, np.int64), 0, width + 1
     found, waiting = room[:0], 0
     pending: list[Conflicts] = []
@@ -109,10 +109,10 @@ def _pair_up(
     below `sift`. Returns how many conflicts were stored, the row to go on with, and the limit.
     """
     words, count, work = room.shape[1], 0, 0
-    stretch = 64 + _WORDS_A_STRETCH // words
+    stretch = 64 + _WORDS_PER_STRETCH // words
     differing, sizes = np.empty((words, stretch), np.uint64), np.empty(stretch, np.int64)
     for row in range(first, len(opponents)):
-        if count + reach > len(room) or work > _WORDS_COMPARED_A_SLICE:
+        if count + reach > len(room) or work > _WORDS_COMPARED_PER_SLICE:
             return count, row, limit
         begin, end = np.int64(opponents[row, 0]), np.int64(opponents[row, 1])
         if end - begin > reach:  # Each row sees another part of a long block.
@@ -194,7 +194,7 @@ def _is_absorbed(kept: Conflicts, line: int, digest: np.uint64, digests: Words, 
     """Whether one of the first lines is inside this one. Digests past the lines in use are all ones."""
     for chunk in range(0, absorbers, _CHUNK):
         possible = 0
-        # A length that the compiler cannot foresee makes it vectorise this loop, not unroll it.
+        # `line < 0` is never true. It hides the length, so that LLVM vectorises instead of unrolling.
         for offset in range(_CHUNK + (line < 0)):
             possible += not digests[np.uint64(chunk + offset)] & ~digest
         if possible and kept.shape[1] == 1 and digest != ALL:  # A single word is its own digest.

@@ -20,14 +20,21 @@ from reducts.support.arrays import Positions
 
 
 class DistantRows(TolerantRows):
-    """The pairs of `rows`. With a grouping, the members of a subset are groups, and those are counted."""
+    """Each pair that `rows` must tell apart has to differ in `distance` members, or in all that it can.
+
+    With a grouping, the members of a subset are groups, and those are counted.
+
+    A conflict that lacks d hits is satisfied exactly when each part of it that lacks d − 1 of its other
+    members is hit. Those parts are ordinary conflicts, so every search for plain reducts is sound on this
+    relation. The multicover stage proves a minimum from the whole conflicts, which is far quicker.
+    """
 
     def __init__(self, rows: TolerantRows, distance: int, grouping: Grouping | None = None) -> None:
         self.neighbours, self.decided, self.anchors = rows.neighbours, rows.decided, rows.anchors
         self.size, self.full_positive, self.grouping = rows.size, rows.full_positive, grouping
         self.width = grouping.size if grouping else rows.width
-        self.distance = min(distance, self.width + 1)  # Any more asks the same.
-        self.effort_a_row, self.effort_a_pair = rows.effort_a_row * self.distance, rows.effort_a_pair
+        self.distance = min(distance, self.width + 1)  # Any larger distance has the same answer.
+        self.effort_per_row, self.effort_per_pair = rows.effort_per_row * self.distance, rows.effort_per_pair
 
     def attributes(self, subset: Subset) -> Subset:
         return self.grouping.attributes(subset) if self.grouping else subset
@@ -47,10 +54,10 @@ class DistantRows(TolerantRows):
         return self.neighbours.pairs(self.closeness(everything, self.distance, everything), self.anchors)
 
     def shortfalls(self, subset: Subset, pairs: int, keep: int) -> tuple[Subset, Conflicts]:
-        """What the subset lacks, by about `pairs` pairs: forced members, and the `keep` smallest conflicts.
+        """The forced members and the `keep` smallest conflicts that a subset lacks, in about `pairs` pairs.
 
-        A conflict of at most `distance` members forces them all. It says nothing of its supersets, so
-        only larger ones absorb. Each of those needs `distance` hits.
+        A conflict of at most `distance` members forces them all. Its supersets may still lack hits, so only
+        a larger conflict makes its supersets redundant. Each larger one needs `distance` hits.
         """
         forced = np.zeros((self.width + 63) // 64, np.uint64)
 

@@ -18,17 +18,19 @@ type Gains = NDArray[np.float64]
 
 NONE = -1
 
-# The lines of `Table.tallies`. A part is the rows of one label in a block. A slot is a value of an attribute.
-_PART, _BLOCK, _USED = 0, 1, 2  # counts by slot, all zero between uses; `_USED` further on, the slots in use
+# A part is the rows of one label in a block, and a slot is one value of one attribute. Lines `_PART` and
+# `_BLOCK` of `GainCounter.tallies` count rows by slot, and are zero between uses. Lines `_USED + _PART` and
+# `_USED + _BLOCK` list the slots whose count is not zero.
+_PART, _BLOCK, _USED = 0, 1, 2
 _SLOT_BITS = 40  # An entry of such a list has the attribute above the slot.
-_ROWS_PROBED = 8  # of a part, to see whether it is dense
-_AMPLE = 1500  # rows, to rank attributes by where no test applies
-_BEYOND_CHANCE = 15  # nats
-_TINY_BLOCK = 8  # rows
+_ROWS_PROBED = 8  # The first rows of a part show whether it is dense.
+_AMPLE = 1500  # a sample of rows that is trusted where the test against chance does not apply
+_BEYOND_CHANCE = 15  # nats by which a gain must exceed what chance gives
+_TINY_BLOCK = 8  # rows, on average
 _N_LOG_N = np.arange(2048) * np.log(np.arange(2048).clip(1))
 
 
-class Table(NamedTuple):
+class GainCounter(NamedTuple):
     """Row r has the codes of input row `first[r]`."""
 
     packed: Packed
@@ -78,7 +80,7 @@ def _next_word(
 
 @kernel
 def by_entropy(
-    table: Table, costs: Integers, rows: Positions, ends: Positions, sample: int
+    table: GainCounter, costs: Integers, rows: Positions, ends: Positions, sample: int
 ) -> tuple[int, Gains, bool]:
     """The best attribute for its cost, and the entropy that each removes from about `sample` rows.
 
@@ -119,7 +121,12 @@ def by_entropy(
 
 @step
 def _add_block(
-    table: Table, rows: NDArray[np.uint32], size: int, gains: Gains, freedom: Integers, differing: Integers
+    table: GainCounter,
+    rows: NDArray[np.uint32],
+    size: int,
+    gains: Gains,
+    freedom: Integers,
+    differing: Integers,
 ) -> None:
     """Add one block's gains: the entropy of each attribute's values in it, less that within its parts."""
     labels, tallies = table.packed.labels, table.tallies
@@ -134,15 +141,15 @@ def _add_block(
             tallies[_USED + _BLOCK, np.uint64(block_used)] = tallies[_USED + _PART, entry]
             block_used += tallies[_BLOCK, slot] == 0
             tallies[_BLOCK, slot] += tallies[_PART, slot]
-        _cash_in(tallies, _PART, part_used, end - begin, gains, differing)
+        _add_entropies(tallies, _PART, part_used, end - begin, gains, differing)
         begin, parts = end, parts + 1
     for entry in range(block_used):
         freedom[np.uint64(tallies[_USED + _BLOCK, entry] >> _SLOT_BITS)] += parts - 1
-    _cash_in(tallies, _BLOCK, block_used, size, gains, differing)
+    _add_entropies(tallies, _BLOCK, block_used, size, gains, differing)
 
 
 @step
-def _count_part(table: Table, rows: NDArray[np.uint32], begin: int, end: int) -> int:
+def _count_part(table: GainCounter, rows: NDArray[np.uint32], begin: int, end: int) -> int:
     """Count the values of some rows, and return the number of slots used.
 
     Only cells that differ from the block's first row are counted, which makes sparse tables cheap.
@@ -175,7 +182,7 @@ def _count_part(table: Table, rows: NDArray[np.uint32], begin: int, end: int) ->
 
 
 @step
-def _count_every_cell(table: Table, rows: NDArray[np.uint32], begin: int, end: int) -> int:
+def _count_every_cell(table: GainCounter, rows: NDArray[np.uint32], begin: int, end: int) -> int:
     """The quicker way through a long, dense run of rows. Lists the slots in use afresh."""
     codes, offsets, tallies, width = table.codes, table.offsets, table.tallies, len(table.offsets) - 1
     for index in range(begin, end):
@@ -194,7 +201,9 @@ def _count_every_cell(table: Table, rows: NDArray[np.uint32], begin: int, end: i
 
 
 @step
-def _cash_in(tallies: Integers, line: int, used: int, total: int, gains: Gains, differing: Integers) -> None:
+def _add_entropies(
+    tallies: Integers, line: int, used: int, total: int, gains: Gains, differing: Integers
+) -> None:
     """Turn a part's or a block's counts into gains, and clear them."""
     sign = 1.0 if line == _PART else -1.0
     for entry in range(used):

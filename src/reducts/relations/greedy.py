@@ -1,6 +1,7 @@
 """Growing a valid subset: split the mixed blocks by the attribute that gains most, until none is left.
 
 The blocks are runs of one array of rows, each run sorted by label. A row leaves once its block is pure.
+Gains only guide the choice: no answer's validity or bound rests on them.
 """
 
 import numpy as np
@@ -13,10 +14,10 @@ from reducts.relations.relation import Attributes
 from reducts.support.arrays import CodeMatrix, Codes, Integers, Positions
 
 _FIRST_SAMPLE = 96  # rows
-_LONG_REDUCT, _SAMPLE_IF_LONG = 200, 1000  # attributes, and rows
-_CELLS_A_SLICE = 1 << 24
-_HARD_SHARE = 8  # The hardest rows are the last part in so many to be decided.
-_FEW_PAIRS = 1000  # So many opposed pairs are counted sooner than a sample's entropy is.
+_LONG_REDUCT, _SAMPLE_IF_LONG = 200, 1000  # After 200 attributes, a sample of 1,000 rows is always enough.
+_CELLS_PER_SLICE = 1 << 24
+_HARD_SHARE = 8  # The hardest rows are the last eighth to be decided.
+_FEW_PAIRS = 1000  # Counting this many opposed pairs is quicker than taking a sample's entropy.
 
 
 class MixedBlocks:
@@ -24,7 +25,7 @@ class MixedBlocks:
 
     def __init__(self, packed: Packed, codes: Codes, first: Positions, spans: Integers) -> None:
         self.rows, self.ends, offsets, tallies = _one_block(packed.labels, spans)
-        self._table, self._spans = gains.Table(packed, codes, first, offsets, tallies), spans
+        self._table, self._spans = gains.GainCounter(packed, codes, first, offsets, tallies), spans
 
     def split(self, attribute: int) -> None:
         packed, codes, first, *_ = self._table
@@ -49,7 +50,7 @@ class MixedBlocks:
 
 @kernel
 def _one_block(labels: Positions, spans: Integers) -> tuple[Positions, Positions, Integers, Integers]:
-    """All rows as one block, unless it is pure; and the offsets and tallies of a `gains.Table`."""
+    """All rows as one block, unless it is pure; and the offsets and tallies of a `gains.GainCounter`."""
     rows, ends = np.empty(len(labels), np.int32), np.empty(1, np.int32)
     for row in range(len(rows)):
         rows[row] = row
@@ -68,7 +69,7 @@ def _one_block(labels: Positions, spans: Integers) -> tuple[Positions, Positions
 
 @kernel
 def _grow(
-    table: gains.Table,
+    table: gains.GainCounter,
     costs: Integers,
     added: Attributes,
     count: int,
@@ -78,7 +79,7 @@ def _grow(
 ) -> tuple[Positions, Positions, Positions, int]:
     """One slice of `MixedBlocks.grow`, which has added `count` attributes so far."""
     cells = 0
-    while len(rows) and cells < _CELLS_A_SLICE:
+    while len(rows) and cells < _CELLS_PER_SLICE:
         if len(hardest) > len(table.first) // _HARD_SHARE:
             hardest = rows
         if _has_few_pairs(table.packed.labels, rows, ends):
@@ -93,7 +94,7 @@ def _grow(
 
 @inlined
 def _clear_choice(
-    table: gains.Table, costs: Integers, rows: Positions, ends: Positions, is_long: bool
+    table: gains.GainCounter, costs: Integers, rows: Positions, ends: Positions, is_long: bool
 ) -> int:
     """Enlarge the sample until the best attribute stands out. In a long reduct, one choice matters less."""
     sample = np.int64(_FIRST_SAMPLE)

@@ -52,7 +52,7 @@ class GroupedRows(Relation):
     def __init__(self, rows: Relation, grouping: Grouping) -> None:
         self.rows, self.grouping, self.width = rows, grouping, grouping.size
         self.size, self.full_positive = rows.size, rows.full_positive
-        self.effort_a_row, self.effort_a_pair = rows.effort_a_row, rows.effort_a_pair
+        self.effort_per_row, self.effort_per_pair = rows.effort_per_row, rows.effort_per_pair
 
     @property
     def opposed_pairs(self) -> int:

@@ -20,8 +20,8 @@ type Ends = Matrix[np.uint16 | np.uint32]  # of intervals of codes
 type Reach = NDArray[np.int32]  # by code, the highest code that is alike
 
 _EPSILON = float(np.finfo(np.float64).eps)
-_AMOUNT_ROUNDING = 1e-12  # of a tolerance that was itself computed
-_MOST_ROUNDING = 1e-3  # of the tolerance, where the values are too large to resolve it
+_AMOUNT_ROUNDING = 1e-12  # relative error allowed for in a tolerance, which may itself be computed
+_MOST_ROUNDING = 1e-3  # Rounding widens a tolerance by at most this share, however large the values.
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,9 @@ def _is_within(lower: float, upper: float, amount: float, share: float) -> bool:
 
 @kernel
 def reach_of(values: NDArray[np.float64], amount: float, share: float) -> Reach:
-    """For rising values, of which a last NaN is alike to no other. `share` is of the larger magnitude.
+    """For each of the sorted values, the highest code within `amount` plus `share` of the larger magnitude.
 
+    A NaN comes last, and is alike to no other value.
     With a share below 1 the reach never falls as the value rises, so one pass finds it.
     """
     reach, upper = np.empty(len(values), np.int32), 0

@@ -1,8 +1,8 @@
 """Counting the rows that match when a missing cell matches anything, without comparing all pairs.
 
-Two lists of rows, the askers and the others, are split on one column after another. Askers with a value
-go on with the others that have it, askers with any value go on with the others that lack one, and
-askers without one go on with everybody. Each matching pair therefore ends in exactly one group.
+Two lists of rows, the queries and the others, are split on one column after another. Queries with a value
+go on with the others that have it, queries with any value go on with the others that lack one, and
+queries without one go on with everybody. Each matching pair therefore ends in exactly one group.
 """
 
 from collections.abc import Iterator
@@ -15,10 +15,10 @@ from reducts.support.arrays import Cube, Integers, Matrix, Positions
 
 _BATCH = 1 << 15  # members, after which groups are handed over
 _SLICE = 1 << 21  # rows moved, after which the kernel returns to Python
-_MISSING, _UNASKED, _FIRST_VALUE = 0, 1, 2  # keys: no value, one that no asker has, the askers' values
+_MISSING, _UNQUERIED, _FIRST_VALUE = 0, 1, 2  # keys: no value, one that no query has, the queries' values
 
 
-class Cells(NamedTuple):
+class ColumnCodes(NamedTuple):
     """A table by column, of which the last is the decision."""
 
     columns: Matrix[np.uint32]
@@ -35,39 +35,41 @@ class Groups(NamedTuple):
 class _Splitting(NamedTuple):
     """The state of the splitting, which lasts from one batch to the next."""
 
-    lists: Positions  # the askers, then the others
-    tasks: Matrix[
-        np.int64
-    ]  # a stack of: a range of askers, a range of others, the columns that they match on
+    lists: Positions  # the queries, then the others
+    tasks: Matrix[np.int64]  # a stack of: a range of queries, a range of others, the columns matched so far
     key_of: Positions  # by value; 0 between tasks
     value_of: Positions  # by key
     keys: Positions  # of the rows being sorted
     moved: Positions
-    starts: Matrix[np.int32]  # for askers and for others, where each key's rows begin
+    starts: Matrix[np.int32]  # for queries and for others, where each key's rows begin
 
 
-def matching_groups(cells: Cells, blocks: Positions, order: Integers, askers: Positions) -> Iterator[Groups]:
-    """Batches of the rows that share a block with askers and match them on the columns of `order`.
+def matching_groups(
+    cells: ColumnCodes, blocks: Positions, order: Integers, queries: Positions
+) -> Iterator[Groups]:
+    """Batches of the rows that share a block with queries and match them on the columns of `order`.
 
     Each batch overwrites the one before.
     """
     size = len(blocks)
     columns = np.concatenate((blocks[None].astype(np.uint32), cells.columns[order]))
-    lists = np.concatenate((askers, np.arange(size, dtype=np.int32)))
+    lists = np.concatenate((queries, np.arange(size, dtype=np.int32)))
     tasks = np.empty((size + 2 * len(columns) + 4, 5), np.int64)
-    tasks[0] = 0, len(askers), len(askers), len(lists), 0
+    tasks[0] = 0, len(queries), len(queries), len(lists), 0
     scratch, key_of = np.empty((5, size + 3), np.int32), np.zeros(cells.missing + 1, np.int32)
     state = _Splitting(lists, tasks, key_of, scratch[0], scratch[1], scratch[2], scratch[3:])
     room = Groups(np.empty(_BATCH + len(lists), np.int32), np.zeros(_BATCH + 3, np.int64))
-    top = int(len(askers) > 0)
+    top = int(len(queries) > 0)
     while top:
-        top, end = _split_until_full(Cells(columns, cells.missing), state, top, _BATCH, room)
+        top, end = _split_until_full(ColumnCodes(columns, cells.missing), state, top, _BATCH, room)
         if end:
             yield Groups(room.members, room.cuts[: end + 1])
 
 
 @kernel
-def _split_until_full(cells: Cells, state: _Splitting, top: int, batch: int, room: Groups) -> tuple[int, int]:
+def _split_until_full(
+    cells: ColumnCodes, state: _Splitting, top: int, batch: int, room: Groups
+) -> tuple[int, int]:
     """Work off tasks until a batch is full. Returns the height of the stack and the last cut written.
 
     Each matching pair not yet handed over lies in exactly one task. Sorting a task's ranges disturbs no
@@ -77,23 +79,23 @@ def _split_until_full(cells: Cells, state: _Splitting, top: int, batch: int, roo
     while top and room.cuts[end] < batch and work < _SLICE:
         top -= 1
         task = state.tasks[top]  # Unpacking an array would put this file's path into the machine code.
-        asker_begin, asker_end, begin, other_end, depth = task[0], task[1], task[2], task[3], task[4]
-        work += asker_end - asker_begin + other_end - begin
+        query_begin, query_end, begin, other_end, depth = task[0], task[1], task[2], task[3], task[4]
+        work += query_end - query_begin + other_end - begin
         if depth == len(cells.columns):
-            _hand_over(state.lists, asker_begin, asker_end, room, end)
+            _hand_over(state.lists, query_begin, query_end, room, end)
             _hand_over(state.lists, begin, other_end, room, end + 1)
             end += 2
             continue
-        count = _number_values(cells, depth, state, asker_begin, asker_end)
-        _sort_by_key(cells, depth, state, asker_begin, asker_end, count, 0)
+        count = _number_values(cells, depth, state, query_begin, query_end)
+        _sort_by_key(cells, depth, state, query_begin, query_end, count, 0)
         _sort_by_key(cells, depth, state, begin, other_end, count, 1)
-        askers, others = state.starts[0], state.starts[1]
-        top = _push(state.tasks, top, asker_begin, askers[_UNASKED], begin, other_end, depth + 1)
-        top = _push(state.tasks, top, askers[_UNASKED], asker_end, begin, others[_UNASKED], depth + 1)
+        queries, others = state.starts[0], state.starts[1]
+        top = _push(state.tasks, top, query_begin, queries[_UNQUERIED], begin, other_end, depth + 1)
+        top = _push(state.tasks, top, queries[_UNQUERIED], query_end, begin, others[_UNQUERIED], depth + 1)
         for key in range(_FIRST_VALUE, count):
             state.key_of[state.value_of[key]] = 0
             top = _push(
-                state.tasks, top, askers[key], askers[key + 1], others[key], others[key + 1], depth + 1
+                state.tasks, top, queries[key], queries[key + 1], others[key], others[key + 1], depth + 1
             )
     return top, end
 
@@ -106,8 +108,8 @@ def _hand_over(lists: Positions, begin: int, end: int, room: Groups, cut: int) -
 
 
 @step
-def _number_values(cells: Cells, column: int, state: _Splitting, begin: int, end: int) -> int:
-    """Give each value of these askers a key. Returns the number of keys."""
+def _number_values(cells: ColumnCodes, column: int, state: _Splitting, begin: int, end: int) -> int:
+    """Give each value of these queries a key. Returns the number of keys."""
     count = _FIRST_VALUE
     for position in range(begin, end):
         value = cells.columns[column, state.lists[position]]
@@ -119,7 +121,7 @@ def _number_values(cells: Cells, column: int, state: _Splitting, begin: int, end
 
 @step
 def _sort_by_key(
-    cells: Cells, column: int, state: _Splitting, begin: int, end: int, count: int, side: int
+    cells: ColumnCodes, column: int, state: _Splitting, begin: int, end: int, count: int, side: int
 ) -> None:
     """A counting sort, which leaves each key's first position in `starts[side]`."""
     lists, keys, moved, starts = state.lists, state.keys, state.moved, state.starts
@@ -128,7 +130,7 @@ def _sort_by_key(
     for index in range(end - begin):
         moved[index] = lists[begin + index]
         value = cells.columns[column, moved[index]]
-        keys[index] = _MISSING if value == cells.missing else max(_UNASKED, state.key_of[value])
+        keys[index] = _MISSING if value == cells.missing else max(_UNQUERIED, state.key_of[value])
         starts[side, keys[index]] += 1
     starts[side, 0] += begin
     for key in range(count):
@@ -140,25 +142,25 @@ def _sort_by_key(
 
 @step
 def _push(
-    tasks: Integers, top: int, asker_begin: int, asker_end: int, begin: int, end: int, depth: int
+    tasks: Integers, top: int, query_begin: int, query_end: int, begin: int, end: int, depth: int
 ) -> int:
     """Add a task, unless either of its ranges is empty."""
-    tasks[top, 0], tasks[top, 1] = asker_begin, asker_end
+    tasks[top, 0], tasks[top, 1] = query_begin, query_end
     tasks[top, 2], tasks[top, 3], tasks[top, 4] = begin, end, depth
-    return top + (asker_begin < asker_end and begin < end)
+    return top + (query_begin < query_end and begin < end)
 
 
 @kernel
 def add_matches(
     groups: Groups,
-    cells: Cells,
+    cells: ColumnCodes,
     candidate: int,
     weights: Integers,
     places: Positions,
     tally: Integers,
     sums: Integers,
 ) -> None:
-    """Add to `sums[places[asker]]` the weight of its groups' rows that also match it on the candidate."""
+    """Add to `sums[places[query]]` the weight of its groups' rows that also match it on the candidate."""
     (members, cuts), column = groups, cells.columns[candidate]
     for cut in range(0, len(cuts) - 1, 2):
         total = 0
@@ -175,7 +177,7 @@ def add_matches(
 
 @kernel
 def add_pairs(
-    cells: Cells,
+    cells: ColumnCodes,
     pairs: Matrix[np.int32],
     candidates: Integers,
     weights: Integers,
@@ -187,12 +189,12 @@ def add_pairs(
     for line in range(len(candidates)):
         candidate, total, alike = np.uint64(candidates[line]), 0, 0
         for index in range(len(pairs)):
-            asker, other = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
-            one, two = columns[candidate, asker], columns[candidate, other]
+            query, other = np.uint32(pairs[index, 0]), np.uint32(pairs[index, 1])
+            one, two = columns[candidate, query], columns[candidate, other]
             weight = weights[other] * ((one == two) | (one == missing) | (two == missing))
             total += weight
-            alike += weight * (columns[decision, asker] == columns[decision, other])
-            if index + 1 == len(pairs) or pairs[index + 1, 0] != asker:
-                sizes[0, line, places[asker]] += total
-                sizes[1, line, places[asker]] += alike
+            alike += weight * (columns[decision, query] == columns[decision, other])
+            if index + 1 == len(pairs) or pairs[index + 1, 0] != query:
+                sizes[0, line, places[query]] += total
+                sizes[1, line, places[query]] += alike
                 total = alike = 0

@@ -76,7 +76,7 @@ class DecidedRows(Measure):
     def __init__(self, rows: Relation, codes: Codes, decisions: Positions | None) -> None:
         self._rows, self._codes, self._decisions = rows, codes, decisions
         self.total, self.full = len(codes), rows.full_positive
-        self.effort = 300 + 3 * rows.width + 2 * rows.effort_a_row * rows.size
+        self.effort = 300 + 3 * rows.width + 2 * rows.effort_per_row * rows.size
 
     def kept(self, subsets: Flags) -> Integers:
         return self._rows.positive_counts(subsets)
@@ -101,7 +101,7 @@ class Vote(Measure):
         self._rows, self.total = rows, int(rows.weights.sum())
 
     def weight_of(self, flags: Flags) -> int:
-        """Of some input rows, among which equal rows of one class are all or none."""
+        """The weight of the flagged input rows. Equal rows of one class must have the same flag."""
         return int(self._rows.weights @ flags[self._rows.first])
 
     @abstractmethod
@@ -156,7 +156,7 @@ class BlockVote(Vote):
 
 @kernel
 def _winners(partition: Positions, classes: Positions, weights: Integers) -> Positions:
-    """By block. Rows come in order of class, so a block's tally need only hold its latest class."""
+    """Each block's heaviest class. Rows come in order of class, so one tally for each block is enough."""
     latest, winners = np.full(len(partition), -1, np.int32), np.empty(len(partition), np.int32)
     tally, heaviest = np.zeros(len(partition), np.int64), np.full(len(partition), -1, np.int64)
     for row in range(len(partition)):

@@ -7,7 +7,7 @@ from reducts.support.arrays import Codes, Positions
 
 
 class NamedRows(Rows):
-    """Any two rows of different names that some column tells apart must stay so.
+    """Rows to be identified: any two of different names that some column tells apart must stay so.
 
     The positive region would let two pairs of twins fall together, since none of the four is decided.
     """

@@ -14,12 +14,18 @@ from reducts.relations.relation import Attributes, Relation, Subset
 from reducts.relations.tolerant import TolerantRows
 from reducts.support.arrays import Flags, Integers
 
-MOST_ROWS = 20_000  # distinct ones
-_COLUMNS_A_SUBSET = 5  # for the effort
+MOST_ROWS = 20_000  # distinct rows that a `NeighbourVote` accepts
+_COLUMNS_PER_SUBSET = 5  # a typical size, to estimate the effort of a score
 
 
 class NeighbourVote(Vote):
-    """`rows` merges and orders the rows as `weighed` does."""
+    """Votes under a tolerance or with wildcards, where each row has its own set of alike rows.
+
+    A further attribute can take a row's supporters away and leave its opponents, so errors may rise as well
+    as fall. A proof must then score every cheaper subset, and each score compares all pairs of rows.
+
+    `rows` must merge and order the rows as `weighed` does.
+    """
 
     is_monotone = False
 
@@ -29,7 +35,7 @@ class NeighbourVote(Vote):
         cells = rows.neighbours.cells
         self._low, self._high = np.ascontiguousarray(cells.low.T), np.ascontiguousarray(cells.high.T)
         self._starts = np.flatnonzero(np.diff(weighed.classes, prepend=-1, append=-1))
-        self.effort = 10_000 + rows.size * (200 + rows.size * _COLUMNS_A_SUBSET // 8)
+        self.effort = 10_000 + rows.size * (200 + rows.size * _COLUMNS_PER_SUBSET // 8)
         self.full = int(weighed.weights @ self._right(np.ones(rows.width, np.bool_)))
 
     def kept(self, subsets: Flags) -> Integers:
@@ -52,7 +58,7 @@ class NeighbourVote(Vote):
 
 @kernel
 def _win(low: Ends, high: Ends, attributes: Attributes, starts: Integers, weights: Integers) -> Flags:
-    """Whether each row's class is the first of the heaviest among its alike rows. `starts` parts classes."""
+    """Whether each row's class wins among its alike rows, the first in a tie. `starts` bounds each class."""
     size = len(weights)
     right, alike = np.empty(size, np.bool_), np.empty(size, np.bool_)
     for row in range(size):

@@ -15,10 +15,10 @@ from reducts.relations.relation import Attributes
 from reducts.support.arrays import Codes, Integers, Matrix, Positions, Words
 
 MOST_DEPTH = 6  # attributes that one call may add
-_MOST_VALUES = 24  # of an average attribute; with more, hashing each subset is quicker
+_MOST_VALUES = 24  # If the average attribute has more values, hashing each subset is quicker.
 _MOST_WORDS = 1 << 23
-_SPARE_COPIES = 1 << 20  # of rows, for weights with many binary digits
-_PASSES_A_CHECK = 24  # over the slots, between looks at whether every candidate has lost too much
+_SPARE_COPIES = 1 << 20  # extra copies of rows allowed, since a weight takes one for each binary digit
+_PASSES_PER_CHECK = 24  # passes over the slots between tests of whether every candidate has lost too much
 _NO_LIMIT = 1 << 62
 
 
@@ -33,7 +33,7 @@ class _Rows(NamedTuple):
 
 
 class _Slots(NamedTuple):
-    holders: Matrix[np.uint64]  # words by slots
+    occurrences: Matrix[np.uint64]  # words by slots: the rows that hold each value
     starts: Integers  # for each attribute its first slot, and then the end
 
 
@@ -54,13 +54,13 @@ class Refiner:
         shape = MOST_DEPTH + 1, 1 + int(np.bitwise_count(rows.present).sum())
         words, bits, ends = (np.empty(shape, kind) for kind in (np.uint32, np.uint64, np.int32))
         self._blocks = _Blocks(words, bits, ends, np.zeros(shape[0], np.int64))
-        self.effort_a_node = 200 + slots.holders.size // 4  # a first guess
+        self.effort_per_node = 200 + slots.occurrences.size // 4  # a first guess
 
     @classmethod
     def if_faster(
         cls, codes: Codes, classes: Positions, weights: Integers, by_majority: bool
     ) -> Refiner | None:
-        """For rows in order of class. None where attributes have too many values, or weights digits."""
+        """For rows in order of class. None if attributes have too many values, or weights too many digits."""
         starts = np.append(0, (codes.max(axis=0).astype(np.int64) + 1).cumsum())
         if starts[-1] > _MOST_VALUES * codes.shape[1]:
             return None
@@ -78,18 +78,18 @@ class Refiner:
         if lengths.sum() * starts[-1] > _MOST_WORDS:
             return None
         sources = np.concatenate(copies)[runs.argsort(kind="stable")]
-        present, holders = _lay_out(codes, sources, sizes, starts, lengths.sum())
+        present, occurrences = _lay_out(codes, sources, sizes, starts, lengths.sum())
         word_classes, shifts = np.divmod(kinds.repeat(lengths), digits)
         rows = _Rows(present, word_classes.astype(np.int32), shifts, factors, by_majority)
-        return cls(rows, _Slots(holders, starts), np.arange(codes.shape[1]))
+        return cls(rows, _Slots(occurrences, starts), np.arange(codes.shape[1]))
 
     def reordered(self, order: Attributes) -> Refiner:
-        """Of a refiner in the table's order."""
-        holders, starts = self._slots
+        """A copy with its attributes in another order. This refiner must have them in the table's order."""
+        occurrences, starts = self._slots
         sizes = np.diff(starts)[order]
         ends = sizes.cumsum()
         slots = np.arange(ends[-1]) + (starts[order] - (ends - sizes)).repeat(sizes)
-        return Refiner(self._rows, _Slots(holders.take(slots, axis=1), np.append(0, ends)), order)
+        return Refiner(self._rows, _Slots(occurrences.take(slots, axis=1), np.append(0, ends)), order)
 
     def losses(self, base: Attributes) -> tuple[Integers, int]:
         """The loss of `base` with each attribute added, and the effort."""
@@ -105,7 +105,7 @@ class Refiner:
         picks, loss, effort, nodes, scored = _best_extension(
             self._rows, self._slots, self._blocks, base, first, costs, budget, most_lost
         )
-        self.effort_a_node = 1 + (self.effort_a_node + effort) // (1 + nodes)
+        self.effort_per_node = 1 + (self.effort_per_node + effort) // (1 + nodes)
         return picks, loss, effort, scored
 
 
@@ -113,8 +113,8 @@ class Refiner:
 def _lay_out(
     codes: Matrix[np.unsignedinteger[Any]], sources: Integers, sizes: Integers, starts: Integers, words: int
 ) -> tuple[Words, Words]:
-    """Runs of rows, each from the start of a word."""
-    present, holders = np.zeros(words, np.uint64), np.zeros((words, starts[-1]), np.uint64)
+    """`present` and `occurrences` for runs of rows of the given sizes. Each run starts a new word."""
+    present, occurrences = np.zeros(words, np.uint64), np.zeros((words, starts[-1]), np.uint64)
     done, word = 0, -1
     for size in sizes:
         for index in range(size):
@@ -123,9 +123,9 @@ def _lay_out(
             present[word] |= bit
             for attribute in range(codes.shape[1]):
                 slot = np.uint64(starts[attribute]) + codes[np.uint64(row), attribute]
-                holders[np.uint64(word), slot] |= bit
+                occurrences[np.uint64(word), slot] |= bit
         done += size
-    return present, holders
+    return present, occurrences
 
 
 @step
@@ -138,7 +138,7 @@ def _split(rows: _Rows, slots: _Slots, blocks: _Blocks, source: int, target: int
         for slot in range(np.uint64(slots.starts[attribute]), np.uint64(slots.starts[attribute + 1])):
             start = filled
             for entry in range(np.uint64(begin), np.uint64(end)):
-                part = bits[old, entry] & slots.holders[words[old, entry], slot]
+                part = bits[old, entry] & slots.occurrences[words[old, entry], slot]
                 words[new, np.uint64(filled)], bits[new, np.uint64(filled)] = words[old, entry], part
                 filled += part != 0
             if filled > start and rows.classes[words[new, start]] != rows.classes[words[new, filled - 1]]:
@@ -175,7 +175,7 @@ def _add_block(
         word, bits = blocks.words[level, entry], blocks.bits[level, entry]
         shift, label = rows.shifts[word], rows.classes[word]
         for slot in range(low, high):
-            sums[of_class, slot] += count_bits(bits & slots.holders[word, slot]) << (shift & 63)
+            sums[of_class, slot] += count_bits(bits & slots.occurrences[word, slot]) << (shift & 63)
         if entry + 1 == end or rows.classes[blocks.words[level, entry + 1]] != label:
             factor, passes = rows.factors[label], passes + 1
             for slot in range(low, high):
@@ -200,14 +200,14 @@ def _score(
     sums: Integers,
     losses: Integers,
 ) -> int:
-    """Each loss from attribute `first` on, unless all exceed `most_lost`: then some part that does."""
+    """Fill in `losses` from attribute `first` on, until all exceed `most_lost`. Returns the effort."""
     starts, passes, checked, count = slots.starts, 0, 0, blocks.counts[level]
     for slot in range(starts[first], starts[-1]):
         sums[0, slot] = 0
     for block in range(count + 1):
         if block < count:
             passes += _add_block(rows, slots, blocks, level, block, first, sums)
-        if block == count or passes >= checked + _PASSES_A_CHECK:
+        if block == count or passes >= checked + _PASSES_PER_CHECK:
             least, checked = _NO_LIMIT, passes
             for attribute in range(first, len(losses)):
                 losses[attribute] = 0
@@ -222,7 +222,7 @@ def _score(
 @kernel
 def _all_losses(rows: _Rows, slots: _Slots, blocks: _Blocks, base: Attributes) -> tuple[Integers, int]:
     sums, losses = np.zeros((4, slots.starts[-1]), np.int64), np.zeros(len(slots.starts) - 1, np.int64)
-    zero = np.int64(0)  # A literal would have the steps compiled a second time.
+    zero = np.int64(0)  # Numba gives a literal 0 a type of its own, and would compile `_score` again for it.
     effort = _start(rows, slots, blocks, base)
     return losses, effort + _score(rows, slots, blocks, zero, zero, zero + _NO_LIMIT, sums, losses)
 

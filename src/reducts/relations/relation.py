@@ -42,8 +42,8 @@ class Relation(ABC):
 
     width: int  # attributes
     size: int  # distinct rows
-    effort_a_row = 4  # of testing a subset, in the units of `exact.effort`
-    effort_a_pair = 4  # of comparing two rows, besides the words of their conflict
+    effort_per_row = 4  # of testing a subset, in the units of `exact.effort`
+    effort_per_pair = 4  # of comparing two rows, besides the words of their conflict
     full_positive: int  # input rows in the positive region of all attributes
 
     @abstractmethod
@@ -98,7 +98,7 @@ class Relation(ABC):
         return kept
 
     def whole_core(self, valid: Subset) -> Subset:
-        """The core, for rows whose `core` stops at the part that is cheap to find."""
+        """The whole core, also for a working set, whose `core` gives only the part that is cheap to find."""
         return self.core(valid)
 
     def core(self, valid: Subset) -> Subset:

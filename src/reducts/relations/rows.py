@@ -11,10 +11,10 @@ from reducts.relations import batches, blocks, conflicts, greedy
 from reducts.relations.blocks import Packed
 from reducts.relations.planes import pack
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
-from reducts.support.arrays import Positions
+from reducts.support.arrays import Codes, Positions
 
-_WORDS_A_SLICE = 1 << 22  # about as much as a kernel reads before it returns to Python
-_SIFTED = 4  # pairs for each conflict kept, since many give the same one
+_WORDS_PER_SLICE = 1 << 22  # about as much as a kernel reads before it returns to Python
+_SIFTED = 4  # pairs examined for each conflict kept, since many pairs give the same conflict
 _ROWS_WORTH_SAMPLING = 1000
 _ROWS_WORTH_NARROWING = 1 << 14
 
@@ -22,9 +22,7 @@ _ROWS_WORTH_NARROWING = 1 << 14
 class Rows(Relation):
     """Rows that agree on all attributes, merged. The criterion picks the label of contradicted ones."""
 
-    def __init__(
-        self, codes: greedy.Codes, decisions: NDArray[np.int32], criterion: str = "positive"
-    ) -> None:
+    def __init__(self, codes: Codes, decisions: NDArray[np.int32], criterion: str = "positive") -> None:
         # Copies and read-only views keep each kernel to one compiled signature.
         self._codes, decisions = np.ascontiguousarray(codes).view(), decisions.astype(np.int32)
         self._codes.flags.writeable = False
@@ -45,14 +43,14 @@ class Rows(Relation):
         if self.size < len(codes):
             planes = planes.take(self.first, axis=0)
         self.packed = Packed(planes, owners, labels, blocks.HASH_FACTOR)
-        self._scans_a_slice = 1 + _WORDS_A_SLICE // (planes.size + 1)
+        self._scans_per_slice = 1 + _WORDS_PER_SLICE // (planes.size + 1)
 
     @property
     def opposed_pairs(self) -> int:
         sizes = np.bincount(self.packed.labels - self.packed.labels.min())
         return (self.size**2 - int(sizes @ sizes)) // 2
 
-    def categories(self) -> tuple[greedy.Codes, Positions]:
+    def categories(self) -> tuple[Codes, Positions]:
         codes = self._codes if self.size == len(self._codes) else self._codes[self.first]
         return codes, self.packed.labels
 
@@ -61,8 +59,8 @@ class Rows(Relation):
 
     def positive_counts(self, subsets: NDArray[np.bool_]) -> NDArray[np.int64]:
         counts = np.empty(len(subsets), np.int64)
-        for begin in range(0, len(subsets), self._scans_a_slice):
-            part = slice(begin, begin + self._scans_a_slice)
+        for begin in range(0, len(subsets), self._scans_per_slice):
+            part = slice(begin, begin + self._scans_per_slice)
             batch = np.ascontiguousarray(subsets[part])
             counts[part] = batches.positive_weights(self._dense, batch)
         return counts
@@ -130,8 +128,8 @@ class Rows(Relation):
                 self.packed, kept, self._hardest, np.ascontiguousarray(order, np.int64), needed
             )
             order = order[~needed[order]]
-        for begin in range(0, len(order), self._scans_a_slice):
-            members = np.ascontiguousarray(order[begin : begin + self._scans_a_slice], np.int64)
+        for begin in range(0, len(order), self._scans_per_slice):
+            members = np.ascontiguousarray(order[begin : begin + self._scans_per_slice], np.int64)
             blocks.try_without(self.packed, kept, self.indices, members, kept)
         return kept
 

@@ -23,7 +23,7 @@ _SPLIT_COLUMNS = 16
 _SLICE = 1 << 22  # comparisons, after which the kernel returns to Python
 
 
-class _Tree(NamedTuple):
+class _KdTree(NamedTuple):
     """Column 0 of a point is its decision, the subset's columns end before `fixed`, and candidates follow."""
 
     points: Points
@@ -49,21 +49,21 @@ class SimilarRows:
         self._offsets = np.cumsum([0, *map(len, places[:-1])])
         self._crisp = np.array([(1 - np.diff(np.sort(line)) < self._threshold).all() for line in places])
 
-    def decided(self, subset: Subset, askers: Flags) -> Iterator[tuple[NDArray[np.int64], Flags]]:
-        """Some askers at a time, and whether every row alike to each has its decision.
+    def decided(self, subset: Subset, queries: Flags) -> Iterator[tuple[NDArray[np.int64], Flags]]:
+        """Some queries at a time, and whether every row alike to each has its decision.
 
-        Askers that hashing finds to be decided do not come up.
+        Queries that hashing finds to be decided do not come up.
         """
-        for rows, freed, _ in self.try_adding(subset, askers, np.empty(0, np.int64)):
+        for rows, freed, _ in self.try_adding(subset, queries, np.empty(0, np.int64)):
             yield rows, freed[:, -1]
 
     def try_adding(
-        self, subset: Subset, askers: Flags, candidates: Attributes
+        self, subset: Subset, queries: Flags, candidates: Attributes
     ) -> Iterator[tuple[NDArray[np.int64], Flags, Points]]:
-        """Some askers at a time, whether each is decided with each candidate added, and how far each
+        """Some queries at a time, whether each is decided with each candidate added, and how far each
         candidate takes them from a first opponent. A last column is for adding nothing."""
         rows = np.flatnonzero(~self._rows.positive_region(subset & self._crisp))
-        if not askers[rows].any():
+        if not queries[rows].any():
             return
         fuzzy = np.flatnonzero(subset & ~self._crisp)
         columns, fixed = np.append(fuzzy, candidates), 2 + len(fuzzy)
@@ -74,9 +74,9 @@ class SimilarRows:
         order, edges = _sort_into_leaves(points[:, :_SPLIT_COLUMNS])
         rows, points = rows[order], points[order]
         low, high = _boxes(np.minimum, points, edges), _boxes(np.maximum, points, edges)
-        tree = _Tree(points, edges, low, high, fixed, self._threshold)
+        tree = _KdTree(points, edges, low, high, fixed, self._threshold)
 
-        waiting = np.flatnonzero(askers[rows])
+        waiting = np.flatnonzero(queries[rows])
         while len(waiting):
             freed = np.zeros(
                 (min(len(waiting), 1 + _SLICE // points.shape[1]), len(candidates) + 1), np.bool_
@@ -117,58 +117,58 @@ def _similarity(value: float, low: float, high: float) -> float:
 
 
 @step
-def _product(tree: _Tree, asker: int, low: Points, high: Points, line: int) -> float:
-    """The most similarity on the subset between an asker and an opposed point in a box.
+def _product(tree: _KdTree, query: int, low: Points, high: Points, line: int) -> float:
+    """The most similarity on the subset between a query and an opposed point in a box.
 
-    A box of the asker's own decision gives 0. The product only falls, so it stops below the threshold.
+    A box of the query's own decision gives 0. The product only falls, so it stops below the threshold.
     """
     points = tree.points
-    product = 0.0 if low[line, 0] == high[line, 0] == points[asker, 0] else 1.0
+    product = 0.0 if low[line, 0] == high[line, 0] == points[query, 0] else 1.0
     for column in range(1, tree.fixed):
         if product < tree.threshold:
             break
-        product *= _similarity(points[asker, column], low[line, column], high[line, column])
+        product *= _similarity(points[query, column], low[line, column], high[line, column])
     return product
 
 
 @step
-def _may_hold_opponent(tree: _Tree, asker: int, node: int, alive: Columns, count: int) -> bool:
+def _may_hold_opponent(tree: _KdTree, query: int, node: int, alive: Columns, count: int) -> bool:
     """Whether a node's box comes close enough under the subset and one of the living candidates."""
-    bound = _product(tree, asker, tree.low, tree.high, node)
+    bound = _product(tree, query, tree.low, tree.high, node)
     for index in range(count if bound >= tree.threshold else 0):
         column = alive[index]
-        further = _similarity(tree.points[asker, column], tree.low[node, column], tree.high[node, column])
+        further = _similarity(tree.points[query, column], tree.low[node, column], tree.high[node, column])
         if bound * further >= tree.threshold:
             return True
     return False
 
 
 @step
-def _drop_failing(tree: _Tree, asker: int, other: int, product: float, alive: Columns, count: int) -> int:
-    """Keep the candidates that part the asker from an opponent. Returns how many are left."""
+def _drop_failing(tree: _KdTree, query: int, other: int, product: float, alive: Columns, count: int) -> int:
+    """Keep the candidates that part the query from an opponent. Returns how many are left."""
     points, kept = tree.points, 0
     for index in range(count):
         column = alive[kept] = alive[index]
-        similarity = _similarity(points[asker, column], points[other, column], points[other, column])
+        similarity = _similarity(points[query, column], points[other, column], points[other, column])
         kept += product * similarity < tree.threshold
     return kept
 
 
 @step
-def _add_distances(tree: _Tree, asker: int, other: int, distances: Points) -> None:
+def _add_distances(tree: _KdTree, query: int, other: int, distances: Points) -> None:
     for candidate in range(len(distances)):
         value, opposite = (
-            tree.points[asker, tree.fixed + candidate],
+            tree.points[query, tree.fixed + candidate],
             tree.points[other, tree.fixed + candidate],
         )
         distances[candidate] += 1.0 - _similarity(value, opposite, opposite)
 
 
 @kernel
-def _look_for_opponents(tree: _Tree, askers: Columns, freed: Matrix[np.bool_], distances: Reals) -> int:
-    """Flag the candidates that free each asker of all opponents. Returns how many askers are done.
+def _look_for_opponents(tree: _KdTree, queries: Columns, freed: Matrix[np.bool_], distances: Reals) -> int:
+    """Flag the candidates that free each query of all opponents. Returns how many queries are done.
 
-    `alive[:count]` are the candidates that have parted the asker from every opponent met so far. A node
+    `alive[:count]` are the candidates that have parted the query from every opponent met so far. A node
     is skipped only if none of them could fail in it.
     """
     leaves, work = len(tree.edges) - 1, 0
@@ -176,25 +176,25 @@ def _look_for_opponents(tree: _Tree, askers: Columns, freed: Matrix[np.bool_], d
     for done in range(len(freed)):
         if work > _SLICE:
             return done
-        asker, count, has_met = askers[done], len(alive), False
+        query, count, has_met = queries[done], len(alive), False
         for candidate in range(count):
             alive[candidate] = tree.fixed + candidate
         top = stack[0] = 1
         while top and count:
             top -= 1
             node, work = stack[top], work + tree.fixed
-            if not _may_hold_opponent(tree, asker, node, alive, count):
+            if not _may_hold_opponent(tree, query, node, alive, count):
                 continue
             if node < leaves:
                 stack[top], stack[top + 1], top = 2 * node + 1, 2 * node, top + 2
                 continue
             for other in range(tree.edges[node - leaves], tree.edges[node - leaves + 1]):
-                product, work = _product(tree, asker, tree.points, tree.points, other), work + tree.fixed
+                product, work = _product(tree, query, tree.points, tree.points, other), work + tree.fixed
                 if product >= tree.threshold:
                     if not has_met:
-                        _add_distances(tree, asker, other, distances)
+                        _add_distances(tree, query, other, distances)
                     work, has_met = work + count, True
-                    count = _drop_failing(tree, asker, other, product, alive, count)
+                    count = _drop_failing(tree, query, other, product, alive, count)
         for index in range(count):
             freed[done, alive[index] - tree.fixed] = True
     return len(freed)

@@ -10,7 +10,7 @@ from reducts.relations.rows import Rows
 from reducts.relations.working import WorkingSet, capacity
 from reducts.support.arrays import Codes, Positions
 
-_TALL = 3  # times the capacity
+_TALL = 3  # A table in memory gets a working set if it has this many times the rows of one.
 _ROWS_A_COLUMN = 50  # With fewer, reducts may be so long that verifying them costs more than it saves.
 
 
@@ -42,7 +42,7 @@ class TallRows(WorkingSet):
         return int(self.positive_region(subset).sum())
 
     def positive_region(self, subset: Subset) -> NDArray[np.bool_]:
-        """Of the whole table."""
+        """One flag for each row of the whole table."""
         self._settle_labels(subset)
         decided = self._packed.labels >= 0
         decided[self._in_mixed_blocks(subset, self._everything)] = False
@@ -58,11 +58,11 @@ class TallRows(WorkingSet):
                 confused = self._in_mixed_blocks(subset, confused)
         is_complete = len(confused) <= self.most_fetched
         if len(confused):
-            self._add(confused if is_complete else self._telling(subset, confused))
+            self._add(confused if is_complete else self._sample_of(subset, confused))
         return is_complete
 
-    def _telling(self, subset: Subset, confused: Positions) -> Positions:
-        """Pairs of neighbours with different labels, and other rows too: an odd one may face a huge block."""
+    def _sample_of(self, subset: Subset, confused: Positions) -> Positions:
+        """Some of the confused rows: pairs that clash, and others too, since a huge block may clash once."""
         previous, labels = blocks.link(self._packed, subset, confused, -1)[0], self._packed.labels[confused]
         clashing = ((previous >= 0) & (labels != labels[previous])).nonzero()[0]
         clashing = clashing[:: 1 + 4 * len(clashing) // self.most_fetched]

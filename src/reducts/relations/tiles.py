@@ -16,25 +16,30 @@ from reducts.relations.intervals import Intervals, differs
 from reducts.support.arrays import Codes, Integers, Matrix, Positions, Words
 
 _BUCKETS = 64  # for a column, at most
-_WORK_A_SLICE = 1 << 25  # words read, after which the kernel returns to Python
-_WORK_A_PAIR = 64
+_WORK_PER_SLICE = 1 << 25  # words read, after which the kernel returns to Python
+_WORK_PER_PAIR = 64
 _ALL = np.uint64(2**64 - 1)
 
 
 class Closeness(NamedTuple):
-    """Two rows are close when fewer than `distance` units tell them apart. A unit is a column or a group."""
+    """Two rows are close when fewer than `distance` items tell them apart. An item is a column or a group."""
 
-    columns: Integers  # of the units, one unit after another
-    units: Integers  # for each of `columns`, its unit
+    columns: Integers  # of the items, one item after another
+    items: Integers  # for each of `columns`, its item
     distance: int
     elsewhere: Integers  # if there are any, one of these columns must tell the pair apart
 
 
 class Tile(NamedTuple):
+    """A few thousand rows, tabulated so that a query is compared with all of them at once.
+
+    For each column, the rows are held as bit sets by where their intervals begin and end, so two look-ups
+    give the rows that may be alike to a cell. Near codes share a bucket, which can only let too many rows
+    through. So the tables never miss a close pair, and each pair that they suggest is then verified.
+    """
+
     rows: Positions  # ascending
-    scales: Matrix[
-        np.int64
-    ]  # for each of the first columns: lowest and highest code, shift to a bucket, first line
+    scales: Matrix[np.int64]  # by tabulated column: lowest and highest code, shift to a bucket, first line
     begun: Matrix[np.uint64]  # line by line, the rows whose intervals begin in this bucket or before
     unended: Matrix[np.uint64]  # and those whose intervals end in this bucket or after
     anchors: Words  # the rows that must be told from every opposed row
@@ -102,29 +107,29 @@ def _bits_below(position: int, word: int) -> np.uint64:
 
 @step
 def _narrow(
-    low: Codes, high: Codes, asker: int, close: Closeness, tile: Tile, first: int, within: Words
+    low: Codes, high: Codes, query: int, close: Closeness, tile: Tile, first: int, within: Words
 ) -> int:
-    """Leave in `within[d]` the rows that at most d units surely tell from the asker, from word `first` on.
+    """Leave in `within[d]` the rows that at most d items surely tell from the query, from word `first` on.
 
     The last line of `within` is scratch. Returns the columns read, negated once no row is close.
     """
-    columns, units, scales, begun, unended = close.columns, close.units, tile.scales, tile.begun, tile.unended
+    columns, items, scales, begun, unended = close.columns, close.items, tile.scales, tile.begun, tile.unended
     start, end, scratch = np.uint64(first), np.uint64(within.shape[1]), np.uint64(close.distance)
     tabulated = len(scales) - 1
     for place in range(tabulated):
-        upper = _line(scales, place, high[np.uint32(asker), np.uint64(columns[place])])
-        lower = _line(scales, place, low[np.uint32(asker), np.uint64(columns[place])])
+        upper = _line(scales, place, high[np.uint32(query), np.uint64(columns[place])])
+        lower = _line(scales, place, low[np.uint32(query), np.uint64(columns[place])])
         left = np.uint64(0)
         if close.distance == 1:
             for word in range(start, end):
                 within[0, word] &= begun[upper, word] & unended[lower, word]
                 left |= within[0, word]
         else:
-            opens_unit = _ALL if place == 0 or units[place - 1] != units[place] else np.uint64(0)
+            opens_item = _ALL if place == 0 or items[place - 1] != items[place] else np.uint64(0)
             for word in range(start, end):
                 alike = begun[upper, word] & unended[lower, word]
-                within[scratch, word] = (within[scratch, word] | opens_unit) & alike
-            if place + 1 < tabulated and units[place + 1] == units[place]:
+                within[scratch, word] = (within[scratch, word] | opens_item) & alike
+            if place + 1 < tabulated and items[place + 1] == items[place]:
                 continue
             for level in range(close.distance - 1, 0, -1):
                 this, fewer = np.uint64(level), np.uint64(level - 1)
@@ -142,8 +147,8 @@ def _narrow(
 def _is_close(low: Codes, high: Codes, close: Closeness, one: int, other: int) -> bool:
     count, counted = 0, -1
     for place in range(len(close.columns)):
-        if differs(low, high, one, other, close.columns[place]) and close.units[place] != counted:
-            count, counted = count + 1, close.units[place]
+        if differs(low, high, one, other, close.columns[place]) and close.items[place] != counted:
+            count, counted = count + 1, close.items[place]
             if count == close.distance:
                 return False
     for column in close.elsewhere:
@@ -157,28 +162,28 @@ def compare(
     cells: Intervals,
     close: Closeness,
     tile: Tile,
-    askers: Positions,
+    queries: Positions,
     is_anchor: NDArray[np.bool_],
     both_ways: bool,
     most_each: int,
     pairs: Matrix[np.int32],
 ) -> tuple[int, int]:
-    """Write into `pairs` each asker with up to `most_each` close, opposed rows, if either is an anchor.
+    """Write into `pairs` each query with up to `most_each` close, opposed rows, if either is an anchor.
 
-    Rows and askers ascend by outcome, so the opposed rows are those before `below` and from `above` on.
-    Unless `both_ways`, only the latter count. Returns how many askers are done, and the number of pairs.
+    Rows and queries ascend by outcome, so the opposed rows are those before `below` and from `above` on.
+    Unless `both_ways`, only the latter count. Returns how many queries are done, and the number of pairs.
     """
     low, high, rows, words = cells.low, cells.high, tile.rows, len(tile.anchors)
     within = np.zeros((close.distance + 1, words), np.uint64)
     opposed = np.zeros(words, np.uint64)
     below = above = count = work = 0
-    for done in range(len(askers)):
-        if work > _WORK_A_SLICE or count + most_each > len(pairs):
+    for done in range(len(queries)):
+        if work > _WORK_PER_SLICE or count + most_each > len(pairs):
             return done, count
-        asker, before = askers[done], below + above
-        while above < len(rows) and cells.outcome_low[rows[above]] <= cells.outcome_high[asker]:
+        query, before = queries[done], below + above
+        while above < len(rows) and cells.outcome_low[rows[above]] <= cells.outcome_high[query]:
             above += 1
-        while both_ways and below < len(rows) and cells.outcome_high[rows[below]] < cells.outcome_low[asker]:
+        while both_ways and below < len(rows) and cells.outcome_high[rows[below]] < cells.outcome_low[query]:
             below += 1
         if not below and above == len(rows):
             continue
@@ -187,16 +192,16 @@ def compare(
                 above, word
             )
 
-        first, any_row = 0 if below else above >> 6, _ALL * np.uint64(is_anchor[asker])
+        first, any_row = 0 if below else above >> 6, _ALL * np.uint64(is_anchor[query])
         for level in range(close.distance):
             for word in range(np.uint64(first), np.uint64(words)):
                 within[level, word] = opposed[word] & (tile.anchors[word] | any_row)
-        read = _narrow(low, high, asker, close, tile, first, within)
+        read = _narrow(low, high, query, close, tile, first, within)
         work += abs(read) * (8 + words - first) * close.distance
         if read < 0:
             continue
 
-        # Each asker starts at another row, so that a few pairs for each make a fair sample.
+        # Each query starts at another row, so that a few pairs for each make a fair sample.
         start, turn, full = first + done * 40503 % (words - first), done * 37 & 63, count + most_each
         for offset in range(words - first):
             word = start + offset if start + offset < words else start + offset - (words - first)
@@ -205,9 +210,9 @@ def compare(
             while bits and count < full:
                 other = rows[64 * word + (lowest_bit(bits) + turn & 63)]
                 bits &= bits - np.uint64(1)
-                pairs[count, 0], pairs[count, 1] = asker, other
-                count += _is_close(low, high, close, asker, other)
-                work += _WORK_A_PAIR
+                pairs[count, 0], pairs[count, 1] = query, other
+                count += _is_close(low, high, close, query, other)
+                work += _WORK_PER_PAIR
             if count == full:
                 break
-    return len(askers), count
+    return len(queries), count

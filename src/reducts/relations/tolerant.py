@@ -4,7 +4,7 @@ Being alike is then not transitive, so there are no blocks and no shared label. 
 column tells it from each opposed row, and a conflict pairs a decided row with any opposed one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -24,12 +24,12 @@ from reducts.support.arrays import Codes, Flags, Positions
 NO_COLUMNS = np.empty(0, np.int64)
 _GREEDY_PAIRS = 2048
 _THIN_SAMPLE = 32  # pairs; a sample that has shrunk to so few is drawn again
-_TIGHT_PAIRS = 1 << 14  # looked at for members that cannot be spared
-_TIGHT_ROWS = 1 << 15  # A taller table is sampled for those first.
-_TESTED_SINGLY = 4  # members, whose scans together cost less than one scan for all
-_LEAST_PILE = 1 << 14  # conflicts that are gathered before they are sifted
-_WORDS_A_SLICE = 1 << 17
-MOST_LISTED_PAIRS = 1 << 28  # that are compared for a list of all conflicts
+_TIGHT_PAIRS = 1 << 14  # pairs searched for members that a subset cannot spare
+_TIGHT_ROWS = 1 << 15  # In a taller table, that search first uses a sample of the rows.
+_TESTED_SINGLY = 4  # Testing so few members one by one is quicker than that search on all rows.
+_LEAST_PILE = 1 << 14  # conflicts gathered before the smallest are picked out
+_WORDS_PER_SLICE = 1 << 17
+MOST_LISTED_PAIRS = 1 << 28  # With more pairs of rows, all conflicts are never listed.
 
 
 def alike_on(subset: Subset) -> Closeness:
@@ -59,14 +59,14 @@ class TolerantRows(Relation):
             decisions = np.where(consistent, decisions, decisions.max() + 1 + self.equal.merged)
         self.neighbours = Neighbours(codes, decisions.astype(np.int32), likeness, self.equal)
         self.size, self.width = self.neighbours.size, self.neighbours.width
-        self.effort_a_row, self.effort_a_pair = self.neighbours.effort_a_row, 30 + self.width
+        self.effort_per_row, self.effort_per_pair = self.neighbours.effort_per_row, 30 + self.width
         self.decided = consistent[self.neighbours.first] | (likeness.outcome is not None)
         if likeness.reaches or likeness.wildcards or likeness.outcome is not None:
-            everything, askers = (
+            everything, queries = (
                 alike_on(np.ones(self.width, np.bool_)),
                 self.neighbours.indices[self.decided],
             )
-            self.decided &= ~self.neighbours.opposed_closely(everything, askers)
+            self.decided &= ~self.neighbours.opposed_closely(everything, queries)
         self.full_positive = int(self.neighbours.weights @ self.decided)
         self.anchors = self.neighbours.everyone if every_pair else self.decided
 
@@ -84,8 +84,8 @@ class TolerantRows(Relation):
     def _decided_by(self, subset: Subset) -> Flags:
         if subset.all():
             return self.decided
-        askers = self.neighbours.indices[self.decided]
-        return self.decided & ~self.neighbours.opposed_closely(alike_on(self.attributes(subset)), askers)
+        queries = self.neighbours.indices[self.decided]
+        return self.decided & ~self.neighbours.opposed_closely(alike_on(self.attributes(subset)), queries)
 
     def attributes(self, subset: Subset) -> Subset:
         """The table's attributes behind a subset."""
@@ -106,7 +106,7 @@ class TolerantRows(Relation):
         return self.neighbours.some_pairs(self.closeness(subset, self.distance, ~subset), self.anchors, most)
 
     def _missed(self, subset: Subset, most: int) -> Iterator[Conflicts]:
-        step = 1 + 64 * _WORDS_A_SLICE // self.width
+        step = 1 + 64 * _WORDS_PER_SLICE // self.width
         for pairs in self._confused(subset, most):
             for begin in range(0, len(pairs), step):
                 yield self.differences(pairs[begin : begin + step])
@@ -185,6 +185,19 @@ class TolerantRows(Relation):
         if not is_whole and self.size >= _TIGHT_ROWS and (valid & ~core).sum() > _TESTED_SINGLY:
             core, is_whole = self._core_by_all_rows
         return core.copy() if is_whole else core | super().core(valid & ~core)
+
+
+class IncompleteRows(TolerantRows):
+    """A missing cell matches any value. `missing_codes` has the code of one for each attribute, or None."""
+
+    def __init__(
+        self,
+        codes: Codes,
+        decisions: Positions,
+        missing_codes: Sequence[int | None],
+        every_pair: bool = False,
+    ) -> None:
+        super().__init__(codes, decisions, Likeness(wildcards=missing_codes), every_pair)
 
 
 @kernel

@@ -32,7 +32,7 @@ class WorkingSet(Relation):
         self.width, self.size = width, capacity(width)
         self.fetches, self.most_fetched = 0, max(2, self.size // 4)
         self._contradicted: int | None = None
-        self._settled: list[Subset] = []  # All rows that these confuse are held, so `held` judges supersets.
+        self._settled: list[Subset] = []  # Every row that these, or supersets, confuse is held.
 
     @abstractmethod
     def _fetch(self, subset: Subset) -> bool:
@@ -74,11 +74,11 @@ class WorkingSet(Relation):
             self._settled = settled
 
     def positive_region(self, subset: Subset) -> NDArray[np.bool_]:
-        """Of the held rows."""
+        """One flag for each held row."""
         return self.held.positive_region(subset)
 
     def clash(self, subset: Subset) -> tuple[int, int] | None:
-        """Two of the held rows."""
+        """Two held rows that the subset confuses, after a fetch if none were held."""
         self._settle_labels(subset)
         before = self.held
         if pair := before.clash(subset):
@@ -95,7 +95,7 @@ class WorkingSet(Relation):
         return found
 
     def grow(self, start: Subset, costs: NDArray[np.int64]) -> Attributes:
-        """A rejected candidate is extended, not replaced: that must end, and often needs no second look."""
+        """A rejected candidate is extended, not replaced: that must end, and often needs no second fetch."""
         subset, added = start.copy(), np.empty(0, np.int64)
         while True:
             more = self.held.grow(subset, costs)
@@ -117,7 +117,10 @@ class WorkingSet(Relation):
                 return kept
 
     def _thinned(self, subset: Subset, order: Attributes) -> Subset:
-        """As few members as should still let one fetch bring all confused rows, and so settle the others."""
+        """A part of the subset that should still confuse few enough rows for one fetch.
+
+        Fetching those settles every superset of that part, and so saves a fetch for each.
+        """
         # A pair is held about as often as the square of the share of the rows that are.
         allowed = self.most_fetched / 2 * min(1, self.held.size / self.total) ** 2
         thin = subset.copy()
