@@ -7,12 +7,12 @@ from scipy.optimize import linprog
 from scipy.sparse.csgraph import connected_components
 from set_systems import hitting_sets, random_sets, small_problem, spread
 
-from reducts.exact import branch, counting, relaxation, relaxed_branch, swaps, walks
-from reducts.exact.components import components
+from reducts.exact import branch
+from reducts.exact.enumeration import Transversals
 from reducts.exact.simplify import Simplified
-from reducts.exact.transversals import Transversals
-from reducts.relations.bits import renumbered, to_bits, to_flags, transposed
-from reducts.relations.conflicts import smallest
+from reducts.exact.stages import counting, relaxation, walks
+from reducts.exact.stages.components import components
+from reducts.relations.bits import renumbered, smallest, to_bits, to_flags, transposed
 from reducts.relations.rows import Rows
 
 ENDLESS = 1 << 60
@@ -44,7 +44,7 @@ def on_bits(sets, costs, limit):
 
 
 def on_relaxations(sets, costs, limit):
-    return lambda nodes, visits: relaxed_branch.explore(relaxed(sets, costs), nodes, limit, ENDLESS, visits)
+    return lambda nodes, visits: relaxation.explore(relaxed(sets, costs), nodes, limit, ENDLESS, visits)
 
 
 @pytest.mark.parametrize("tree", [on_bits, on_relaxations])
@@ -125,14 +125,14 @@ def test_a_walk_keeps_its_counts_and_reaches_the_least_cost(is_dense):
         walk = walks.new_walk(costs, np.arange(len(costs)), len(sets), seed=1)
         for more in (sets[:half], sets[half:]):
             walks.learn(walk, to_bits(more), np.ones(len(more), np.int32))
-            found, _, _ = swaps.advance(walk, least - 1, ENDLESS, 50, is_dense)
+            found, _, _ = walks.advance(walk, least - 1, ENDLESS, 50, is_dense)
         members = walk.members[: walk.counters[walks.SIZE]]
         hits, weights = sets[:, members].sum(axis=1), walk.weights[: len(sets)]
         assert not found and (walk.hits[: len(sets)] == hits).all()
         assert (to_flags(walk.missed, len(sets)) == (hits == 0)).all()
         assert (to_flags(walk.critical, len(sets)) == (hits <= 1)).all()
         assert (walk.losses[: len(members)] == (weights * (hits == 1)) @ sets[:, members]).all()
-        assert swaps.advance(walk, least, ENDLESS, 20_000, is_dense)[0]
+        assert walks.advance(walk, least, ENDLESS, 20_000, is_dense)[0]
         members = walk.members[: walk.counters[walks.SIZE]]
         assert sets[:, members].any(axis=1).all() and costs[members].sum() == least
 

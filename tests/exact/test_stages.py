@@ -12,10 +12,10 @@ from set_systems import least_costs, random_sets, table_of
 
 import reducts
 from reducts.exact import effort, greedy, solver
-from reducts.exact.approximate import ParetoFront
-from reducts.exact.components import Components
-from reducts.exact.integer_programme import _SETTINGS, IntegerProgramme
+from reducts.exact.curve import ParetoFront
 from reducts.exact.portfolio import Portfolio
+from reducts.exact.stages.components import Components
+from reducts.exact.stages.cutting_planes import _SETTINGS, IntegerProgramme
 from reducts.exact.state import Report, state_of_sets
 from reducts.relations import working
 from reducts.relations.bits import to_bits

@@ -5,8 +5,8 @@ import pytest
 from brute_margins import Case
 
 from reducts import all_reducts, check_reduct, find_reduct, tradeoff
-from reducts.exact import approximate
-from reducts.relations import neighbours
+from reducts.exact import curve
+from reducts.relations.tolerance import neighbours
 
 KINDS = [
     {},
@@ -24,7 +24,7 @@ def large_table_paths(request, monkeypatch):
         monkeypatch.setattr(neighbours, "_TILE", 6)
         monkeypatch.setattr(neighbours, "_MOST_TABULATED", 20)
         monkeypatch.setattr(neighbours, "_FIRST_SAMPLE", 4)
-        monkeypatch.setattr(approximate, "_WORTH_A_REFINER", 0)
+        monkeypatch.setattr(curve, "_WORTH_A_REFINER", 0)
 
 
 def names(columns):

@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial import cKDTree
 
 from reducts import find_reduct
-from reducts.exact import multicover_stage, solver
+from reducts.exact import solver
+from reducts.exact.stages import multicover
 
 
 def arrays(shared, name, measured):
@@ -75,8 +76,8 @@ def test_highs_and_the_plain_search_agree_with_the_tree(seed, monkeypatch):
     options = {"min_distance": 2, "as_is": True, "costs": rng.integers(1, 30, X.shape[1])}
     by_tree = find_reduct(X, y, **options)
     with monkeypatch.context() as patch:
-        patch.setattr(multicover_stage, "_DEEP", 0)
-        patch.setattr(multicover_stage, "_LARGE_POOL", 0)
+        patch.setattr(multicover, "_DEEP", 0)
+        patch.setattr(multicover, "_LARGE_POOL", 0)
         by_highs = find_reduct(X, y, **options)
     monkeypatch.setattr(solver, "_MULTICOVER_SHARE", 0)
     plainly = find_reduct(X, y, **options)

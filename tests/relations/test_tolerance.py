@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from brute_tolerance import MISSING, differing, incomplete_table, matches, positive_region
 
-from reducts.relations import matching, tolerant
+from reducts.relations import tolerant, wildcards
 from reducts.relations.bits import to_flags
 from reducts.relations.wildcards import WildcardRows
 
@@ -57,7 +57,7 @@ def test_growing_and_pruning_give_a_reduct_among_many_columns(seed):
 @pytest.mark.parametrize("batch", [1, 1 << 15])
 @pytest.mark.parametrize("seed", range(6))
 def test_class_sizes_count_each_matching_row_once(seed, batch, monkeypatch):
-    monkeypatch.setattr(matching, "_BATCH", batch)
+    monkeypatch.setattr(wildcards, "_BATCH", batch)
     X, y = incomplete_table(seed, most_rows=700)
     rows, width = wildcard_rows(X, y), X.shape[1]
     for size in range(width):

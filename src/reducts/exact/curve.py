@@ -7,20 +7,29 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from math import ceil
+from math import ceil, comb
+
+import numpy as np
+from numpy.typing import NDArray
 
 from reducts.exact import solver
-from reducts.exact.approximate import LimitReached, ParetoFront
 from reducts.exact.effort import DEFAULT_EFFORT, next_limit
 from reducts.exact.state import is_proven
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.measures import DecidedRows, Measure
+from reducts.relations.refining import MOST_DEPTH, Refiner
+from reducts.relations.relation import Attributes, Subset, without
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 
 _EFFORT = DEFAULT_EFFORT // 3  # of one thread, after the search for a reduct has had its share
 _SKETCHED_COSTS = 16
+
+_EFFORT_PER_SLICE = 30_000_000
+_EFFORT_PER_CALL = 12_000  # of the Python around a kernel
+_CEILINGS_WORTH = 16  # A subtree is scored whole if that is no more work than 16 upper bounds.
+_WORTH_A_REFINER = 2_000_000  # effort of scoring by hashing, past which a refiner is built
 
 
 def solve(problem: Problem, meter: Meter) -> Outcome:
@@ -162,3 +171,194 @@ class Curve:
         cost = front.cheapest(wanted)
         reason = "proven" if is_proven(cost, bound) else self.stop_reason
         return Outcome(front.within(cost)[1], reason, bound, core=self.reduct.core)
+
+
+class LimitReached(Exception):
+    """A limit was reached; the argument names it."""
+
+
+class ParetoFront:
+    """The best subset seen at each cost. Every subset that is scored counts towards it."""
+
+    def __init__(self, problem: Problem, measure: Measure, meter: Meter) -> None:
+        self.problem, self.measure, self.meter = problem, measure, meter
+        self.effort, self.effort_limit, self.time_limit = 0, np.inf, np.inf
+        self._best: dict[int, tuple[int, Subset]] = {}
+
+    def within(self, limit: int) -> tuple[int, Subset]:
+        """The most that is kept within a cost, and the cheapest subset that keeps it."""
+        return self._best[max((c for c in self._best if c <= limit), key=lambda c: (self._best[c][0], -c))]
+
+    def cheapest(self, wanted: int) -> int:
+        """The least cost seen that keeps the wanted amount."""
+        return min(cost for cost, (kept, _) in self._best.items() if kept >= wanted)
+
+    def steps(self) -> list[int]:
+        """The costs at which more is kept than at any lower one."""
+        steps: list[int] = []
+        for cost in sorted(self._best):
+            if not steps or self._best[cost][0] > self._best[steps[-1]][0]:
+                steps.append(cost)
+        return steps
+
+    def record(self, subset: Subset, kept: int) -> None:
+        cost = int(self.problem.costs @ subset)
+        if cost not in self._best or kept > self._best[cost][0]:
+            self._best[cost] = kept, subset.copy()
+
+    def score(self, base: Subset, flips: Attributes) -> NDArray[np.int64]:
+        """What `base` keeps with each of the attributes, in turn, added or removed."""
+        if len(flips) > 2 and not base[flips].any() and (refiner := self._refiner(len(flips))):
+            self._charge(len(flips), 0)
+            losses, effort = refiner.losses(base.nonzero()[0])
+            self.effort += effort
+            return self._record_flips(base, flips, self.measure.total - losses[flips])
+        step, scores = 1 + _EFFORT_PER_SLICE // self.measure.effort, np.empty(len(flips), np.int64)
+        for begin in range(0, len(flips), step):
+            some = flips[begin : begin + step]
+            self._charge(len(some), len(some) * self.measure.effort)
+            subsets = base[None].repeat(len(some), axis=0)
+            subsets[np.arange(len(some)), some] ^= True
+            scores[begin : begin + step] = self._record_flips(base, some, self.measure.kept(subsets))
+        return scores
+
+    def _record_flips(self, base: Subset, flips: Attributes, kept: NDArray[np.int64]) -> NDArray[np.int64]:
+        most, costs = -1, self.problem.costs[flips]
+        for index in np.lexsort((-kept, np.where(base[flips], -costs, costs))).tolist():
+            if kept[index] > most:
+                most, subset = int(kept[index]), base.copy()
+                subset[flips[index]] ^= True
+                self.record(subset, most)
+        return kept
+
+    def _refiner(self, subsets: int) -> Refiner | None:
+        """None while scoring is still cheap, since building one takes longer than a small search."""
+        return (
+            self.measure.refiner if self.effort + subsets * self.measure.effort > _WORTH_A_REFINER else None
+        )
+
+    def _charge(self, evaluations: int, effort: int) -> None:
+        if evaluations > self.meter.evaluations_left:
+            raise LimitReached("max_evaluations")
+        if self.meter.seconds >= self.time_limit:
+            raise LimitReached("time_limit")
+        if self.effort >= self.effort_limit:
+            raise LimitReached("effort")
+        self.meter.evaluations += evaluations
+        self.effort += _EFFORT_PER_CALL + effort
+
+    def grow(self, order: Attributes, wanted: int) -> None:
+        """Score the steps of a greedy growth, until one keeps the wanted amount."""
+        subset = self.problem.required.copy()
+        for attribute in order:
+            if self.score(subset, np.array([attribute]))[0] >= wanted:
+                return
+            subset[attribute] = True
+
+    def eliminate(self, subset: Subset) -> None:
+        """Backward elimination: each step drops the member that loses least for its cost."""
+        problem, subset = self.problem, subset.copy()
+        while len(members := (subset & ~problem.required).nonzero()[0]):
+            losses = self.measure.full - self.score(subset, members)
+            subset[members[(losses / (problem.costs[members] + 1e-3)).argmin()]] = False
+
+    def polish(self, limit: int) -> None:
+        """Add to the best subset within the limit, or swap a member, for as long as that helps."""
+        costs, before = self.problem.costs, -1
+        while (best := self.within(limit))[0] > before:
+            before, subset = best
+            members = (subset & ~self.problem.required).nonzero()[0].tolist()
+            for base in (subset, *(without(subset, member) for member in members)):
+                self.score(base, (~subset & (costs <= limit - costs @ base)).nonzero()[0])
+
+    def exhaust(self, limit: int, wanted: int = 0) -> None:
+        """Find the best subset within the limit, unless even that keeps less than wanted.
+
+        Branch and bound. A node has chosen some attributes, and may add any that come later in a fixed
+        order. What all those keep together is its ceiling, an upper bound for every subset below it. A node
+        is pruned unless its ceiling is above `floor`, the best score so far.
+        """
+        costs, required, measure = self.problem.costs, self.problem.required, self.measure
+        floor = max(wanted - 1, self.within(limit)[0])
+        if measure.is_monotone and floor >= measure.full:
+            return
+        if not len(order := self._most_missed_first(limit)):
+            return
+        refiner = measure.refiner if self._refiner(_subsets(len(order), self._depth(order, limit))) else None
+        refiner = refiner and refiner.reordered(np.append(order, required.nonzero()[0]))
+        pending = [(required, order, False)]  # The flag says that the ceiling is known to be above the floor.
+        while pending:
+            chosen, allowed, passed_bound = pending.pop()
+            budget = limit - int(costs @ chosen)
+            if not (affordable := costs[allowed] <= budget).all():
+                allowed, passed_bound = allowed[affordable], False
+            if not len(allowed):
+                continue
+            if measure.is_monotone and not (passed_bound and costs[allowed].sum() > budget):
+                ceiling = self._ceiling(chosen, allowed)
+                if ceiling <= floor or costs[allowed].sum() <= budget:
+                    floor = max(floor, ceiling)
+                    continue
+            depth = self._depth(allowed, budget)
+            if refiner and self._is_small(refiner, len(allowed), depth):
+                floor = self._extend(refiner, chosen, allowed, budget, floor)
+            elif depth == 1:
+                floor = max(floor, int(self.score(chosen, allowed).max()))
+            else:
+                if not measure.is_monotone or costs[allowed[0]] + costs[allowed[1:]].min() > budget:
+                    floor = max(floor, int(self.score(chosen, allowed[:1])[0]))
+                child = chosen.copy()
+                child[allowed[0]] = True
+                pending += [(chosen, allowed[1:], False), (child, allowed[1:], True)]
+
+    def _depth(self, allowed: Attributes, budget: int) -> int:
+        """The most attributes that the budget buys."""
+        return int(np.sort(self.problem.costs[allowed]).cumsum().searchsorted(budget, side="right"))
+
+    def _most_missed_first(self, limit: int) -> Attributes:
+        """The affordable attributes, most important first: leaving those out lowers the ceiling soonest."""
+        costs, required = self.problem.costs, self.problem.required
+        budget = limit - int(costs @ required)
+        allowed = (~required & (costs <= budget)).nonzero()[0]
+        if not self.measure.is_monotone or self._depth(allowed, budget) < 2:
+            return allowed
+        everything = required.copy()
+        everything[allowed] = True
+        alone, all_but = self.score(required, allowed), self.score(everything, allowed)
+        return allowed[np.lexsort((-alone, ~self.within(limit)[1][allowed], all_but))]
+
+    def _ceiling(self, chosen: Subset, allowed: Attributes) -> int:
+        everything = chosen.copy()
+        everything[allowed] = True
+        self._charge(1, self.measure.effort)
+        ceiling = int(self.measure.kept(everything[None])[0])
+        self.record(everything, ceiling)
+        return ceiling
+
+    def _is_small(self, refiner: Refiner, allowed: int, depth: int) -> bool:
+        if depth > MOST_DEPTH or _subsets(allowed, depth) > self.meter.evaluations_left:
+            return False
+        ceiling = 4 * _EFFORT_PER_CALL + self.measure.effort
+        return _subsets(allowed, depth - 1) * refiner.effort_per_node <= _CEILINGS_WORTH * ceiling
+
+    def _extend(self, refiner: Refiner, chosen: Subset, allowed: Attributes, budget: int, floor: int) -> int:
+        """Score a whole subtree. Returns the new floor."""
+        order, total = refiner.order, self.measure.total
+        costs = np.where(chosen[order], budget + 1, self.problem.costs[order])
+        first = int((order == allowed[0]).argmax())
+        self._charge(1, 0)
+        picks, loss, effort, scored = refiner.best_extension(
+            chosen[order].nonzero()[0], first, costs, budget, total - floor - 1
+        )
+        self.effort, self.meter.evaluations = self.effort + effort, self.meter.evaluations + scored - 1
+        if not len(picks):
+            return floor
+        best = chosen.copy()
+        best[order[picks]] = True
+        self.record(best, total - loss)
+        return total - loss
+
+
+def _subsets(attributes: int, most: int) -> int:
+    """How many subsets of 1 to `most` attributes there are; past `MOST_DEPTH`, a lower bound."""
+    return sum(comb(attributes, size) for size in range(1, min(most, MOST_DEPTH) + 1))

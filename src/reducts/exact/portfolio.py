@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from itertools import islice
 
 from reducts.exact import effort as model
-from reducts.exact.branching import Branching
-from reducts.exact.stage import Stage, Task
+from reducts.exact.stages.branching import Branching, ConstraintGeneration
+from reducts.exact.stages.stage import Stage, Task
 from reducts.exact.state import Report, State
 from reducts.support.threads import in_threads, workers_of
-lazy from reducts.exact.components import Components
-lazy from reducts.exact.counting import Counting
-lazy from reducts.exact.cutting import CuttingPlanes
-lazy from reducts.exact.excerpt import ConstraintGeneration
-lazy from reducts.exact.lagrangian import Lagrangian
-lazy from reducts.exact.local_search import LocalSearch
+lazy from reducts.exact.stages.components import Components
+lazy from reducts.exact.stages.counting import Counting
+lazy from reducts.exact.stages.cutting_planes import CuttingPlanes
+lazy from reducts.exact.stages.lagrangian import Lagrangian
+lazy from reducts.exact.stages.local_search import LocalSearch
 
 _PENALTY, _MOST_LOSSES = 3, 3  # A stage's share is divided by 3 for each of its losses, up to three.
 _FINISHING = 0.92  # the share of the branching tree while it expects to finish soon

@@ -5,8 +5,17 @@ import numpy as np
 from reducts.exact import branch
 from reducts.kernels.intrinsics import count_bits, lowest_bit
 from reducts.kernels.jit import kernel, step
-from reducts.relations.bits import ALL, ONE, bit_of, is_inside, renumbered, size_of, to_flags, transposed
-from reducts.relations.conflicts import smallest
+from reducts.relations.bits import (
+    ALL,
+    ONE,
+    bit_of,
+    is_inside,
+    renumbered,
+    size_of,
+    smallest,
+    to_flags,
+    transposed,
+)
 from reducts.relations.relation import Attributes, Conflicts, Subset
 from reducts.support.arrays import Integers, Words
 

@@ -9,13 +9,13 @@ from math import inf
 from reducts.exact import greedy
 from reducts.exact.effort import DEFAULT_EFFORT
 from reducts.exact.portfolio import Portfolio, SingleStage
-from reducts.exact.stage import Stage
+from reducts.exact.stages.stage import Stage
 from reducts.exact.state import State
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.distant import DistantRows
 from reducts.relations.relation import Subset
 from reducts.support.budget import Meter
-lazy from reducts.exact.multicover_stage import Multicover
+lazy from reducts.exact.stages.multicover import Multicover
 
 # Under a distance, the multicover stage proves far sooner than the others, so it has this share of the
 # budget to itself. The others get the rest, since their local search may still lower the cost.

@@ -11,8 +11,7 @@ from reducts.exact.branch import Nodes
 from reducts.exact.simplify import Narrowed, Simplified
 from reducts.kernels.intrinsics import lowest_bit
 from reducts.kernels.jit import kernel
-from reducts.relations.bits import ONE, to_bits
-from reducts.relations.conflicts import smallest
+from reducts.relations.bits import ONE, smallest, to_bits
 from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first, subset_of
 from reducts.relations.rows import rows_with_conflicts
 

@@ -5,10 +5,14 @@ from numpy.typing import NDArray
 
 from reducts.kernels.intrinsics import count_bits
 from reducts.kernels.jit import kernel, step
-from reducts.support.arrays import Matrix, Words
+from reducts.relations.relation import Conflicts
+from reducts.support.arrays import Matrix, Positions, Words
 
 ONE, ALL = np.uint64(1), ~np.uint64(0)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
+_ABSORPTION_WORK = 1 << 25  # words that `smallest` may compare to find supersets
+_LEAST_ABSORBERS = 64  # It tries at least this many of the smallest sets as the subset.
+_CHUNK = 32  # digests that one vector loop compares
 
 
 def to_bits(flags: NDArray[np.bool_]) -> Words:
@@ -102,3 +106,68 @@ def renumbered(sets: Matrix[np.uint64], members: NDArray[np.int64]) -> Words:
         for part in range(occurrences.shape[1]):
             taken[number, part] = occurrences[members[number], part]
     return transposed(taken, len(sets))
+
+
+@kernel
+def sorted_by(keys: Positions, positions: Positions) -> Positions:
+    """A stable counting sort of positions by their keys, which may be negative."""
+    lowest = highest = 0
+    for position in positions:
+        key = keys[np.uint32(position)]
+        lowest, highest = key if key < lowest else lowest, key if key > highest else highest
+    starts, order = np.zeros(highest - lowest + 2, np.int32), np.empty(len(positions), np.int32)
+    for position in positions:
+        starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
+    total = 0
+    for index in range(len(starts)):
+        total += starts[index]
+        starts[index] = total
+    for position in positions:
+        bucket = np.uint64(keys[np.uint32(position)] - lowest)
+        order[np.uint32(starts[bucket])] = position
+        starts[bucket] += 1
+    return order
+
+
+@kernel
+def smallest(conflicts: Conflicts, keep: int) -> Conflicts:
+    """The `keep` smallest conflicts in order, without those that contain another.
+
+    Whatever hits the other hits those too. In a long list only the smallest are tried as the other,
+    which keeps the work linear.
+    """
+    total, words = conflicts.shape
+    sizes, lines = np.empty(total, np.int32), np.empty(total, np.int32)
+    for line in range(total):
+        sizes[line], lines[line] = size_of(conflicts, line), line
+    room = keep if keep < total else total
+    kept, digests, count = np.empty((room, words), np.uint64), np.empty(room + _CHUNK, np.uint64), 0
+    for index in range(len(digests)):
+        digests[index] = ALL
+    absorbers = _LEAST_ABSORBERS + _ABSORPTION_WORK // (total * words + 1)
+    for line in sorted_by(sizes, lines):
+        if count == room:
+            break
+        digest = np.uint64(0)  # All words folded into one rule out most pairs at a glance.
+        for word in range(words):
+            kept[count, word] = conflicts[line, word]
+            digest |= conflicts[line, word]
+        if not _is_absorbed(kept, count, digest, digests, count if count < absorbers else absorbers):
+            digests[count], count = digest, count + 1
+    return kept[:count]
+
+
+@step
+def _is_absorbed(kept: Conflicts, line: int, digest: np.uint64, digests: Words, absorbers: int) -> bool:
+    """Whether one of the first lines is inside this one. Digests past the lines in use are all ones."""
+    for chunk in range(0, absorbers, _CHUNK):
+        possible = 0
+        # `line < 0` is never true. It hides the length, so that LLVM vectorises instead of unrolling.
+        for offset in range(_CHUNK + (line < 0)):
+            possible += not digests[np.uint64(chunk + offset)] & ~digest
+        if possible and kept.shape[1] == 1 and digest != ALL:  # A single word is its own digest.
+            return True
+        for other in range(chunk, chunk + _CHUNK if possible else 0):
+            if other < line and not digests[other] & ~digest and is_inside(kept, other, line):
+                return True
+    return False

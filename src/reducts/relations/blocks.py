@@ -4,21 +4,68 @@ Rows are held as bit planes, so that a few word operations compare 64 attributes
 the codes of 64 neighbouring attributes. Two rows differ on an attribute when any of its planes differs.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.kernels.intrinsics import prefetch
+from reducts.kernels.intrinsics import bit_plane, prefetch
 from reducts.kernels.jit import inlined, kernel, step
-from reducts.relations.planes import Owners, Planes
 from reducts.relations.relation import Attributes, Subset
-from reducts.support.arrays import Positions
+from reducts.support.arrays import Codes, Matrix, Positions, ReadOnly
+
+type Planes = Matrix[np.uint64]  # rows by planes
+type Owners = NDArray[np.int64]  # for each plane, which 64 attributes it belongs to
 
 HASH_FACTOR = 0x2545F4914F6CDD1D
 _TILE = 64  # rows whose slots are fetched together
 _CACHED_BITS = 17  # A hash table of up to 2**17 slots stays in the cache.
 _PLANE, _MASK = 0, 1
+
+
+def pack(codes: NDArray[np.unsignedinteger[Any]]) -> tuple[Planes, Owners, NDArray[np.int64]]:
+    """The planes of a table, their owners, and for each attribute a number above all its codes."""
+    cells = codes.reshape(-1)
+    cells = np.pad(cells, (0, 64)) if len(cells) < 64 else cells
+    cells.flags.writeable = False  # One compiled signature, whether or not the caller's array is read-only.
+    return _pack(cells, *codes.shape)
+
+
+@kernel
+def _pack(cells: ReadOnly[Codes], rows: int, width: int) -> tuple[Planes, Owners, NDArray[np.int64]]:
+    words, used = (width + 63) // 64, np.zeros(1, cells.dtype)
+    for index in range(len(cells)):
+        used[0] |= cells[index]
+    depth = 0
+    while used[0] >> depth:
+        depth += 1
+    masks, seen = np.empty(words, np.uint64), np.zeros((words, depth), np.uint64)
+    for word in range(words):
+        masks[word] = ~np.uint64(0) >> np.uint64(0 if word < words - 1 else -width & 63)
+    for row in range(rows):
+        for word in range(words):
+            for shift in range(depth):
+                seen[word, shift] |= bit_plane(cells, row * width + 64 * word, shift) & masks[word]
+
+    spans, count = np.zeros(width, np.int64), 0
+    owners, shifts = np.empty(words * depth, np.int64), np.empty(words * depth, np.int64)
+    for word in range(words):
+        for shift in range(depth):
+            owners[count], shifts[count] = word, shift
+            count += seen[word, shift] != 0
+    for attribute in range(width):
+        spans[attribute] = 1
+        for shift in range(depth):
+            spans[attribute] += (np.int64(seen[attribute >> 6, shift]) >> (attribute & 63) & 1) << shift
+
+    planes = np.empty((rows, count), np.uint64)
+    for row in range(rows):
+        for plane in range(count):
+            owner = np.uint64(owners[plane])
+            planes[row, plane] = (
+                bit_plane(cells, row * width + 64 * owners[plane], shifts[plane]) & masks[owner]
+            )
+    return planes, owners[:count], spans
 
 
 class Packed(NamedTuple):
@@ -116,27 +163,6 @@ def _swap_in(
     before = np.int64(slots[slot] & low) - 1
     slots[slot] = tag | position + one
     return before
-
-
-@kernel
-def sorted_by(keys: Positions, positions: Positions) -> Positions:
-    """A stable counting sort of positions by their keys, which may be negative."""
-    lowest = highest = 0
-    for position in positions:
-        key = keys[np.uint32(position)]
-        lowest, highest = key if key < lowest else lowest, key if key > highest else highest
-    starts, order = np.zeros(highest - lowest + 2, np.int32), np.empty(len(positions), np.int32)
-    for position in positions:
-        starts[np.uint64(keys[np.uint32(position)] - lowest + 1)] += 1
-    total = 0
-    for index in range(len(starts)):
-        total += starts[index]
-        starts[index] = total
-    for position in positions:
-        bucket = np.uint64(keys[np.uint32(position)] - lowest)
-        order[np.uint32(starts[bucket])] = position
-        starts[bucket] += 1
-    return order
 
 
 @kernel

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.bits import sizes_of, to_bits, to_flags
-from reducts.relations.conflicts import smallest
+from reducts.relations.bits import sizes_of, smallest, to_bits, to_flags
 from reducts.relations.grouped import Grouping
+from reducts.relations.intervals import Closeness
 from reducts.relations.relation import Conflicts, Subset
-from reducts.relations.tiles import Closeness
 from reducts.relations.tolerant import MOST_LISTED_PAIRS, TolerantRows
 from reducts.support.arrays import Positions
 

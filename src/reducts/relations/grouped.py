@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.bits import to_bits, to_flags
-from reducts.relations.conflicts import smallest
+from reducts.relations.bits import smallest, to_bits, to_flags
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset, dearest_first
 
 

@@ -7,9 +7,9 @@ from math import gcd
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations import batches, blocks, conflicts, greedy
-from reducts.relations.blocks import Packed
-from reducts.relations.planes import pack
+from reducts.relations import blocks
+from reducts.relations.blocks import Packed, pack
+from reducts.relations.equality import batches, conflicts, greedy
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
 from reducts.support.arrays import Codes, Positions
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.relations import blocks
-from reducts.relations.planes import pack
+from reducts.relations.blocks import pack
 from reducts.relations.relation import Subset
 from reducts.relations.rows import Rows
 from reducts.relations.working import WorkingSet, capacity

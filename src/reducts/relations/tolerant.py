@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from reducts.kernels.intrinsics import count_bits, lowest_bit
 from reducts.kernels.jit import kernel
-from reducts.relations.bits import sizes_of, to_bits, to_flags
-from reducts.relations.conflicts import smallest
-from reducts.relations.intervals import Likeness, differences
-from reducts.relations.neighbours import Neighbours
+from reducts.relations.bits import sizes_of, smallest, to_bits, to_flags
+from reducts.relations.intervals import Closeness, Likeness, differences
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset, without
 from reducts.relations.rows import Rows
-from reducts.relations.tiles import Closeness
+from reducts.relations.tolerance.neighbours import Neighbours
 from reducts.support.arrays import Codes, Flags, Positions
 
 NO_COLUMNS = np.empty(0, np.int64)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from reducts.exact import effort as model
 from reducts.exact.portfolio import Portfolio
 from reducts.exact.simplify import Narrowed
-from reducts.exact.stage import Stage, Task
+from reducts.exact.stages.stage import Stage, Task
 from reducts.exact.state import Report, State, state_of_sets
 from reducts.kernels.intrinsics import lowest_bit
 from reducts.kernels.jit import kernel, step

@@ -1,5 +1,6 @@
-"""The branching tree: millions of cheap nodes. It opens every search, and alone proves most tables."""
+"""The stages that run the branching tree. `Branching` opens every search, and alone proves most tables."""
 
+from functools import partial
 from math import comb, inf
 
 import numpy as np
@@ -7,14 +8,19 @@ import numpy as np
 from reducts.exact import branch
 from reducts.exact import effort as model
 from reducts.exact.simplify import Simplified
-from reducts.exact.stage import Task, Tree
+from reducts.exact.stages.stage import Stage, Task, Tree
 from reducts.exact.state import KEEP, Report, State
+from reducts.relations.bits import renumbered, to_bits
+from reducts.relations.relation import Conflicts, Subset
 
 _MOST_WORDS = 1 << 18  # The tree uses only this much of the pool, since the larger conflicts seldom prune.
 _NEGLIGIBLE = 10**9  # Ruling out less than one in this many of the subsets left counts as no progress.
 _MOST_PICKS = 16  # A deeper tree is pruned too unevenly for a forecast.
 _ROUNDS_REMEMBERED = 16
 _TINY = 3  # Only a conflict of so few attributes is likely to force or drop any.
+
+_WORDS_SEARCHED = 1 << 16  # This much of the pool is searched for a missed conflict before the rows are.
+_LEAST_ADDED, _GROWTH = 2, 16  # After a miss 2 conflicts are added, and one more for each 16 held.
 
 
 class Branching(Tree):
@@ -103,3 +109,61 @@ def _subsets_under(nodes: branch.Nodes, picks: int) -> int:
     """How many sets of so many attributes the nodes stand for."""
     sizes = np.bitwise_count(nodes).sum(axis=2).tolist()
     return sum(comb(allowed, picks - chosen) for chosen, allowed in sizes if chosen <= picks)
+
+
+class ConstraintGeneration(Stage):
+    """The branching tree on as few conflicts as will rule out a cost: one joins when a subset has missed it.
+
+    Among a few dozen conflicts most attributes are dominated, so the tree is tiny. That wins by far where a
+    few close rows make the bound, as in a panel of markers. `Tree`'s invariant holds for the held conflicts.
+    """
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._version = self._limit = -1
+
+    def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        if self._version != self.state.version:
+            self._version, self._view = self.state.version, self.state.narrowed()
+            self._hold(self._view.conflicts[:0])
+        return [partial(self._advance, slots * effort, slots * quota)]
+
+    def _advance(self, effort: int, quota: int) -> Report:
+        state, report = self.state, Report()
+        while report.effort < effort and report.evaluations < quota and report.valid is None:
+            if (bound := max(state.bound, report.bound)) >= state.cost:
+                break
+            if self._limit < bound:
+                self._nodes, self._limit = branch.root(len(self._small.costs)), state.next_limit(bound)
+            self._limit = min(self._limit, state.cost - 1)
+            explored, subset = self._small.explore(
+                self._nodes,
+                self._limit - self._view.forced_cost,
+                effort - report.effort,
+                quota - report.evaluations,
+            )
+            report.effort += model.CALL + explored.effort
+            report.evaluations += max(1, explored.visited)
+            self._nodes = explored.nodes
+            if subset is not None:
+                self._refute(subset, report)
+            elif not len(explored.nodes):
+                report.bound = self._limit + 1
+        return report
+
+    def _refute(self, chosen: Subset, report: Report) -> None:
+        """Hold the smallest conflicts that a choice misses, or report it as valid."""
+        view, held = self._view, self._held
+        searched = view.conflicts[: 1 + _WORDS_SEARCHED // held.shape[1]]
+        missed = searched[~(searched & to_bits(chosen)).any(axis=1)]
+        if not len(missed):
+            if self.state.check(view.subset(chosen), report).valid is not None:
+                return
+            missed = renumbered(report.conflicts.pop(), view.attributes)
+        self._hold(np.concatenate((held, missed[: _LEAST_ADDED + len(held) // _GROWTH])))
+        report.effort += model.SEARCHING_PER_WORD * searched.size + model.simplifying_effort(held)
+
+    def _hold(self, conflicts: Conflicts) -> None:
+        costs = self._view.costs
+        self._held, self._limit = conflicts, -1
+        self._small = Simplified(conflicts, costs, np.zeros(len(costs), np.bool_))

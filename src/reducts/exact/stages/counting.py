@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from reducts.exact import effort as model
 from reducts.exact.branch import ALLOWED, CHOSEN, Explored, Nodes
-from reducts.exact.stage import Task, Tree
+from reducts.exact.stages.stage import Task, Tree
 from reducts.exact.state import Report, State
 from reducts.kernels.intrinsics import count_bits, lowest_bit
 from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.bits import ONE, bit_of, to_bits, to_flags
-from reducts.relations.greedy import split
+from reducts.relations.equality.greedy import split
 from reducts.support.arrays import CodeMatrix, Codes, Cube, Integers, Positions, Words
 
 UNTRIED = 2  # A node's third set: the attributes left to branch on. It is empty until the node is expanded.

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.exact import swaps, walks
-from reducts.exact.stage import Stage, Task
+from reducts.exact.stages import walks
+from reducts.exact.stages.stage import Stage, Task
 from reducts.exact.state import Report, State
 from reducts.relations.bits import renumbered, sizes_of
 from reducts.relations.relation import Conflicts, Subset
@@ -66,7 +66,7 @@ class _LocalSearchRun:
         limit, unchecked = state.cost - 1 - self._fixed_cost, None
         while report.effort < effort and report.evaluations < quota and limit >= 0:
             left = effort - report.effort, quota - report.evaluations
-            found, spent, steps = swaps.advance(self._walk, limit, *left, self._is_dense)
+            found, spent, steps = walks.advance(self._walk, limit, *left, self._is_dense)
             report.effort += spent + model.CALL
             report.evaluations += max(1, steps)
             if not found:

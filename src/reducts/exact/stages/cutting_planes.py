@@ -1,10 +1,11 @@
-"""Conflicts as an integer programme for HiGHS, whose cutting planes give the best bounds on short ones.
+"""The stage that hands conflicts to HiGHS, whose cutting planes give the best bounds on short ones.
 
 HiGHS works in floating point. It is given only whole prices, far above its tolerances, and a margin
 that covers those is taken off its bound. Its status is never taken for a proof.
 """
 
 from concurrent.futures import Future
+from functools import partial
 from math import ceil, inf, isfinite
 from threading import Semaphore
 from typing import NamedTuple
@@ -13,10 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 lazy import highspy
 
-from reducts.exact.effort import HIGHS_STEP_PER_ENTRY
+from reducts.exact import effort as model
+from reducts.exact.stages.lagrangian import Lagrangian
+from reducts.exact.stages.stage import Stage, Task
+from reducts.exact.state import Report, State
 from reducts.relations.bits import to_flags
 from reducts.relations.relation import Conflicts, Subset
 from reducts.support.threads import started
+
+_STEPS_TO_A_BOUND = 8  # about how many callbacks HiGHS makes before it has a useful bound
+_RESTART_GROWTH = 4  # HiGHS restarts on newer inputs once the search's effort has grown fourfold.
 
 _HIGHEST_PRICE = 100_000
 _TOLERANCE = 1e-6  # the widest of HiGHS's tolerances
@@ -30,6 +37,62 @@ _SETTINGS = frozendict(
         **{f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")},
     }
 )
+
+
+class CuttingPlanes(Stage):
+    """Runs HiGHS on the conflicts that the Lagrangian stage holds, once that has solved its relaxation."""
+
+    def __init__(self, state: State, lagrangian: Lagrangian) -> None:
+        super().__init__(state)
+        self._lagrangian = lagrangian
+        self._programme: IntegerProgramme | None = None
+        self._inputs_used: tuple[int, int, int] | None = None
+        self._began = 0
+
+    def entry_effort(self) -> int | None:
+        is_finished = self._programme is None or self._programme.is_finished
+        if is_finished and (not self._lagrangian.is_root_solved or self._inputs() == self._inputs_used):
+            return None
+        return _STEPS_TO_A_BOUND * model.HIGHS_STEP_PER_ENTRY * self._lagrangian.entries
+
+    def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
+        is_stale = self._inputs() != self._inputs_used and self.state.effort > _RESTART_GROWTH * self._began
+        if (
+            self._programme is None
+            or self._programme.is_finished
+            or (is_stale and self._lagrangian.is_root_solved)
+        ):
+            self._start()
+        return [partial(self._advance, slots * effort)]
+
+    def close(self) -> None:
+        if self._programme:
+            self._programme.close()
+
+    def _inputs(self) -> tuple[int, int, int]:
+        """The best cost and the programme's size. While they stay the same, a new run would be no better."""
+        return self.state.cost, len(self._lagrangian.view.costs), len(self._lagrangian.held)
+
+    def _start(self) -> None:
+        self.close()
+        state, view = self.state, self._lagrangian.view
+        self._view, self._inputs_used, self._began = view, self._inputs(), state.effort
+        self._programme = IntegerProgramme(
+            self._lagrangian.held,
+            view.costs,
+            state.cost - view.forced_cost,
+            state.best[view.attributes],
+            seconds=state.seconds_left(),
+        )
+
+    def _advance(self, effort: int) -> Report:
+        assert self._programme
+        state, view = self.state, self._view
+        bound, chosen, spent = self._programme.advance(effort)
+        report = Report(spent, 1, view.forced_cost + bound)
+        if chosen is not None:
+            state.check(view.subset(chosen), report)
+        return report
 
 
 class Advanced(NamedTuple):
@@ -61,7 +124,7 @@ class IntegerProgramme:
             if self._highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
                 raise RuntimeError(f"HiGHS refused the option {name}={value!r}")
         entries = self._build(conflicts, prices // self._scale, start, demands)
-        self._effort_per_step = HIGHS_STEP_PER_ENTRY * (entries + 100)
+        self._effort_per_step = model.HIGHS_STEP_PER_ENTRY * (entries + 100)
         self.is_finished = self._is_closed = False
         self._steps_left, self._value = 0, 0.0
         self._chosen: Subset | None = None

@@ -6,18 +6,14 @@ import numpy as np
 
 from reducts.kernels.intrinsics import count_bits
 from reducts.kernels.jit import inlined, kernel, step
-from reducts.relations.bits import ALL, is_inside, size_of
-from reducts.relations.blocks import Packed, sorted_by
-from reducts.relations.planes import Owners, Planes
+from reducts.relations.bits import ALL, smallest, sorted_by
+from reducts.relations.blocks import Owners, Packed, Planes
 from reducts.relations.relation import Conflicts
 from reducts.support.arrays import Integers, Matrix, Positions, Words
 
 _WORDS_PER_SLICE = 1 << 17  # stored before a kernel returns to Python
 _WORDS_COMPARED_PER_SLICE = 1 << 26
 _WORDS_PER_STRETCH = 1 << 12  # A row is compared with as many others at once as fit this, in the L1 cache.
-_ABSORPTION_WORK = 1 << 25  # words that `smallest` may compare to find supersets
-_LEAST_ABSORBERS = 64  # It tries at least this many of the smallest sets as the subset.
-_CHUNK = 32  # digests that one vector loop compares
 _GOLDEN_RATIO = 40503  # 0.618 in 16 bits, whose multiples spread evenly
 
 
@@ -159,47 +155,3 @@ def _count_in(tally: Integers, size: int, sift: int, limit: int) -> int:
         limit -= 1
         tally[-1] -= tally[limit]
     return limit
-
-
-@kernel
-def smallest(conflicts: Conflicts, keep: int) -> Conflicts:
-    """The `keep` smallest conflicts in order, without those that contain another.
-
-    Whatever hits the other hits those too. In a long list only the smallest are tried as the other,
-    which keeps the work linear.
-    """
-    total, words = conflicts.shape
-    sizes, lines = np.empty(total, np.int32), np.empty(total, np.int32)
-    for line in range(total):
-        sizes[line], lines[line] = size_of(conflicts, line), line
-    room = keep if keep < total else total
-    kept, digests, count = np.empty((room, words), np.uint64), np.empty(room + _CHUNK, np.uint64), 0
-    for index in range(len(digests)):
-        digests[index] = ALL
-    absorbers = _LEAST_ABSORBERS + _ABSORPTION_WORK // (total * words + 1)
-    for line in sorted_by(sizes, lines):
-        if count == room:
-            break
-        digest = np.uint64(0)  # All words folded into one rule out most pairs at a glance.
-        for word in range(words):
-            kept[count, word] = conflicts[line, word]
-            digest |= conflicts[line, word]
-        if not _is_absorbed(kept, count, digest, digests, count if count < absorbers else absorbers):
-            digests[count], count = digest, count + 1
-    return kept[:count]
-
-
-@step
-def _is_absorbed(kept: Conflicts, line: int, digest: np.uint64, digests: Words, absorbers: int) -> bool:
-    """Whether one of the first lines is inside this one. Digests past the lines in use are all ones."""
-    for chunk in range(0, absorbers, _CHUNK):
-        possible = 0
-        # `line < 0` is never true. It hides the length, so that LLVM vectorises instead of unrolling.
-        for offset in range(_CHUNK + (line < 0)):
-            possible += not digests[np.uint64(chunk + offset)] & ~digest
-        if possible and kept.shape[1] == 1 and digest != ALL:  # A single word is its own digest.
-            return True
-        for other in range(chunk, chunk + _CHUNK if possible else 0):
-            if other < line and not digests[other] & ~digest and is_inside(kept, other, line):
-                return True
-    return False

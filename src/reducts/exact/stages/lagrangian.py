@@ -4,9 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from reducts.exact import branch, relaxation, relaxed_branch
+from reducts.exact import branch
 from reducts.exact import effort as model
-from reducts.exact.stage import Task, Tree
+from reducts.exact.stages import relaxation
+from reducts.exact.stages.stage import Task, Tree
 from reducts.exact.state import Report, State
 from reducts.relations.bits import renumbered, sizes_of, to_bits
 from reducts.relations.relation import Conflicts
@@ -48,7 +49,7 @@ class Lagrangian(Tree):
 
     def descend(self, nodes: branch.Nodes, effort: int, quota: int) -> Report:
         budget = self.limit - self.view.forced_cost
-        explored = branch.Explored(*relaxed_branch.explore(self._relaxation(), nodes, budget, effort, quota))
+        explored = branch.Explored(*relaxation.explore(self._relaxation(), nodes, budget, effort, quota))
         report = Report(4 * model.CALL + explored.effort, explored.visited, nodes=explored.nodes)
         if explored.found:
             self.state.check(self.view.subset_of_bits(explored.nodes[-1, branch.CHOSEN]), report)
