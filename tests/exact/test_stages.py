@@ -1,7 +1,6 @@
 """Whole searches, against an integer programme that shares no code with them."""
 
 from contextlib import closing
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,8 +13,9 @@ import reducts
 from reducts.exact import effort, greedy, solver
 from reducts.exact.curve import ParetoFront
 from reducts.exact.portfolio import Portfolio
+from reducts.exact.stages import cutting_planes, multicover
 from reducts.exact.stages.components import Components
-from reducts.exact.stages.cutting_planes import _SETTINGS, IntegerProgramme
+from reducts.exact.stages.cutting_planes import IntegerProgramme
 from reducts.exact.state import Report, state_of_sets
 from reducts.relations import working
 from reducts.relations.bits import to_bits
@@ -72,27 +72,21 @@ def test_a_huge_price_hides_no_small_one_from_highs(huge, is_needed):
 
 
 def test_an_option_that_highs_refuses_is_an_error(monkeypatch):
-    monkeypatch.setitem(_SETTINGS, "mip_no_such_option", 1)
+    monkeypatch.setattr(cutting_planes, "_SETTINGS", {"mip_no_such_option": 1})
     with pytest.raises(RuntimeError, match="refused the option mip_no_such_option"):
         IntegerProgramme(to_bits(np.eye(2, dtype=bool)), np.ones(2, np.int64), 2)
 
 
 @pytest.mark.parametrize("min_distance", [1, 2])
 def test_a_bound_above_the_cost_is_an_error_and_no_answer(monkeypatch, min_distance):
-    honest = greedy.solve
-    monkeypatch.setattr(
-        greedy, "solve", lambda *given: solver.Outcome(**vars(honest(*given)) | {"lower_bound": 99})
-    )
+    monkeypatch.setattr(greedy, "_cost_and_bound", lambda costs, reduct, certain: (costs @ reduct, 99))
     X, y = table_of(random_sets(np.random.default_rng(0), 40, 20, 3))
     with pytest.raises(RuntimeError, match="internal error: the bound 99"):
         reducts.find_reduct(X, y, as_is=True, min_distance=min_distance)
 
 
 def test_a_bound_above_the_cost_is_an_error_on_a_working_set(monkeypatch):
-    honest = greedy.solve
-    monkeypatch.setattr(
-        greedy, "solve", lambda *given: replace(honest(*given), lower_bound=99, stop_reason="finished")
-    )
+    monkeypatch.setattr(greedy, "_cost_and_bound", lambda costs, reduct, certain: (costs @ reduct, 99))
     monkeypatch.setattr(working, "MOST_ROWS", 100)
     X = np.random.default_rng(0).integers(0, 4, (1000, 8))
     with pytest.raises(RuntimeError, match="internal error: the bound 99"):
@@ -142,6 +136,41 @@ def test_a_seed_gives_one_search_on_any_number_of_threads(monkeypatch, size):
     X, y = table_of(random_sets(np.random.default_rng(0), 600, 300, size))
     results = [reducts.find_reduct(X, y, as_is=True, n_jobs=n_jobs) for n_jobs in (1, 2, 5)]
     assert results[0].stop_reason == "effort" and results[0] == results[1] == results[2]
+
+
+def test_a_distance_gets_the_other_stages_when_its_own_runs_out_of_effort(monkeypatch):
+    monkeypatch.setattr(solver, "DEFAULT_EFFORT", 600_000_000)
+    sets = random_sets(np.random.default_rng(0), 300, 150, 8)
+    best = reducts.find_reduct(*table_of(sets), as_is=True, min_distance=2)
+    monkeypatch.setattr(solver, "_MULTICOVER_SHARE", 1)
+    alone = reducts.find_reduct(*table_of(sets), as_is=True, min_distance=2)
+    assert best.stop_reason == "effort" and (sets[:, best.indices].sum(axis=1) >= 2).all()
+    assert best.lower_bound < best.cost < alone.cost
+
+
+def test_a_distance_keeps_a_solution_that_highs_has_not_proven_yet(monkeypatch):
+    """HiGHS gets every conflict at once, and is interrupted as soon as the answer improves."""
+    for name, value in {"_LARGE_POOL": 0, "_LEAST_ADDED": 1000}.items():
+        monkeypatch.setattr(multicover, name, value)
+    sets, finished = random_sets(np.random.default_rng(0), 200, 80, 6), []
+    first = reducts.find_reduct(*table_of(sets), as_is=True, min_distance=2, method="greedy")
+    advance = IntegerProgramme.advance
+
+    def watched(programme, effort):
+        advanced = advance(programme, effort)
+        finished.append(programme.is_finished)
+        return advanced
+
+    def interrupt(progress):
+        if progress.best < first.cost:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(IntegerProgramme, "advance", watched)
+    with pytest.raises(reducts.Interrupted) as caught:
+        reducts.find_reduct(*table_of(sets), as_is=True, min_distance=2, progress=interrupt)
+    best = caught.value.result
+    assert finished and not any(finished)
+    assert best.cost < first.cost and (sets[:, best.indices].sum(axis=1) >= 2).all()
 
 
 def test_separate_subsystems_are_proven_one_by_one(monkeypatch):
