@@ -16,7 +16,7 @@ from reducts.tables.new_rows import read_rows
 HALVES = [0] * 20 + [1] * 20
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def table(binned):
     """New cells are read into the intervals that were learnt."""
     return lambda *given, **options: binned(*given, **options).as_table()
