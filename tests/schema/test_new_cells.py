@@ -10,8 +10,7 @@ from reducts.discretize.binned import Binned
 from reducts.options.reading import Reading
 from reducts.tables.appending import with_rows
 from reducts.tables.loading import load_typed
-from reducts.tables.lookup import look_up
-from reducts.tables.new_rows import read_rows
+from reducts.tables.new_rows import look_up, read_rows
 
 HALVES = [0] * 20 + [1] * 20
 

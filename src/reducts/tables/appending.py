@@ -1,32 +1,33 @@
 """A table with the rows of another below its own, so that a test table is just one more fold."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reducts.formats.files import as_source
 from reducts.formats.frames import from_column
+from reducts.options.reading import Reading
 from reducts.schema.decisions import combine
-from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.numbers import simplest
 from reducts.schema.reading import read_cells
 from reducts.schema.source import Source
 from reducts.schema.spelling import tidied
-from reducts.schema.table import Column, DecisionTable, Part, Values, locate
+from reducts.schema.table import DecisionTable, Part, Values, locate
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
-from reducts.tables.lookup import look_up
-from reducts.tables.new_rows import in_their_date_format, prepared, read_rows
+from reducts.tables.new_rows import NewColumn, new_columns, read_rows
 from reducts.tables.outcome import find_targets
 
 
-def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTable:
+def with_rows(table: DecisionTable, X: Any, y: Any, options: Reading) -> DecisionTable:
     """The table with the labelled rows of X appended, read by its own column types.
 
-    `y` holds their decisions, or is None if X has them. Cuts stay, and any other column gains the values
-    that are new to it. Columns that are set aside may be absent from X.
+    `y` holds their decisions, or is None if X has them. A column gains the values that are new to it.
+    Columns that are set aside may be absent from X.
     """
     source = _named_like(table, as_source(X, options))
     outcome = _outcome_source(table, source, y)
@@ -39,16 +40,17 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Any) -> DecisionTab
     if skipped := source.height - len(rows):
         notes.append(Note("unlabelled_test", f"Left out {counted(skipped, 'test row')} without a decision."))
 
-    parts = _extended(table.outcomes, outcome, rows, options)
+    parts = _extended(table.outcomes, labels.columns, rows)
     decisions, target = combine(parts, len(table.codes) + len(rows))
+    attributes = _extended(list(zip(table.codes.T, table.columns, strict=True)), cells.columns, rows)
     present = {name: part for name, part in table.aside_cells.items() if name in source.names}
-    found = dict(zip(present, _extended(list(present.values()), source, rows, options), strict=True))
+    found = dict(
+        zip(present, new_columns(source, [column for _, column in present.values()], options), strict=True)
+    )
     aside = {
-        name: found.get(name) or _joined(part, part[1], [None], np.zeros_like(rows))
+        name: _with_cells(part, found[name], rows) if name in found else _with_gaps(part, len(rows))
         for name, part in table.aside_cells.items()
     }
-
-    attributes = _extended(list(zip(table.codes.T, table.columns, strict=True)), source, rows, options)
     numbers: Any = np.append(table.row_numbers, len(table.codes) + table.unlabelled + rows)
     return replace(
         table,
@@ -88,32 +90,34 @@ def _outcome_source(table: DecisionTable, source: Source, y: Any) -> Source:
     return replace(outcome, names=[name_at.get(p, "") for p in range(len(outcome.names))], named=True)
 
 
-def _extended(parts: list[Part], source: Source, rows: Any, options: Any) -> list[Part]:
-    source, positions, readers = prepared(source, [column for _, column in parts], options)
-    extended = []
-    for part, reader, (cells, ids) in zip(parts, readers, distinct_cells(source, positions), strict=True):
-        used, ids = np.unique(ids[rows], return_inverse=True)
-        cells = cells[used] if isinstance(cells, np.ndarray) else [cells[i] for i in used.tolist()]
-        extended.append(_joined(part, in_their_date_format(cells, reader)[0], cells, ids))
-    return extended
+def _extended(parts: Sequence[Part], columns: Sequence[NewColumn], rows: NDArray[np.intp]) -> list[Part]:
+    return [_with_cells(part, new, rows) for part, new in zip(parts, columns, strict=True)]
 
 
-def _joined(part: Part, reader: Column, cells: Any, ids: Any) -> Part:
-    """A column with new cells below it. Codes follow the order of the values, so new values move them."""
-    codes, column = part
-    found = look_up(cells, reader)
-    is_gap = found.missing | found.unreadable
-    _, first, fresh = np.unique(found.codes[found.unseen], return_index=True, return_inverse=True)
+def _with_cells(part: Part, new: NewColumn, rows: NDArray[np.intp]) -> Part:
+    """A column with some new rows below it. Codes follow the order of the values, so new values move them."""
+    (codes, column), found, ids = part, new.found, new.ids[rows]
+    is_used = np.zeros(len(found.codes), np.bool_)
+    is_used[ids] = True
+    is_gap, unseen = found.missing | found.unreadable, np.flatnonzero(found.unseen & is_used)
+    _, first, fresh = np.unique(found.codes[unseen], return_index=True, return_inverse=True)
     known, moved = column.known, np.arange(len(column.known))
     if len(first):
-        samples = [cells[i] for i in np.flatnonzero(found.unseen)[first]]
+        cells = [new.cells[i] for i in unseen[first].tolist()]
         added = (
-            np.array(tidied(samples), object) if column.kind == "text" else read_cells(samples, reader).values
+            np.array(tidied(cells), object) if column.kind == "text" else read_cells(cells, new.learnt).values
         )
         known, moved = np.unique(np.concatenate([known, added]), return_inverse=True)
-    new = np.full(len(cells), len(known))
-    seen = ~(is_gap | found.unseen)
-    new[seen], new[found.unseen] = moved[found.codes[seen]], moved[len(column.known) + fresh]
+    lookup, seen = np.full(len(found.codes), len(known)), ~(is_gap | found.unseen)
+    lookup[seen], lookup[unseen] = moved[found.codes[seen]], moved[len(column.known) + fresh]
     old = np.append(moved[: len(column.known)], len(known))[codes]
-    values = Values(simplest(known), column.missing is not None or bool(is_gap.any()))
-    return np.append(old, new[ids]).astype(np.min_scalar_type(len(values))), column.holding(values)
+    values = Values(simplest(known), column.missing is not None or bool(is_gap[ids].any()))
+    return np.append(old, lookup[ids]).astype(np.min_scalar_type(len(values))), column.holding(values)
+
+
+def _with_gaps(part: Part, count: int) -> Part:
+    """A column with so many missing cells below it."""
+    codes, column = part
+    values = Values(column.known, missing=True)
+    longer = np.append(codes, np.full(count, len(column.known)))
+    return longer.astype(np.min_scalar_type(len(values))), column.holding(values)

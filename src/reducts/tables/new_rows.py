@@ -1,7 +1,8 @@
 """New rows in the codes of columns that were learnt from other rows."""
 
+import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,23 +11,91 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.discretize.intervals import bins_of
 from reducts.formats.files import as_source
 from reducts.options.reading import Reading
 from reducts.schema import numbers
 from reducts.schema.dates import find_format, is_swappable, likely_formats
 from reducts.schema.declarations import marks_by_position
 from reducts.schema.encode_cells import distinct_cells
+from reducts.schema.numbers import any_number
+from reducts.schema.reading import read_cells
 from reducts.schema.source import Cells, Labels, Source
-from reducts.schema.spelling import Marks, general_marks, tidied
+from reducts.schema.spelling import Marks, as_text, folded, general_marks, tidied
 from reducts.schema.table import Column, DecisionTable, listed, locate
 from reducts.support.arrays import Flags
 from reducts.support.errors import InputError
 from reducts.support.notes import Note
 from reducts.support.words import counted
-from reducts.tables.lookup import Lookup, look_up
 
 _MOST_HEADER_ROWS = 2  # of units or remarks, below the names
 _UNIT = re.compile(r"[^\W\d]/[^\W\d]|[°%]|^[(\[]")  # km/h, °C, (kg)
+
+
+@dataclass(frozen=True, eq=False)
+class Lookup:
+    """For each cell, its code and what became of it."""
+
+    codes: NDArray[np.uint32]  # Unseen values get codes past `len(column.values)`, equal ones the same.
+    missing: Flags
+    unreadable: Flags  # These have the code of a missing cell: `len(column.values)` where there was none.
+    unseen: Flags
+
+
+def look_up(cells: Sequence[Any] | NDArray[Any], column: Column) -> Lookup:
+    """Read cells as the column's own were read, and find their values or their bins."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biufM" and column.cuts is None:
+        distinct, ids = np.unique(cells, return_inverse=True)
+        found = _look_up(distinct, column)
+        return Lookup(found.codes[ids], found.missing[ids], found.unreadable[ids], found.unseen[ids])
+    return _look_up(cells, column)
+
+
+def _look_up(cells: Any, column: Column) -> Lookup:
+    read = read_cells(cells, column)
+    count = len(column.values)
+    codes = np.full(len(read.readable), count if column.missing is None else column.missing, np.uint32)
+    if column.cuts is not None:
+        codes[read.readable] = bins_of(read.values, column.cuts)
+    else:
+        code_of = _codes_by_value(column)
+        if column.kind == "text":
+            code_of = _numbers_as_texts(cells, column) | code_of
+        numbering = defaultdict(itertools.count(count + 1).__next__, code_of)
+        codes[read.readable] = np.fromiter(map(numbering.__getitem__, _comparable(read.values)), np.uint32)
+    return Lookup(codes, read.missing, read.unreadable, codes > count)
+
+
+def _comparable(values: NDArray[Any]) -> list[Any]:
+    """Python values that are equal where the cells mean the same."""
+    if values.dtype.kind == "M":
+        return values.astype("datetime64[us]").tolist()
+    if values.dtype == np.float32:  # A float32 0.1 stands for 0.1.
+        return values.astype(str).astype(np.float64).tolist()
+    return values.tolist()
+
+
+def _codes_by_value(column: Column) -> dict[Any, int]:
+    if column.kind == "date":
+        known = _comparable(column.known.astype("datetime64[us]"))
+    elif isinstance(column.values, list | tuple):  # NumPy would round long integers beside fractions.
+        known = list(column.values[: column.missing])
+    else:
+        known = _comparable(column.known)
+    if column.kind == "text" and (column.lenient or column.any_case):
+        known = [folded(text, column.any_case) for text in known]
+    return dict(zip(known, range(len(known)), strict=True))
+
+
+def _numbers_as_texts(cells: Any, column: Column) -> dict[str, int]:
+    """A frame may hold the number 7 where a file had the text 007 or 7.0."""
+    typed = [
+        cell for cell in np.asarray(cells, object).tolist() if type(cell) in (int, float) and cell == cell
+    ]
+    if not typed:
+        return {}
+    code_of = {any_number(text): code for code, text in enumerate(column.known.tolist())}
+    return {as_text(cell): code_of[cell] for cell in typed if cell in code_of}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +163,10 @@ def read_rows(X: Any, columns: Sequence[Column], options: Reading | None = None)
 
 def new_columns(source: Source, columns: Sequence[Column], options: Reading) -> list[NewColumn]:
     """Each learnt column's cells in a source, with no check that they make sense."""
-    source, positions, readers = prepared(source, columns, options)
+    source, positions, readers = _adapted(source, columns, options)
     found = []
     for reader, (cells, ids) in zip(readers, distinct_cells(source, positions), strict=True):
-        learnt, doubts = in_their_date_format(cells, reader)
+        learnt, doubts = _in_their_date_format(cells, reader)
         found.append(NewColumn(cells, ids, learnt, look_up(cells, learnt), tuple(doubts)))
     return found
 
@@ -130,18 +199,10 @@ def _notes_on(rows: NewRows) -> Iterator[Note]:
             yield _report_unreadable(new.learnt, list(texts), count, int((~absent[:, j]).sum()))
 
 
-def translation(new: Column, learnt: Column) -> NDArray[np.uint32]:
-    """For each code of a column with every distinct value, the code of that value in a learnt column."""
-    cells = new.known if new.missing is None or new.kind != "text" else list(new.values)
-    codes = np.minimum(look_up(cells, replace(learnt, lenient=True)).codes, len(learnt.values))
-    missing = len(learnt.values) if learnt.missing is None else learnt.missing
-    return np.append(codes, [missing] * (len(new.values) - len(codes))).astype(np.uint32)
-
-
-def prepared(
+def _adapted(
     source: Source, columns: Sequence[Column], options: Reading
 ) -> tuple[Source, list[int], list[Column]]:
-    """The source, where each learnt column stands in it, and that column as it applies to this source."""
+    """The source with text where spelling matters, the learnt columns' positions, and their types for it."""
     if not source.height:
         raise InputError("the table is empty")
     positions = [column.position for column in columns]
@@ -164,7 +225,7 @@ def prepared(
     return source.as_written(spelt), positions, readers
 
 
-def in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]]:
+def _in_their_date_format(cells: Any, column: Column) -> tuple[Column, list[Note]]:
     """The learnt format of dates stays, unless most of the new ones have another shape altogether."""
     if column.kind != "date" or isinstance(cells, np.ndarray):
         return column, []
