@@ -1,5 +1,5 @@
 import pytest
-from tables.conftest import cells, file, table  # noqa: F401
+from tables.conftest import binned, cells, file, table  # noqa: F401
 
 
 @pytest.fixture(params=["csv module", "polars"])

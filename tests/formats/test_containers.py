@@ -155,9 +155,9 @@ def test_options_for_reading_are_honoured_or_refused(table, cells):
         find_reduct(read_table("flu"), header=False)
 
 
-def test_no_target_keeps_every_column_as_it_is(table):
-    loaded = table(np.arange(60.0).reshape(30, 2), no_target=True)
-    assert (loaded.decisions.tolist(), loaded.set_aside, loaded.bins, loaded.targets) == (
+def test_no_target_keeps_every_column_as_it_is(binned):
+    loaded = binned(np.arange(60.0).reshape(30, 2), no_target=True)
+    assert (loaded.table.decisions.tolist(), loaded.table.set_aside, loaded.bins, loaded.table.targets) == (
         list(range(30)),
         {},
         {},
@@ -165,12 +165,13 @@ def test_no_target_keeps_every_column_as_it_is(table):
     )
 
 
-def test_a_table_is_treated_once_and_survives_pickling(table, cells):
+def test_a_table_is_treated_once_and_survives_pickling(binned, cells):
     literal = read_table("wine")
-    treated = table(literal)
-    assert treated.bins and not literal.bins and not table(literal, as_is=True).bins
-    assert table(treated, bins=7) is treated
-    assert cells(pickle.loads(pickle.dumps(treated))) == cells(treated)
+    treated = binned(literal)
+    assert treated.bins and not any(column.cuts for column in literal.columns)
+    assert not binned(literal, as_is=True).bins
+    assert binned(treated, bins=7) is treated
+    assert cells(pickle.loads(pickle.dumps(treated)).as_table()) == cells(treated.as_table())
 
 
 def test_names_and_numbers_of_columns(table):

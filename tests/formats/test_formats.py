@@ -31,9 +31,9 @@ REUSING = settings(max_examples=150, suppress_health_check=[HealthCheck.function
         ("student-mat.csv", None, (395, 32), "G3", 0, None),
     ],
 )
-def test_real_files(shared, table, name, target, shape, decision, missing, twin):
-    loaded = table(shared / "data/formats" / name, target)
-    assert (loaded.codes.shape, loaded.target.name) == (shape, decision)
+def test_real_files(shared, binned, name, target, shape, decision, missing, twin):
+    loaded = binned(shared / "data/formats" / name, target)
+    assert (loaded.codes.shape, loaded.table.target.name) == (shape, decision)
     assert sum((loaded.codes[:, j] == c.missing).sum() for j, c in enumerate(loaded.columns)) == missing
     if twin:
         ours, theirs = find_reduct(loaded), find_reduct(shared / f"data/{twin}.csv")
@@ -99,14 +99,14 @@ def test_keel_roles(file, cells):
     assert (cells(table), list(table.set_aside)) == ([[1, "p"], [None, "q"]], ["b"])
 
 
-def test_declared_nominal_numbers_are_not_binned(file, table):
+def test_declared_nominal_numbers_are_not_binned(file, binned):
     values = [str(7 * i) for i in range(40)]
     rows = "".join(
         f"{value},{value},{i % 2}\n" for i, value in enumerate(np.random.default_rng(0).choice(values, 200))
     )
     header = f"@relation r\n@attribute a {{{','.join(values)}}}\n@attribute b numeric\n"
     header += "@attribute y {0,1}\n@data\n"
-    assert list(table(file(header + rows)).bins) == ["b"]
+    assert list(binned(file(header + rows)).bins) == ["b"]
 
 
 def test_rseslib_roles_and_missing_values(file, cells):
