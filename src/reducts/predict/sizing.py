@@ -68,7 +68,6 @@ def slack_by_round(
         least_score = np.square(beyond_luck.clip(0)) if outcome.numeric else (1 + beyond_luck) / 2
         merits = np.maximum(merits, own[:, 1] - 2 * (own[:, 0] - least_score).clip(0))
     predicts = _smoothed(as_correlation(outcome, scores)).max() > _SURE * deviation or beyond_luck.max() > 0
-    merits = _corroborated(merits)
     slack = merits - min(_smoothed(merits).max(), merits.max()) + tolerance
     if not own_model:  # The folds may have kept other units. A loss that even the own scores show is real.
         slack = np.minimum(slack, own[:, 1] - own[merits.argmax(), 1] + tolerance)
@@ -81,11 +80,6 @@ def _scores(outcome: Outcome, predictions: Reals) -> tuple[float, float]:
 
 def _log_choose(count: int, chosen: int) -> float:
     return max(0.0, lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1))
-
-
-def _corroborated(merits: Reals) -> Reals:
-    """A round that beats the larger one before it may be lucky, and gets the mean of the two."""
-    return np.minimum(merits, (merits + np.append(merits[0], merits[:-1])) / 2)
 
 
 def _smoothed(values: Reals) -> Reals:
