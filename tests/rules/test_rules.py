@@ -153,6 +153,22 @@ def test_xor_in_eight_rows():
     assert found == {(f"x0 = {a}", f"x1 = {b}", a ^ b) for a, b in product((0, 1), repeat=2)}
 
 
+def noisy_parity(X, rows):
+    """The accuracy on clean rows, of rules drawn from the first `rows` with a twentieth flipped."""
+    y = (X[:, :3] > 0).sum(axis=1) % 2
+    flipped = np.random.default_rng(1).random(rows) < 0.05
+    return RuleClassifier().fit(X[:rows], y[:rows] ^ flipped).score(X[rows:], y[rows:])
+
+
+def test_the_shortlist_finds_columns_that_matter_only_together():
+    assert noisy_parity(np.random.default_rng(0).integers(0, 2, (3000, 53)), 2000) == 1
+
+
+def test_bounds_that_were_placed_blind_are_moved_to_the_interaction():
+    tables = (np.random.default_rng(seed).normal(size=(3000, 6)) for seed in range(5))
+    assert np.median([noisy_parity(X, 2000) for X in tables]) > 0.98
+
+
 def test_a_rule_carries_its_figures_and_exports():
     rules = RuleClassifier().fit(*SKY).rules_
     [sun] = [rule for rule in rules if rule.decision == "go"]
