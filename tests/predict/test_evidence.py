@@ -10,7 +10,7 @@ from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
 from reducts.predict.evidence import evidence_of
 from reducts.predict.folds import make_folds
-from reducts.predict.linear import Linear
+from reducts.predict.models import Linear
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.scores import score
@@ -60,7 +60,7 @@ def test_the_linear_fit_holds_each_row_out():
     fit = Linear(Sample.of(table, Outcome.of(table), Split("shuffled"), rng)).fit(np.array([0, 2]))
     terms = np.column_stack([X[:, [0, 2]], np.ones(40)])
     refitted = [terms[i] @ np.linalg.lstsq(np.delete(terms, i, 0), np.delete(y, i))[0] for i in range(40)]
-    assert fit.held_out.ravel() == pytest.approx(refitted, abs=1e-4)
+    assert fit.out_of_bag.ravel() == pytest.approx(refitted, abs=1e-4)
 
 
 def verdict_on(X, y, attributes, search=None):

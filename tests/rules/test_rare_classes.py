@@ -8,7 +8,7 @@ import pytest
 
 import reducts
 from reducts import RuleClassifier
-from reducts.rules.sample import Sample
+from reducts.rules.training import TrainingSet
 
 
 def loans(rows, seed):
@@ -137,7 +137,7 @@ def test_one_light_row_does_not_multiply_the_others(light):
 
 
 def test_a_column_that_has_proven_itself_needs_less_evidence():
-    sample = Sample(None, np.ones(1000), np.ones(1000), np.log([4 * 30, 4 * 2, 4 * 30, 4 * 2]))
+    sample = TrainingSet(None, np.ones(1000), np.ones(1000), np.log([4 * 30, 4 * 2, 4 * 30, 4 * 2]))
     assert np.exp(sample.chance(1, proven={0, 1})) == pytest.approx([30, 8**0.5, 120, 8])
 
 

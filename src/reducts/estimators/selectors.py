@@ -121,11 +121,13 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
             X, y, options = _weighty_rows(X, y, options)
         meter = Meter(options)
         task, choice = with_jobs(self.n_jobs, self._choose, X, y, options, meter)
-        menu, positions = task.menu, np.array(task.table.positions)
-        allowed = (unit for unit in choice.ranking if menu.allows([unit]))
-        self._keep(positions[menu.attributes(choice.units if len(choice.units) else [next(allowed)])])
+        candidates, positions = task.candidates, np.array(task.table.positions)
+        allowed = (item for item in choice.ranking if candidates.allows([item]))
+        self._keep(positions[candidates.attributes(choice.items if len(choice.items) else [next(allowed)])])
         importances = np.zeros(self.n_features_in_)
-        np.maximum.at(importances, positions[menu.members], choice.importances[menu.units])
+        np.maximum.at(
+            importances, positions[candidates.pair_attributes], choice.importances[candidates.pair_items]
+        )
         self.feature_importances_ = importances / importances.sum()
         self.ranking_ = np.argsort(-importances, kind="stable").argsort() + 1
         self.informative_ = choice.informative

@@ -1,51 +1,68 @@
-"""Backward elimination: rounds that each drop the units with least credit for their price."""
+"""Backward elimination: rounds that each drop the least important items, and the round to stop at.
 
-from collections.abc import Iterator
+A late round's out-of-bag score flatters it, since its few items were picked from many on those very rows.
+So the elimination is repeated inside folds, and each size is scored on rows that had no part in it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import lgamma
 
 import numpy as np
 
-from reducts.predict.menu import Menu
-from reducts.predict.models import Fit, Judge
+from reducts.predict.candidates import Candidates
+from reducts.predict.folds import Fold, deal
+from reducts.predict.models import Fit, Linear, Predictor, Scorer
+from reducts.predict.outcome import Outcome
+from reducts.predict.sample import Sample
+from reducts.predict.scores import as_correlation, chance_deviation, score, subset_score
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
+from reducts.support.threads import in_threads
 
-_FEW, _MANY = 12, 60  # units: a round drops one of few, and the larger share of many
+# A round drops one item if there are few. Above that it keeps a share, which is smaller for many.
+_FEW, _MANY = 12, 60
 _FEW_IF_FINE = 40
 _KEPT_OF_MANY, _KEPT_OF_SOME = 0.55, 0.8
-_FREE = 1e-3  # the price, in steps, by which a unit that costs nothing is ranked
+_FREE = 1e-3  # the price by which an item that costs nothing is ranked
+
+_INNER_FOLDS = 3
+_SURE = 2.0  # standard deviations above guessing, from which a score is not put down to chance
+_SLIGHT = 0.02  # With less noise than this in a score, picking among columns hardly flatters it.
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """Some units, and what the model makes of them."""
+    """The items that are left in one round, and the model's fit to them."""
 
-    units: Integers  # the required ones, then the best first
-    credit: Reals  # of each of them
+    items: Integers  # the required ones, then the best first
+    importance: Reals  # of each of them
     fit: Fit
 
 
-def eliminate(judge: Judge, menu: Menu, meter: Meter, finely: bool = False) -> Iterator[Round]:
-    """Rounds from all units down to one, or to the required. Their sizes do not depend on the rows.
+def eliminate(scorer: Scorer, candidates: Candidates, meter: Meter, finely: bool = False) -> Iterator[Round]:
+    """Rounds from all items down to one, or to the required. Their sizes do not depend on the rows.
 
-    `finely` makes more rounds, for a judge that can afford them.
+    `finely` makes more rounds, for a scorer that can afford them.
     """
-    units, credit = np.arange(len(menu)), np.zeros(len(menu))
-    fewest = max(len(menu.required), 1)
+    items, importance = np.arange(len(candidates)), np.zeros(len(candidates))
+    fewest = max(len(candidates.required), 1)
     while True:
-        fit = judge.fit(menu.attributes(units))
+        fit = scorer.fit(candidates.attributes(items))
         meter.evaluations += 1
-        credit = (2 * menu.credit(units, fit.credit) + credit) / 3  # Earlier rounds steady the ranking.
-        best = _best_first(menu, units, credit)
-        if len(units) < _MANY and not menu.has_groups:
-            # Else a cluster of strong columns would outlast the weak ones that add something to it.
-            novelty = judge.novelty(menu.members[units[best]])[best.argsort()]
-            best = _best_first(menu, units, np.minimum(credit, credit * novelty))
-        yield Round(units[best], credit[best], fit)
-        if len(units) <= fewest or meter.stop_reason():
+        importance = (
+            2 * candidates.importance(items, fit.importance) + importance
+        ) / 3  # Earlier rounds steady the ranking.
+        best = _best_first(candidates, items, importance)
+        if len(items) < _MANY and not candidates.has_groups:
+            # Near copies are discounted, or they would all outlast weaker columns that add something new.
+            novelty = scorer.novelty(candidates.pair_attributes[items[best]])[best.argsort()]
+            best = _best_first(candidates, items, np.minimum(importance, importance * novelty))
+        yield Round(items[best], importance[best], fit)
+        if len(items) <= fewest or meter.stop_reason():
             return
-        best = best[: _next_size(len(units), fewest, _FEW_IF_FINE if finely else _FEW)]
-        units, credit = units[best], credit[best]
+        best = best[: _next_size(len(items), fewest, _FEW_IF_FINE if finely else _FEW)]
+        items, importance = items[best], importance[best]
 
 
 def _next_size(size: int, fewest: int, few: int) -> int:
@@ -54,10 +71,90 @@ def _next_size(size: int, fewest: int, few: int) -> int:
     return max(fewest, few, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
 
 
-def _best_first(menu: Menu, units: Integers, credit: Reals) -> Integers:
-    prices = menu.prices[units].clip(_FREE)
-    # Among units that do no good, the dearest is the worst.
-    worth = np.where(credit > 0, credit / prices, credit * prices)
-    worth[prices > menu.most_steps + _FREE] = -np.inf
-    worth[np.isin(units, menu.required)] = np.inf
+def _best_first(candidates: Candidates, items: Integers, importance: Reals) -> Integers:
+    prices = candidates.prices[items].clip(_FREE)
+    # Among items that do no good, the most expensive is the worst.
+    worth = np.where(importance > 0, importance / prices, importance * prices)
+    worth[prices > candidates.most_steps + _FREE] = -np.inf
+    worth[np.isin(items, candidates.required)] = np.inf
     return np.lexsort((prices, -worth))
+
+
+def inner_scores(
+    sample: Sample,
+    candidates: Candidates,
+    meter: Meter,
+    seed: int,
+    scorer_of: Callable[[Sample, int], Scorer],
+    user_model: Callable[[Sample], Predictor] | None,
+) -> list[Reals]:
+    """For each inner fold, the `score` and `subset_score` of each round of an elimination without it.
+
+    A long sample needs no inner folds, unless the user's model is to score the rounds.
+    """
+    outcome = sample.outcome
+    if chance_deviation(outcome) <= _SLIGHT and not user_model:
+        return []
+    rng = np.random.default_rng([seed, 4])
+    folds = deal(outcome, sample.split, np.arange(sample.height), _INNER_FOLDS, rng)
+
+    def repeat(numbered: tuple[int, Fold]) -> Reals:
+        number, fold = numbered
+        part, held_out = sample.fold(fold), outcome.rows(fold.held_out)
+        model = user_model(part) if user_model else None
+        scorer = scorer_of(part, seed + number)
+        rounds = eliminate(scorer, candidates, meter, finely=isinstance(scorer, Linear))
+        predictions = (
+            model.predict(candidates.attributes(each.items)) if model else each.fit.test for each in rounds
+        )
+        return np.array([_scores(held_out, each) for each in predictions])
+
+    return in_threads(repeat, enumerate(folds, 1))
+
+
+def losses_by_round(
+    outcome: Outcome, rounds: Sequence[Round], inner: list[Reals], *, by_user_model: bool
+) -> tuple[Reals, bool]:
+    """How much each round loses on new rows against the best round, and whether any beats chance.
+
+    The `inner` scores decide. The rounds' out-of-bag scores correct them, if they are of the same model.
+    """
+    out_of_bag = np.array([_scores(outcome, each.fit.out_of_bag) for each in rounds])
+    # A fold is of no use if a limit cut it short, or if its rows all have one outcome.
+    inner = [fold for fold in inner if len(fold) == len(rounds) and not np.isnan(fold).any()]
+    scores, compared = np.transpose(np.mean(inner, axis=0) if inner else out_of_bag)
+    beyond_luck = _beyond_luck(outcome, rounds, out_of_bag[:, 0])
+    beats_chance = _smoothed(as_correlation(outcome, scores)).max() > _SURE * chance_deviation(outcome)
+
+    if not by_user_model:
+        # The folds may have too few rows to see what the whole sample does, as with a parity. So a round is
+        # worth at least its out-of-bag score, less twice the part that could be luck.
+        sure = np.square(beyond_luck.clip(0)) if outcome.numeric else (1 + beyond_luck) / 2
+        compared = np.maximum(compared, out_of_bag[:, 1] - 2 * (out_of_bag[:, 0] - sure).clip(0))
+    # One lucky round must not set the bar for all, so the best is taken from the smoothed scores.
+    losses = min(_smoothed(compared).max(), compared.max()) - compared
+    if not by_user_model:
+        # The folds may have kept other items. A loss that even the flattering scores show is real.
+        losses = np.maximum(losses, out_of_bag[compared.argmax(), 1] - out_of_bag[:, 1])
+    return losses, bool(beats_chance or beyond_luck.max() > 0)
+
+
+def _beyond_luck(outcome: Outcome, rounds: Sequence[Round], scores: Reals) -> Reals:
+    """Each round's score as a correlation, less what the best subset of its size could owe to chance."""
+    deviation, count = chance_deviation(outcome), len(rounds[0].items)
+    # The largest of n normal variables is about sqrt(2 log n) deviations above their mean.
+    luck = deviation * np.sqrt([2 * _log_choose(count, len(each.items)) for each in rounds])
+    return as_correlation(outcome, scores) - luck - _SURE * deviation
+
+
+def _scores(outcome: Outcome, predictions: Reals) -> tuple[float, float]:
+    return score(outcome, predictions), subset_score(outcome, predictions)
+
+
+def _log_choose(count: int, chosen: int) -> float:
+    return max(0.0, lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1))
+
+
+def _smoothed(values: Reals) -> Reals:
+    padded = np.pad(values, 1, mode="edge")
+    return (padded[:-2] + values + padded[2:]) / 3

@@ -1,9 +1,9 @@
-"""An ensemble of local approximate reducts, judged on the rows that each member has not seen.
+"""An ensemble of randomised trees, each scored on its out-of-bag rows: those that it did not learn from.
 
-A member refines the partition of a part of the rows until its blocks are pure or small. Each block takes
-the best of a few random tests, so the attributes on the way to a block are a reduct for that block alone.
-The held-out rows follow the same tests. An attribute is credited with how far its tests move their
-predictions towards the truth, which is zero on average for noise.
+A tree divides a part of the rows until its blocks are pure or small. Each block takes the best of a few
+random tests, so the attributes on the way to a block are an approximate reduct for that block alone. The
+out-of-bag rows follow the same tests. An attribute's importance is how far its tests move their predictions
+towards the truth, which is zero on average for noise.
 
 As a model it is a relative of Geurts, Ernst and Wehenkel's "Extremely randomized trees", with the
 shrinkage of Agarwal and others' "Hierarchical Shrinkage".
@@ -13,19 +13,19 @@ from functools import cached_property
 
 import numpy as np
 
-from reducts.predict.members import grow
 from reducts.predict.models import Fit
 from reducts.predict.sample import Sample
 from reducts.predict.scores import variance_of
+from reducts.predict.trees import grow
 from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.threads import in_threads
 
-_ROWS_IN_ALL = 48_000  # members times rows: a small table gets more members
-_FEWEST_MEMBERS, _MOST_MEMBERS = 16, 160
+_ROWS_IN_ALL = 48_000  # trees times rows: a small table gets more trees
+_FEWEST_TREES, _MOST_TREES = 16, 160
 _SEEN_SHARE = 0.6
-_FEWEST_TRIES, _MOST_TRIES = 3, 100
-_FITS = 300  # that a search may make of a small table
-_CLOSER_EFFORT = 4
+_FEWEST_TRIES, _MOST_TRIES = 3, 100  # random tests at each block
+_FITS = 300  # that one search among subsets may spend on a small table
+_PRECISE_EFFORT = 4
 _LEAST_NOVELTY = 0.1  # Two near copies may still matter for their difference.
 _BATCHES = 4  # fixed, so that the result does not depend on the number of threads
 _FEW_CELLS = 20_000  # Threads do not pay below this.
@@ -33,11 +33,11 @@ _RARE = 5  # A class of fewer rows is scaled as if it had this many.
 
 
 class Ensemble:
-    """Every fit holds out the same rows from the same members, so that subsets compare closely."""
+    """Every fit holds out the same rows from the same trees, so that subsets compare closely."""
 
     def __init__(self, sample: Sample, seed: int, effort: float = 1) -> None:
         self._sample, self._seed = sample, seed
-        self._members = int(effort * np.clip(_ROWS_IN_ALL / sample.height, _FEWEST_MEMBERS, _MOST_MEMBERS))
+        self._trees = int(effort * np.clip(_ROWS_IN_ALL / sample.height, _FEWEST_TREES, _MOST_TREES))
         self._known = sample.coded.known * sample.coded.ordered
         outcome, self._prior = sample.outcome, sample.outcome.prior
         # Scaled to a variance of 1, a rare class counts as much as a common one, as it does in the AUC.
@@ -52,45 +52,45 @@ class Ensemble:
             targets = 1 / self._scale[slots]
             if len(shares) == 2:
                 self._scale, slots, targets = self._scale[1:], 0 * slots, slots * targets
-        asked = 0, sample.coded.lines.shape[1] - sample.height  # These rows weigh nothing.
+        padding = 0, sample.coded.lines.shape[1] - sample.height  # The test rows weigh nothing.
         by_row = slots.astype(np.uint32), outcome.weights, outcome.weights * targets
-        self._answers = tuple(np.pad(each, asked) for each in by_row)
+        self._targets = tuple(np.pad(each, padding) for each in by_row)
 
     def fit(self, attributes: Integers) -> Fit:
-        credit, predictions = self._grow(attributes, self._seen)
-        return Fit(credit, predictions[: self._sample.height], predictions[self._sample.height :])
+        importance, predictions = self._grow(attributes, self._seen)
+        return Fit(importance, predictions[: self._sample.height], predictions[self._sample.height :])
 
     def predict(self, attributes: Integers) -> Reals:
-        seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
+        seen = np.zeros((self._trees, len(self._targets[0])), np.bool_)
         seen[:, : self._sample.height] = True
         return self._grow(attributes, seen)[1][self._sample.height :]
 
     def novelty(self, attributes: Integers) -> Reals:
-        """Near copies share the credit for what they have in common, which one of them could earn alone."""
+        """Lower for an attribute whose ranks correlate with those of one before it."""
         ranks = self._sample.ranks(attributes)
         likeness = np.square(np.tril(ranks @ ranks.T, -1)).max(axis=1)
         return np.sqrt((1 - likeness).clip(_LEAST_NOVELTY**2))
 
-    def affordable(self, size: int) -> int:
-        rows = max(_ROWS_IN_ALL, self._members * self._sample.height)
+    def max_fits(self, size: int) -> int:
+        rows = max(_ROWS_IN_ALL, self._trees * self._sample.height)
         return _FITS * _ROWS_IN_ALL * _FEWEST_TRIES // (rows * _tries(size))
 
-    def closer(self) -> Ensemble:
-        return Ensemble(self._sample, self._seed + 1, _CLOSER_EFFORT)
+    def precise(self) -> Ensemble:
+        return Ensemble(self._sample, self._seed + 1, _PRECISE_EFFORT)
 
     @cached_property
     def _seen(self) -> Flags:
-        """For each member, the rows that it learns from: whole blocks, and each about equally often."""
+        """For each tree, the rows that it learns from: whole blocks of the split, each about as often."""
         height, blocks = self._sample.height, self._sample.split.blocks
         if blocks is None or not np.ptp(blocks):  # One block alone would leave no row to hold out.
             blocks = np.arange(height)
         blocks = np.unique(blocks, return_inverse=True)[1]
         count, rng = blocks.max() + 1, np.random.default_rng([self._seed, 3])
-        places = np.empty((self._members, count), np.int64)
-        for member in range(0, self._members, 2):  # The second of a pair sees all that the first does not.
+        places = np.empty((self._trees, count), np.int64)
+        for tree in range(0, self._trees, 2):  # The second of a pair sees all that the first does not.
             order = rng.permutation(count)
-            places[member : member + 2] = np.array([order, count - 1 - order])[: self._members - member]
-        seen = np.zeros((self._members, len(self._answers[0])), np.bool_)
+            places[tree : tree + 2] = np.array([order, count - 1 - order])[: self._trees - tree]
+        seen = np.zeros((self._trees, len(self._targets[0])), np.bool_)
         seen[:, :height] = (places < max(1, int(count * _SEEN_SHARE)))[:, blocks]
         return seen
 
@@ -102,19 +102,19 @@ class Ensemble:
         batches = _BATCHES if height * len(attributes) > _FEW_CELLS else 1
 
         def grow_batch(batch: int) -> tuple[Reals, Reals]:
-            credit, votes = np.zeros(len(lines)), np.zeros((height, len(self._scale)))
+            importance, votes = np.zeros(len(lines)), np.zeros((height, len(self._scale)))
             state = np.random.SeedSequence([self._seed, batch]).generate_state(1, np.uint64)
-            members, pool = np.array_split(seen, batches)[batch], np.sort(attributes).astype(np.uint32)
-            grow(lines, self._known, pool, self._answers, members, tries, state, credit, votes)
-            return credit[attributes], votes
+            trees, pool = np.array_split(seen, batches)[batch], np.sort(attributes).astype(np.uint32)
+            grow(lines, self._known, pool, self._targets, trees, tries, state, importance, votes)
+            return importance[attributes], votes
 
-        credit, votes = (
+        importance, votes = (
             np.sum(each, axis=0) for each in zip(*in_threads(grow_batch, range(batches)), strict=True)
         )
         voters = len(seen) - np.count_nonzero(seen, axis=0)
         predictions = self._unscaled(votes / voters.clip(1)[:, None])
         predictions[voters == 0] = self._prior
-        return credit / max(1, voters[: self._sample.height].sum()), predictions
+        return importance / max(1, voters[: self._sample.height].sum()), predictions
 
     def _unscaled(self, means: Reals) -> Reals:
         means = means * self._scale

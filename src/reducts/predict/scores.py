@@ -63,7 +63,7 @@ def skill(outcome: Outcome, probabilities: Reals) -> float:
     return float(1 - np.mean(errors[present] / (prior * (1 - prior))[present].clip(1e-12)))
 
 
-def merit(outcome: Outcome, predictions: Reals) -> float:
+def subset_score(outcome: Outcome, predictions: Reals) -> float:
     """What the selection compares subsets by: R², or AUC with a share of `skill`.
 
     AUC alone saturates: it can be 99.5 while a tenth of a rare class is taken for another.

@@ -9,11 +9,11 @@ import numpy as np
 
 from reducts.options.prediction import MAX_LOSS, reserved
 from reducts.options.reading import Reading
+from reducts.predict.candidates import Candidates
 from reducts.predict.choice import Choice, choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.folds import Fold, Folds
-from reducts.predict.menu import Menu
-from reducts.predict.models import Predictor
+from reducts.predict.models import Predictor, UserModel
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.splitting import Split, split_of
@@ -25,7 +25,6 @@ from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
-lazy from reducts.predict.own_model import OwnModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class Task:
     table: DecisionTable  # typed, and without the clocks that are of no use
     outcome: Outcome
     split: Split
-    menu: Menu
+    candidates: Candidates
     options: Any
     seed: int
 
@@ -61,18 +60,22 @@ class Task:
         wanted = {attribute for names in named for attribute in table.locate(names)}
         if clocks := idle_clocks(table, outcome, split, seed, keep=wanted):
             table = table.without(clocks)
-        return cls(table, outcome, split, Menu.of(table, options), options, seed)
+        return cls(table, outcome, split, Candidates.of(table, options), options, seed)
+
+    @property
+    def menu(self) -> Candidates:
+        return self.candidates
 
     @property
     def max_loss(self) -> float:
         return getattr(self.options, "max_loss", MAX_LOSS)
 
     @property
-    def own_model(self) -> Callable[[Sample], Predictor] | None:
+    def user_model(self) -> Callable[[Sample], Predictor] | None:
         """What makes the user's estimator a model of a sample."""
         if (estimator := getattr(self.options, "estimator", None)) is None:
             return None
-        return partial(OwnModel, estimator)
+        return partial(UserModel, estimator)
 
     def sample(self, folds: Folds | None = None, fold: Fold | None = None) -> Sample:
         """The rows of one of `folds`, or else all rows."""
@@ -81,20 +84,20 @@ class Task:
         return Sample.of(self._binned(table, fold), outcome, self.split, rng, fold)
 
     def choose(self, sample: Sample, meter: Meter, size: int | None = None) -> Choice:
-        if size and size > len(self.menu):
+        if size and size > len(self.candidates):
             raise InputError(
                 f"{keyword('n_features_to_select')} is {size}, "
-                f"but the table has {len(self.menu):,} usable columns"
+                f"but the table has {len(self.candidates):,} usable columns"
             )
-        menu = self.menu.of_size(size) if size else self.menu
+        candidates = self.candidates.of_size(size) if size else self.candidates
         return choose(
             sample,
-            menu,
+            candidates,
             meter,
             self.seed,
-            filled=bool(size),
+            fixed_size=bool(size),
             max_loss=self.max_loss,
-            own_model=self.own_model,
+            user_model=self.user_model,
         )
 
     def _binned(self, table: DecisionTable, fold: Fold | None) -> DecisionTable:

@@ -10,8 +10,7 @@ from reducts.predict.choice import Choice
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
 from reducts.predict.folds import Fold, Folds, make_folds
-from reducts.predict.linear import Linear
-from reducts.predict.models import Predictor
+from reducts.predict.models import Linear, Predictor
 from reducts.predict.sample import MOST_ROWS, Sample
 from reducts.predict.task import Task
 from reducts.support.arrays import Integers, Reals
@@ -43,7 +42,7 @@ class _Run:
 def folds_for(task: Task) -> Folds:
     """A small table's folds are dealt twice, which narrows the interval."""
     height, width = task.table.codes.shape
-    quick = height <= _REPEATED_ROWS and height * width <= _REPEATED_CELLS and not task.own_model
+    quick = height <= _REPEATED_ROWS and height * width <= _REPEATED_CELLS and not task.user_model
     return make_folds(task.table, task.options, task.seed, repeats=2 if quick else 1, split=task.split)
 
 
@@ -61,8 +60,8 @@ def validate(
         own = choice if folds.kind == "test" else task.choose(sample, meter)
         if meter.stop_reason():
             return None
-        model, attributes = _model(task, sample, own), task.menu.attributes(own.units)
-        path = [model.predict(task.menu.attributes(units)) for units in own.path]
+        model, attributes = _model(task, sample, own), task.candidates.attributes(own.items)
+        path = [model.predict(task.candidates.attributes(items)) for items in own.path]
         report()
         return _Run(attributes, model.predict(attributes), path)
 
@@ -77,8 +76,8 @@ def validate(
 
 
 def _model(task: Task, sample: Sample, choice: Choice) -> Predictor:
-    if task.own_model:
-        return task.own_model(sample)
+    if task.user_model:
+        return task.user_model(sample)
     return Linear(sample) if choice.linear else Ensemble(sample, task.seed)
 
 

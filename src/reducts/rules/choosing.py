@@ -1,16 +1,16 @@
-"""Which columns rules may test, and which of them deserve a closer look."""
+"""Which columns rules may test, and which of them deserve a precise look."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from reducts.options.prediction import FEW_ROWS, OWN_METHODS, Induction
+from reducts.options.prediction import FEW_ROWS, OWN_METHODS, Choosing, Induction
+from reducts.predict.candidates import Candidates
 from reducts.predict.choice import choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.coded import Coded
 from reducts.predict.ensemble import Ensemble
-from reducts.predict.menu import Menu
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample, drawn
 from reducts.predict.splitting import Split
@@ -59,19 +59,20 @@ def choose_columns(
 def _predictive(
     table: DecisionTable, outcome: Outcome, split: Split, size: int | None, meter: Meter
 ) -> list[int]:
-    menu = Menu.of(table)
-    if size and size > len(menu):
+    candidates = Candidates.of(table, Choosing())
+    if size and size > len(candidates):
         raise InputError(
-            f"{keyword('n_features_to_select')} is {size}, but the table has {len(menu):,} usable columns"
+            f"{keyword('n_features_to_select')} is {size}, "
+            f"but the table has {len(candidates):,} usable columns"
         )
     sample = Sample.of(table, outcome, split, np.random.default_rng(meter.seed))
-    menu = menu.of_size(size) if size else menu
-    choice = choose(sample, menu, meter, meter.seed, filled=bool(size), max_loss=_MAX_LOSS)
-    return sorted(menu.attributes(choice.units).tolist())
+    candidates = candidates.of_size(size) if size else candidates
+    choice = choose(sample, candidates, meter, meter.seed, fixed_size=bool(size), max_loss=_MAX_LOSS)
+    return sorted(candidates.attributes(choice.items).tolist())
 
 
 def shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
-    """A few attributes with most credit in an ensemble: a quick choice, and then a careful one.
+    """A few attributes with most importance in an ensemble: a quick choice, and then a careful one.
 
     A rule grows one test at a time, and among many columns it would miss two that matter only together.
     Without the rows to see such a pair, the one list has all attributes.
@@ -86,10 +87,10 @@ def shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
     rows, outcome = drawn(outcome, _MOST_ROWS, np.random.default_rng(seed))
     sample = Sample((), coded.rows(rows), outcome, Split("shuffled"))
     for share in _SHARES_KEPT:
-        attributes, credit = np.arange(width), np.zeros(width)
+        attributes, importance = np.arange(width), np.zeros(width)
         while len(attributes) > size:
             # Each round holds out other rows, and the earlier rounds steady the ranking.
-            credit = credit / 2 + Ensemble(sample, seed + len(attributes)).fit(attributes).credit
-            best = np.argsort(-credit, kind="stable")[: max(size, int(share * len(attributes)))]
-            attributes, credit = attributes[best], credit[best]
+            importance = importance / 2 + Ensemble(sample, seed + len(attributes)).fit(attributes).importance
+            best = np.argsort(-importance, kind="stable")[: max(size, int(share * len(attributes)))]
+            attributes, importance = attributes[best], importance[best]
         yield np.sort(attributes)

@@ -13,7 +13,7 @@ import numpy as np
 
 from reducts.predict.coded import Coded
 from reducts.rules.growing import Grower
-from reducts.rules.sample import Premises, Sample, Test, enrichment, matching, passing, sides
+from reducts.rules.training import Premises, Test, TrainingSet, enrichment, matching, passing, sides
 from reducts.support.arrays import Flags, Integers, Reals
 
 _MEASUREMENT = 2  # times the price of another test, since a bound fits a few rows too easily
@@ -24,7 +24,7 @@ _RULES_IN_A_BLOCK = 50
 _EVEN = 0.75  # the share of a block that its largest part may have
 
 
-def explain(sample: Sample, penalty: float) -> Premises | None:
+def explain(sample: TrainingSet, penalty: float) -> Premises | None:
     """A few certain rules that decide every row, if there are such. One class may be left to the fallback."""
     coded, prices = sample.coded, sample.chance(penalty)
     prices[~coded.discrete] *= _MEASUREMENT
@@ -45,7 +45,7 @@ def explain(sample: Sample, penalty: float) -> Premises | None:
     return found or None
 
 
-def cover(sample: Sample) -> Premises:
+def cover(sample: TrainingSet) -> Premises:
     """As many rules as it takes to fit the rows.
 
     Noise needs a rule for every few rows, and each rule is a pass over the rows. So a table that needs many
@@ -135,7 +135,7 @@ class _Covering:
         return kept
 
     def _loosened(self, tests: list[Test]) -> list[Test]:
-        """Choose each test again given the others, since the early ones were chosen blind."""
+        """Choose each test again given the others, since the early ones were chosen without them."""
         covered = matching(self.coded, tests) & self.open
         for place in range(len(tests)):
             others = matching(self.coded, tests[:place] + tests[place + 1 :]) & self.open
@@ -147,7 +147,7 @@ class _Covering:
 
 
 def _ranked(block: Coded) -> tuple[Coded, dict[int, Integers]]:
-    """A block without the codes that it does not use, which a search would pass, and the codes that stay."""
+    """A block without the codes that it does not use, which would slow a search; and the codes that stay."""
     lines, known, codes = block.lines.copy(), block.known.copy(), {}
     for attribute in np.flatnonzero(block.ordered & (known > len(block.labels))).tolist():
         with_missing = np.append(lines[attribute], known[attribute])

@@ -15,10 +15,9 @@ from reducts.rules.choosing import shortlists
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
 from reducts.rules.prediction import unmatched
-from reducts.rules.premises import conditions_of
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.rules.rule_set import RuleSet
-from reducts.rules.sample import Premises, Sample
+from reducts.rules.training import Premises, TrainingSet, conditions_of
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
@@ -85,7 +84,7 @@ def draw_rules(
     )
 
 
-def _search(sample: Sample, penalty: float, meter: Meter) -> tuple[Premises, Weighted | None]:
+def _search(sample: TrainingSet, penalty: float, meter: Meter) -> tuple[Premises, Weighted | None]:
     """Rules with fitted weights; or certain rules, which need no fit."""
     if not len(sample.coded.lines) or not sample.coded.labels.any():
         return [], None
@@ -118,7 +117,7 @@ def _in_rows(outcome: Outcome) -> Outcome:
     return replace(outcome, weights=weights / weights[weights > 0].mean())
 
 
-def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed: int) -> Sample:
+def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed: int) -> TrainingSet:
     """The rows of any weight. Of too many, the large classes give up a part, and the rest stand in for it."""
     rows = np.flatnonzero(outcome.weights)
     most = min(MOST_ROWS, _MOST_ODDS // len(outcome.classes))
@@ -128,7 +127,7 @@ def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed:
     rows = rows[np.random.default_rng(seed).random(len(rows)) < chances[outcome.values[rows]]]
     own = replace(outcome.rows(rows), class_weights=outcome.class_weights / chances)
     coded = replace(Coded.of(table, rows, attributes), labels=own.values.astype(np.uint32))
-    return Sample.of(coded, own, table.codes.shape[1])
+    return TrainingSet.of(coded, own, table.codes.shape[1])
 
 
 def _counts(outcome: Outcome, rows: Any) -> tuple[float, ...]:

@@ -15,8 +15,7 @@ from reducts.formats.frames import from_column
 from reducts.formats.writing import write_text
 from reducts.options.calls import ApplyCall, ScoreCall
 from reducts.options.reading import Reading
-from reducts.rules.matching import Matcher, Premise, Rows
-from reducts.rules.mismatch import mismatches
+from reducts.rules.matching import Matcher, Premise, Rows, mismatches
 from reducts.rules.prediction import Input, notes_on_rows
 from reducts.rules.prediction import Prediction as Prediction
 from reducts.rules.prediction import unmatched as unmatched

@@ -1,6 +1,6 @@
-"""The rows from which rules are drawn, what each counts for, and what a test on them costs."""
+"""The rows from which rules are drawn, tests on their codes, and those tests in the user's own terms."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reducts.discretize.intervals import cut_below
 from reducts.predict.coded import Coded
 from reducts.predict.outcome import Outcome
+from reducts.rules.rule import Condition
+from reducts.schema.table import Column
 from reducts.support.arrays import Flags, Reals
 
-_PRICE = 0.06  # times the logarithm of the rows: the share of a test's information that it must earn
+_PRICE = 0.06  # a test's price in log-likelihood, per unit of its information and of log(rows)
 _TINY = 12  # A test never costs more than the rows over this, or a tiny table could pay for nothing.
 
 
@@ -46,7 +49,7 @@ def matching(coded: Coded, tests: list[Test]) -> Flags:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TrainingSet:
     """Weights are on the scale of rows, so that a log-likelihood on them says what chance could do."""
 
     coded: Coded
@@ -55,7 +58,7 @@ class Sample:
     information: Reals  # by attribute: the logarithm of the number of tests on offer
 
     @classmethod
-    def of(cls, coded: Coded, outcome: Outcome, width: int) -> Sample:
+    def of(cls, coded: Coded, outcome: Outcome, width: int) -> TrainingSet:
         """The attributes of `coded` were chosen among `width`. No row of `outcome` has a weight of zero."""
         shares = outcome.weights / outcome.weights.min()
         # Whole multiples of a whole weight are repeated rows. Others, such as a survey's, add no rows.
@@ -76,8 +79,8 @@ class Sample:
     def chance(self, penalty: float, proven: Collection[int] = ()) -> Reals:
         """By attribute, about the log-likelihood ratio that the best of so many tests has by chance.
 
-        An attribute that earlier rules have `proven` is no lucky pick among all. It is spared that part of
-        its information, up to a half.
+        An attribute that earlier rules have `proven` was not just picked by luck from among all. So its
+        information is lowered by the logarithm of their number, by a half at most.
         """
         information, spared = self.information.copy(), list(proven)
         if spared:
@@ -111,3 +114,49 @@ def enrichment(inside: Reals, outside: Reals) -> Reals:
 def _entropy(counts: Reals) -> Reals:
     counts = np.maximum(counts, 1e-300)
     return -(counts * np.log(counts / counts.sum(axis=0))).sum(axis=0)
+
+
+def conditions_of(tests: list[Test], coded: Coded, columns: Sequence[Column]) -> list[Condition]:
+    """One condition for each attribute that is tested. `columns` are those of the attributes of `coded`."""
+    by_attribute: dict[int, list[Test]] = {}
+    for test in tests:
+        by_attribute.setdefault(test.attribute, []).append(test)
+    return [
+        _condition(columns[attribute], own, int(coded.known[attribute]), bool(coded.discrete[attribute]))
+        for attribute, own in by_attribute.items()
+    ]
+
+
+def _condition(column: Column, tests: list[Test], missing: int, discrete: bool) -> Condition:
+    """The one condition that passes the same codes as all the tests."""
+    if any(test.low == missing and not test.negated for test in tests):
+        return Condition(column.name, "missing")
+    if column.numeric:  # Its only negated test is that for a known cell.
+        spans = [(test.low, test.high + 1) for test in tests if not test.negated]
+        lows, highs = zip((0, missing), *spans, strict=True)
+        return _interval(column, max(lows), min(highs), missing, discrete)
+    allowed = np.all([test.passes(np.arange(missing), missing) for test in tests], axis=0)
+    if allowed.all():
+        return Condition(column.name, "known")
+    operator, listed = ("in", allowed) if 2 * allowed.sum() <= missing else ("not in", ~allowed)
+    return Condition(column.name, operator, tuple(column.values[c] for c in np.flatnonzero(listed).tolist()))
+
+
+def _interval(column: Column, low: int, high: int, missing: int, discrete: bool) -> Condition:
+    """The codes from `low` to below `high`."""
+    name, raw = column.name, column.cuts is None
+
+    def bound(code: int) -> Any:
+        return cut_below(column.known, code) if column.cuts is None else column.cuts[code - 1]
+
+    if (low, high) == (0, missing):
+        return Condition(name, "known")
+    if raw and discrete and high - low == 1:
+        return Condition(name, "in", (column.values[low],))
+    if low == 0:
+        return Condition(name, "<", (bound(high),))
+    if high == missing:
+        return Condition(name, ">=", (bound(low),))
+    if raw and column.known.dtype.kind in "iu" and bound(high) - bound(low) == 1:
+        return Condition(name, "in", (column.values[low],))
+    return Condition(name, "between", (bound(low), bound(high)))

@@ -1,8 +1,8 @@
-"""The kernel of the ensemble: growing its members, and following them with the rows that they have not seen.
+"""The kernel of the ensemble: growing its trees, and sending their out-of-bag rows down them.
 
-The outcome is a vector of which one place is filled: row `r` has `targets[r]` at `slots[r]`. A number, or
-one of two classes, needs one place, and more classes need one each. A test is as good as the variance of
-that vector which it explains.
+The outcome of a row is a vector with one entry filled: the row's target, at the row's slot. A number, or
+one of two classes, needs one entry, and more classes need one each. A test is as good as the variance of
+that vector which it explains. A block is the rows at one node of a tree.
 """
 
 from typing import Any
@@ -16,7 +16,7 @@ from reducts.support.arrays import Flags, Integers, Matrix, Reals
 
 type Rows = NDArray[np.uint32]
 type State = NDArray[np.uint64]
-type Answers = tuple[Rows, Reals, Reals]  # by row: its slot, its weight, and its target times its weight
+type Targets = tuple[Rows, Reals, Reals]  # by row: its slot, its weight, and its target times its weight
 
 _SMALLEST_BLOCK = 4  # that is still split
 _SHARPENED_BLOCK = 32  # rows, from which the winning test moves to its best threshold
@@ -29,14 +29,14 @@ def grow(
     lines: Lines,
     known: Integers,
     attributes: Rows,
-    answers: Answers,
+    targets: Targets,
     seen: Matrix[np.bool_],
     tries: int,
     state: State,
-    credit: Reals,
+    importance: Reals,
     votes: Matrix[np.float64],
 ) -> None:
-    """Grow a member for each line of `seen`, and add to `credit` by attribute and to `votes` by row.
+    """Grow a tree for each line of `seen`, and add to `importance` by attribute and to `votes` by row.
 
     `known` is an ordered attribute's number of values, and 0 for categories. In `rows`, each waiting block
     owns one run of seen rows and one of held-out rows; `estimates` has its prediction, by place in the stack.
@@ -44,13 +44,13 @@ def grow(
     height, places = votes.shape
     rows = np.empty(height, np.uint32)
     stack, estimates = np.empty((height + 1, 4), np.int64), np.empty((height + 1, places))
-    sums = np.empty((4, places + 1))  # Each ends with the weight.
+    sums = np.empty((4, places + 1))  # Each line has the sum for each slot, and then the sum of the weights.
     bins = np.empty((_BINS, places + 1))
     total, passing, failing, trial = sums[0], sums[1], sums[2], sums[3]
 
-    for member in range(len(seen)):
-        seen_end = _seen_first(seen[member], rows)
-        _tally(lines[0], 0, 1 << 32, answers, rows, 0, seen_end, total)
+    for tree in range(len(seen)):
+        seen_end = _seen_first(seen[tree], rows)
+        _tally(lines[0], 0, 1 << 32, targets, rows, 0, seen_end, total)
         for place in range(places):
             estimates[0, place] = total[place] / total[places]
         _push(stack, 0, 0, seen_end, seen_end, height)
@@ -63,8 +63,8 @@ def grow(
                 continue
 
             winner, low, span, best = -1, 0, 0, -np.inf
-            if end - begin >= _SMALLEST_BLOCK and _is_mixed(answers, rows, begin, end):
-                _tally(lines[0], 0, 1 << 32, answers, rows, begin, end, total)
+            if end - begin >= _SMALLEST_BLOCK and _is_mixed(targets, rows, begin, end):
+                _tally(lines[0], 0, 1 << 32, targets, rows, begin, end, total)
                 for attempt in range(max(tries, 2 * len(attributes))):
                     if attempt >= tries and winner >= 0:
                         break
@@ -72,7 +72,7 @@ def grow(
                     line = lines[attribute]
                     start, length = _random_test(line, known[attribute], rows, begin, end, state)
                     if length:
-                        _tally(line, start, length, answers, rows, begin, end, trial)
+                        _tally(line, start, length, targets, rows, begin, end, trial)
                         explained = _explained(trial, total)
                         if explained > best:
                             winner, low, span, best = attribute, start, length, explained
@@ -85,21 +85,21 @@ def grow(
 
             if end - begin >= _SHARPENED_BLOCK and known[winner] > 2:
                 low, span = _sharpened(
-                    lines[winner], known[winner], low, span, answers, rows, begin, end, total, bins, trial
+                    lines[winner], known[winner], low, span, targets, rows, begin, end, total, bins, trial
                 )
-                _tally(lines[winner], low, span, answers, rows, begin, end, passing)
+                _tally(lines[winner], low, span, targets, rows, begin, end, passing)
             middle = _split(lines[winner], low, span, rows, begin, end)
             held_middle = _split(lines[winner], low, span, rows, held_begin, held_end)
             trust = (end - begin) / (end - begin + _SHRINKAGE)
-            for place in range(places):  # From here on, these hold means, and the parts' shifts from them.
+            for place in range(places):  # `total` becomes the block's mean, and each part its shift from it.
                 mean = total[place] / total[places]
                 failing[place] = (total[place] - passing[place]) / (total[places] - passing[places]) - mean
                 passing[place] = passing[place] / passing[places] - mean
                 total[place] = mean
                 estimates[top + 1, place] = estimates[top, place] + trust * failing[place]
                 estimates[top, place] += trust * passing[place]
-            credit[winner] += trust * _agreement(passing, total, answers, rows, held_begin, held_middle)
-            credit[winner] += trust * _agreement(failing, total, answers, rows, held_middle, held_end)
+            importance[winner] += trust * _agreement(passing, total, targets, rows, held_begin, held_middle)
+            importance[winner] += trust * _agreement(failing, total, targets, rows, held_middle, held_end)
             _push(stack, top, begin, middle, held_begin, held_middle)
             _push(stack, top + 1, middle, end, held_middle, held_end)
             waiting += 2
@@ -136,8 +136,8 @@ def _draw(items: Rows, place: int, state: State) -> int:
 
 
 @step
-def _is_mixed(answers: Answers, rows: Rows, begin: int, end: int) -> bool:
-    slots, weights, amounts = answers
+def _is_mixed(targets: Targets, rows: Rows, begin: int, end: int) -> bool:
+    slots, weights, amounts = targets
     first = rows[begin]
     for at in range(begin + 1, end):
         row = rows[at]
@@ -150,8 +150,11 @@ def _is_mixed(answers: Answers, rows: Rows, begin: int, end: int) -> bool:
 
 @step
 def _random_test(line: Rows, known: int, rows: Rows, begin: int, end: int, state: State) -> Any:
-    """The first code and the number of codes that pass: one row's category, or those on one side of a point
-    between two rows. Missing cells fail either way. No code passes if the block has but one value."""
+    """A random test, as the first code that passes and the number of codes that do.
+
+    They are one row's category, or the codes on one side of a point between two rows' values. Missing cells
+    fail either way. No code passes if the block has but one value.
+    """
     one = np.int64(line[rows[begin + _below(end - begin, state)]])
     other = np.int64(line[rows[begin + _below(end - begin, state)]])
     while other == one and begin < end:
@@ -168,10 +171,10 @@ def _random_test(line: Rows, known: int, rows: Rows, begin: int, end: int, state
 
 @step
 def _tally(
-    line: Rows, low: int, span: int, answers: Answers, rows: Rows, begin: int, end: int, sums: Reals
+    line: Rows, low: int, span: int, targets: Targets, rows: Rows, begin: int, end: int, sums: Reals
 ) -> None:
     """Sum the weighted targets of the rows that pass a test, and their weights."""
-    slots, weights, amounts = answers
+    slots, weights, amounts = targets
     weight = amount = 0.0
     if len(sums) == 2:  # One place fits in a register.
         for at in range(begin, end):
@@ -197,7 +200,7 @@ def _sharpened(
     known: int,
     low: int,
     span: int,
-    answers: Answers,
+    targets: Targets,
     rows: Rows,
     begin: int,
     end: int,
@@ -209,7 +212,7 @@ def _sharpened(
 
     Random thresholds alone would blur a sharp limit, such as that of a lab test.
     """
-    slots, weights, amounts = answers
+    slots, weights, amounts = targets
     least, most, places = known, 0, len(total) - 1
     for at in range(begin, end):
         code: Any = np.int64(line[rows[np.uint64(at)]])
@@ -230,7 +233,7 @@ def _sharpened(
             bins[holder, places] += weights[row]
 
     above, best = low > 0, -np.inf
-    if not above and low + span > most:  # The test sets the gaps apart.
+    if not above and low + span > most:  # The test separates the missing cells, and has no threshold.
         return low, span
     for taken in range(count - 1):
         each = count - 1 - taken if above else taken
@@ -256,9 +259,9 @@ def _explained(part: Reals, total: Reals) -> float:
 
 
 @step
-def _agreement(shift: Reals, mean: Reals, answers: Answers, rows: Rows, begin: int, end: int) -> float:
+def _agreement(shift: Reals, mean: Reals, targets: Targets, rows: Rows, begin: int, end: int) -> float:
     """How far held-out rows depart from their block's mean in the direction in which their part does."""
-    slots, weights, amounts = answers
+    slots, weights, amounts = targets
     expected = 0.0
     for place in range(len(shift) - 1):
         expected += shift[place] * mean[place]
