@@ -5,15 +5,14 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-import reducts
+from reducts.options.calls import FindCall
 from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
 from reducts.predict.evidence import evidence_of
 from reducts.predict.folds import make_folds
 from reducts.predict.models import Linear
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Outcome, score
 from reducts.predict.sample import Sample
-from reducts.predict.scores import score
 from reducts.predict.splitting import Split
 from reducts.predict.verdict import verdict
 from reducts.support.budget import Budget, Meter
@@ -64,7 +63,7 @@ def test_the_linear_fit_holds_each_row_out():
 
 
 def verdict_on(X, y, attributes, search=None):
-    return verdict(load(X, y, Reading()), attributes, Validation(), 0, search)
+    return verdict(load(X, y, Reading()), attributes, FindCall(X), 0, search)
 
 
 def test_twins_need_neither_a_model_nor_a_search(monkeypatch):
@@ -104,7 +103,7 @@ def test_there_is_no_verdict_once_time_has_run_out(monkeypatch):
         return [0, 1]
 
     def within(**limits):
-        return verdict(table, [0, 1], Validation(), 0, slow, meter=Meter(Budget(**limits)))
+        return verdict(table, [0, 1], FindCall(X), 0, slow, meter=Meter(Budget(**limits)))
 
     assert within(time_limit=0) is None
     assert not searches
@@ -115,11 +114,11 @@ def test_there_is_no_verdict_once_time_has_run_out(monkeypatch):
 
 def test_a_class_that_only_the_test_table_has_is_named():
     X = np.random.default_rng(0).integers(0, 2, (100, 2))
-    options = Validation(test=(X, X[:, 0] + (np.arange(100) == 0) * 5))
+    options = FindCall(X, test=(X, X[:, 0] + (np.arange(100) == 0) * 5))
     [note] = verdict(load(X, X[:, 0], Reading()), [0], options, 0).notes
     assert note.kind == "new_classes"
 
 
 def test_keys_get_no_verdict_and_a_few_rows_cannot_tell():
-    assert verdict(reducts.read_table("flu", no_target=True), [0], Validation(), 0) is None
+    assert verdict(load("flu", None, Reading(no_target=True)), [0], FindCall("flu"), 0) is None
     assert verdict_on("flu", None, [0, 2]).holds is None

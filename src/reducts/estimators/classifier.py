@@ -10,20 +10,19 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
-from reducts.options.goal import Weighting
+from reducts.options.calls import RulesCall
 from reducts.options.prediction import Choosing, Induction, Splitting, reserved
 from reducts.options.reading import Reading
 from reducts.predict.outcome import Outcome
 from reducts.predict.splitting import split_of
 from reducts.problem.weights import checked_weights
-from reducts.rules.choosing import without_clocks
-from reducts.rules.learning import learn, over_all_classes
+from reducts.rules.finding import learn, over_all_classes, without_clocks
 from reducts.rules.model_file import column_of_classes
 from reducts.rules.rule import Rule
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, seed_of
 from reducts.support.errors import InputError
-from reducts.support.options import estimator
+from reducts.support.options import estimator, keywords
 from reducts.support.threads import with_jobs
 from reducts.tables.loading import load_literal, load_training
 
@@ -91,10 +90,11 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, Choosin
 
     def _learn(self, X: Any, labels: NDArray[np.int32], name: str, sample_weight: Any) -> None:
         table, seed = self._typed(X, labels, name), seed_of(self.random_state)
-        outcome = Outcome.of(table, Weighting(class_weight=self.class_weight, sample_weight=sample_weight))
+        call = RulesCall(table, **keywords(self), sample_weight=sample_weight)
+        outcome = Outcome.of(table, call)
         split = split_of(table, outcome, self)
         table = without_clocks(table, outcome, split, self, seed)
-        self.rules_, attributes = learn(table, outcome, split, self, seed)
+        self.rules_, attributes = learn(table, outcome, split, call, seed)
         self.selected_ = tuple(table.names[attribute] for attribute in attributes)
         self.set_aside_ = dict(table.set_aside)
 

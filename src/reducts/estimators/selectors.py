@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
 from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
-from reducts.options.calls import evidence_option
+from reducts.options.calls import SelectCall, evidence_option
 from reducts.options.goal import Goal, Method
 from reducts.options.prediction import Choosing, Splitting, Validation
 from reducts.options.reading import Reading
@@ -21,7 +21,7 @@ from reducts.problem.weights import checked_weights
 from reducts.relations.relation import subset_of
 from reducts.support.arrays import Flags
 from reducts.support.budget import Budget, Meter
-from reducts.support.options import all_but, checked, estimator, keywords, option_group
+from reducts.support.options import all_but, checked, estimator, keywords
 from reducts.support.threads import with_jobs
 
 
@@ -83,7 +83,7 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 
     This is the selection of `select_columns`, without the evidence.
-    An ensemble of approximate reducts credits each column on held-out rows, and the weakest columns are
+    An ensemble of trees measures each column's importance on held-out rows, and the weakest columns are
     dropped round by round. Columns that matter only together are found; copies and noise are left out.
 
     Parameters
@@ -116,11 +116,13 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Rank the columns and choose how many to keep. Rows of no weight are left out."""
         X, y = self._training(X, y)
-        options = checked(_Fitting, keywords(self) | {"sample_weight": sample_weight})
+        given = keywords(self) | {"X": X, "y": y, "sample_weight": sample_weight}
+        del given["n_features_to_select"]  # `select_columns` has no fixed size.
+        call = checked(SelectCall, given)
         if sample_weight is not None and not isinstance(sample_weight, str):
-            X, y, options = _weighty_rows(X, y, options)
-        meter = Meter(options)
-        task, choice = with_jobs(self.n_jobs, self._choose, X, y, options, meter)
+            call = _with_weighted_rows(call)
+        meter = Meter(call)
+        task, choice = with_jobs(self.n_jobs, self._choose, call, meter)
         candidates, positions = task.candidates, np.array(task.table.positions)
         allowed = (item for item in choice.ranking if candidates.allows([item]))
         self._keep(positions[candidates.attributes(choice.items if len(choice.items) else [next(allowed)])])
@@ -134,23 +136,18 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
         self.set_aside_ = dict(task.table.set_aside)
         return self
 
-    def _choose(self, X: Any, y: Any, options: _Fitting, meter: Meter) -> tuple[Task, Choice]:
-        task = Task.read(X, y, options, meter.seed)
+    def _choose(self, call: SelectCall, meter: Meter) -> tuple[Task, Choice]:
+        task = Task.read(call.X, call.y, call, meter.seed)
         return task, task.choose(task.sample(), meter, self.n_features_to_select)
 
 
-@option_group
-class _Fitting(Budget, Reading, Splitting, Choosing):
-    """The parameters of the selector, with the weights of one fit."""
-
-
-def _weighty_rows(X: Any, y: Any, options: _Fitting) -> tuple[Any, Any, _Fitting]:
+def _with_weighted_rows(call: SelectCall) -> SelectCall:
     """Without the rows of no weight, which would otherwise still decide what kind each column is."""
-    weights, split_by = checked_weights(options.sample_weight), options.split_by
+    X, y, weights, split_by = call.X, call.y, checked_weights(call.sample_weight), call.split_by
     if weights.all() or weights.shape != X.shape[:1] or len(y) != len(weights):
-        return X, y, options
+        return call
     rows = np.flatnonzero(weights)
     if np.shape(split_by) == weights.shape:
         split_by = np.asarray(split_by)[rows]
-    options = replace(options, sample_weight=weights[rows], split_by=split_by)
-    return take_rows(X, rows), take_rows(y, rows), options
+    X, y = take_rows(X, rows), take_rows(y, rows)
+    return replace(call, X=X, y=y, sample_weight=weights[rows], split_by=split_by)

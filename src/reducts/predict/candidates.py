@@ -56,6 +56,10 @@ class Candidates:
 
     def of_size(self, size: int) -> Candidates:
         """For a selection of just this many items."""
+        if size > len(self):
+            raise InputError(
+                f"{keyword('n_features_to_select')} is {size}, but the table has {len(self):,} usable columns"
+            )
         if not len(self.required) <= size <= self.most_items:
             reason = (
                 "fewer than are required" if size <= self.most_items else f"more than {keyword('max_size')}"

@@ -11,8 +11,8 @@ from reducts.predict.candidates import Candidates
 from reducts.predict.elimination import Round, eliminate, inner_scores, losses_by_round
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.models import Linear, Predictor, Scorer
+from reducts.predict.outcome import score
 from reducts.predict.sample import Sample
-from reducts.predict.scores import score
 from reducts.predict.subsets import SubsetSearch
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter

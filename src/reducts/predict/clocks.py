@@ -10,9 +10,8 @@ import numpy as np
 
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.folds import Fold, deal, forward_folds
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Outcome, score, variance_of
 from reducts.predict.sample import Sample
-from reducts.predict.scores import score, variance_of
 from reducts.predict.splitting import Split, clocks_of
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers, Reals
@@ -20,7 +19,7 @@ from reducts.support.arrays import Integers, Reals
 REASON = "only places a row in time"
 _CLEAR_GAIN = 0.05  # A season's drift gives a date up to four points that later rows do not repay.
 _FOLDS, _MOST_ROWS = 5, 8000
-_JOINED_STRETCHES = 3
+_JOINED_STRETCHES = 3  # that make one long stretch
 _FEW_CLOCKS = 6  # up to which each is also tried alone
 
 
@@ -66,8 +65,8 @@ class _Trial:
         by_fold = (self._scores(clocks) - self._without)[~np.isnan(self._without)]
         if not len(by_fold):
             return False
-        doubt = by_fold.std(ddof=1) / np.sqrt(len(by_fold)) if len(by_fold) > 1 else 0
-        return bool(by_fold.mean() - doubt > _CLEAR_GAIN)
+        error = by_fold.std(ddof=1) / np.sqrt(len(by_fold)) if len(by_fold) > 1 else 0
+        return bool(by_fold.mean() - error > _CLEAR_GAIN)
 
     def _scores(self, clocks: list[int]) -> Reals:
         attributes = np.append(self._others, clocks).astype(np.int64)

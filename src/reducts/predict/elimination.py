@@ -13,9 +13,8 @@ import numpy as np
 from reducts.predict.candidates import Candidates
 from reducts.predict.folds import Fold, deal
 from reducts.predict.models import Fit, Linear, Predictor, Scorer
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Outcome, as_correlation, chance_deviation, score, subset_score
 from reducts.predict.sample import Sample
-from reducts.predict.scores import as_correlation, chance_deviation, score, subset_score
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 from reducts.support.threads import in_threads

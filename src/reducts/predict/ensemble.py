@@ -14,8 +14,8 @@ from functools import cached_property
 import numpy as np
 
 from reducts.predict.models import Fit
+from reducts.predict.outcome import variance_of
 from reducts.predict.sample import Sample
-from reducts.predict.scores import variance_of
 from reducts.predict.trees import grow
 from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.threads import in_threads

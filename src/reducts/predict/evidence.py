@@ -1,7 +1,7 @@
 """What held-out rows say of some columns, from the predictions of any model.
 
 The interval is the corrected resampled t of Nadeau and Bengio, "Inference for the Generalization Error".
-Folds share most of their training rows, so their spread alone would understate the doubt.
+Folds share most of their training rows, so their spread alone would understate the uncertainty.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,11 +13,16 @@ import numpy as np
 
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.folds import Fold, Folds
-from reducts.predict.outcome import Outcome
-from reducts.predict.scores import as_correlation, chance_deviation, confusion_of, score, variance_of
+from reducts.predict.outcome import (
+    Outcome,
+    as_correlation,
+    chance_deviation,
+    confusion_of,
+    score,
+    variance_of,
+)
 from reducts.predict.splitting import Split
-from reducts.schema.table import DecisionTable
-from reducts.support.arrays import Reals
+from reducts.support.arrays import Integers, Reals
 
 _Z = 1.6449  # the normal quantile of a two-sided 90% interval
 _BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times
@@ -64,11 +69,9 @@ def evidence_of(
     full: Sequence[Reals] | None = None,
     *,
     max_loss: float = MAX_LOSS,
-    predicted: Sequence[Any] | None = None,
 ) -> Evidence | None:
     """The evidence from each fold's predictions for its held-out rows, with the kept columns and with all.
 
-    `predicted` has each fold's class codes, for a model that does not simply pick the likeliest class.
     There is no evidence without folds, or if the held-out rows all have the same outcome.
     """
     if not len(folds):
@@ -96,17 +99,15 @@ def evidence_of(
         folds=len(once),
         repeats=folds.repeats,
         rows=rows,
-        **_about_classes(folds.outcome.rows(held_out), len(once), kept, full, predicted),
+        **_about_classes(folds.outcome.rows(held_out), len(once), kept, full),
     )
 
 
-def evidence_on(
-    table: DecisionTable, outcome: Outcome, predictions: Reals, predicted: Any = None
-) -> Evidence | None:
+def evidence_on(outcome: Outcome, predictions: Reals) -> Evidence | None:
     """The `Evidence` of a finished model on one set of rows, or None if they all have the same outcome."""
     rows = np.arange(len(outcome.values))
-    folds = Folds(table, outcome, Split("shuffled"), "test", (Fold(rows[:0], rows),))
-    return evidence_of(folds, [predictions], predicted=None if predicted is None else [predicted])
+    folds = Folds(outcome, Split("shuffled"), "test", (Fold(rows[:0], rows),), repeats=1)
+    return evidence_of(folds, [predictions])
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ class Estimate:
     """A score, and its values on parts of the rows. Their variance times `scale` is that of the score."""
 
     mean: float
-    sample: Callable[[], Reals]  # gives those values, which can be dear and which only an interval needs
+    sample: Callable[[], Reals]  # gives those values, which can be slow and which only an interval needs
     scale: float
 
     @cached_property
@@ -179,7 +180,7 @@ def _student(freedom: int) -> float:
     return sum(term / freedom**power for power, term in enumerate(terms))
 
 
-def _beats_chance(folds: Folds, held_out: Any, found: Estimate) -> bool:
+def _beats_chance(folds: Folds, held_out: Integers, found: Estimate) -> bool:
     outcome = folds.outcome.rows(held_out)
     if as_correlation(outcome, found.mean) <= _BEYOND_CHANCE * chance_deviation(outcome):
         return False
@@ -198,12 +199,11 @@ def _about_classes(
     count: int,
     kept: Sequence[Reals],
     full: Sequence[Reals] | None,
-    predicted: Sequence[Any] | None,
 ) -> dict[str, Any]:
     """The fields that count rows, over the first `count` folds."""
     if outcome.numeric:
         return {}
-    guesses = np.concatenate(predicted[:count]) if predicted else np.concatenate(kept[:count]).argmax(axis=1)
+    guesses = np.concatenate(kept[:count]).argmax(axis=1)
     confusion = confusion_of(outcome, guesses)
     met = np.flatnonzero(confusion.sum(axis=0) + confusion.sum(axis=1))
     shown = confusion[np.ix_(met, met)]

@@ -21,7 +21,7 @@ from reducts.tables.appending import with_rows
 
 
 class Fold(NamedTuple):
-    """Rows of `Folds.table`, in its order."""
+    """The numbers of some rows, in rising order."""
 
     training: Integers
     held_out: Integers
@@ -29,14 +29,13 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """The folds of one table. There are none if the user wants none, or if there is but one row."""
+    """Training and held-out rows of an outcome. There are none if the user wants none, or has but one row."""
 
-    table: DecisionTable  # the one that was given, followed by the rows of a test table
-    outcome: Outcome  # of those rows
+    outcome: Outcome  # of the table that was given, followed by that of a test table
     split: Split  # of the table that was given
     kind: str  # that of the split, or else test or cv
     parts: tuple[Fold, ...]  # one repeat after another
-    repeats: int = 1
+    repeats: int
 
     def __iter__(self) -> Iterator[Fold]:
         return iter(self.parts)
@@ -44,7 +43,14 @@ class Folds:
     def __len__(self) -> int:
         return len(self.parts)
 
-    def compacted(self) -> Folds:
+
+@dataclass(frozen=True, eq=False)
+class TableFolds(Folds):
+    """Folds, with the table whose rows they number."""
+
+    table: DecisionTable  # the one that was given, followed by the rows of a test table
+
+    def compacted(self) -> TableFolds:
         """The same folds, of a table without the rows that none of them uses."""
         used = np.zeros(len(self.table.codes), np.bool_)
         for fold in self:
@@ -55,7 +61,7 @@ class Folds:
         parts = tuple(Fold(place[training], place[held_out]) for training, held_out in self)
         return replace(self, table=self.table.only_rows(rows), outcome=self.outcome.rows(rows), parts=parts)
 
-    def scored_on(self, most_rows: int, seed: int) -> Folds:
+    def scored_on(self, most_rows: int, seed: int) -> TableFolds:
         """With a random sample of each fold's held-out rows."""
         rng = np.random.default_rng([seed, 7])
         parts = (Fold(training, _sample(held_out, most_rows, rng)) for training, held_out in self)
@@ -70,20 +76,22 @@ def make_folds(
     repeats: int = 1,
     most_rows: int | None = None,
     split: Split | None = None,
-) -> Folds:
-    """Folds that respect the rows of a treated table. Rows of no weight are in none.
+    outcome: Outcome | None = None,
+    reading: Reading | None = None,
+) -> TableFolds:
+    """Folds that keep the blocks of the table's `Split` whole. Rows of no weight are in none.
 
-    The weights in `options` apply, and so do its options for reading, to a test table. `most_rows` caps
-    each side of a fold by a random sample. `split` spares the search for one that is already known.
+    `most_rows` caps each side of a fold by a random sample. `split` spares the search for one that is
+    already known. `outcome` carries the weights of the rows, and `reading` applies to a test table.
     """
-    outcome, rng = Outcome.of(table, options), np.random.default_rng([seed, 2])
+    outcome, rng = outcome or Outcome.of(table), np.random.default_rng([seed, 2])
     split = split or split_of(table, outcome, options)
     rows, height = np.flatnonzero(outcome.weights), len(table.codes)
     count = int(options.cv) if isinstance(options.cv, Integral) else options.folds
     if options.test is not None:
         if options.cv is not None:
             raise InputError(f"{keyword('test')} and {keyword('cv')} exclude each other")
-        table, outcome = _with_test_rows(table, outcome, options)
+        table, outcome = _with_test_rows(table, outcome, options.test, reading or Reading())
         kind, repeats, parts = "test", 1, [Fold(rows, np.arange(height, len(table.codes)))]
     elif options.cv is not None and not isinstance(options.cv, Integral):
         kind, repeats, parts = "cv", 1, _given_folds(table, outcome, split, options.cv)
@@ -96,7 +104,7 @@ def make_folds(
         parts = [fold for _ in range(repeats) for fold in deal(outcome, split, rows, count, rng)]
     if most_rows:
         parts = [Fold(*(_sample(side, most_rows, rng) for side in fold)) for fold in parts]
-    return Folds(table, outcome, split, kind, tuple(parts), repeats)
+    return TableFolds(outcome, split, kind, tuple(parts), repeats, table)
 
 
 def deal(outcome: Outcome, split: Split, rows: Integers, count: int, rng: np.random.Generator) -> list[Fold]:
@@ -159,10 +167,12 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
     return folds
 
 
-def _with_test_rows(table: DecisionTable, outcome: Outcome, options: Any) -> tuple[DecisionTable, Outcome]:
+def _with_test_rows(
+    table: DecisionTable, outcome: Outcome, test: Any, reading: Reading
+) -> tuple[DecisionTable, Outcome]:
     """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
-    X, y = options.test if isinstance(options.test, tuple) else (options.test, None)
-    longer = with_rows(table, X, y, options if isinstance(options, Reading) else Reading())
+    X, y = test if isinstance(test, tuple) else (test, None)
+    longer = with_rows(table, X, y, reading)
     joined = Outcome.of(longer)
     if not joined.numeric:
         longer = replace(longer, notes=(*longer.notes, *_new_classes(joined, len(outcome.values))))

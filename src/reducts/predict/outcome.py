@@ -1,4 +1,4 @@
-"""What is to be predicted for each row, a class or a number, and how much the row counts."""
+"""What is to be predicted for each row and how much the row counts, and the scores of a prediction of it."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.options.goal import Weighting
 from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
-from reducts.support.arrays import Reals
+from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.words import counted
 
 _LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
+
+_SKILL_SHARE = 0.25  # of `subset_score`
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +29,10 @@ class Outcome:
     class_weights: Reals  # by class. They count in learning only
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Any = None) -> Outcome:
-        """`options` is any group, and its `sample_weight` and `class_weight` apply if it has them."""
-        target, class_weight = table.target, getattr(options, "class_weight", None)
-        weights = row_weights(table, getattr(options, "sample_weight", None))
+    def of(cls, table: DecisionTable, weighting: Weighting | None = None) -> Outcome:
+        weighting = weighting or Weighting()
+        target, class_weight = table.target, weighting.class_weight
+        weights = row_weights(table, weighting.sample_weight)
         if target.continuous:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
@@ -61,5 +64,84 @@ class Outcome:
             return np.array([np.average(self.values, weights=self.weights)])
         return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
 
-    def rows(self, rows: Any) -> Outcome:
+    def rows(self, rows: Integers | Flags | slice) -> Outcome:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
+
+
+def score(outcome: Outcome, predictions: Reals, variance: float | None = None) -> float:
+    """The mean AUC of one class against the rest, or R². NaN if the rows all have one outcome.
+
+    R² takes the outcome's `variance` from these rows unless it is given.
+    """
+    if outcome.numeric:
+        variance = variance_of(outcome) if variance is None else variance
+        error = np.average(np.square(outcome.values - predictions.ravel()), weights=outcome.weights)
+        return float(1 - error / variance) if variance else np.nan
+    aucs = class_aucs(outcome, predictions)
+    aucs = aucs[~np.isnan(aucs)]
+    return float(aucs.mean()) if len(aucs) else np.nan
+
+
+def variance_of(outcome: Outcome) -> float:
+    mean = np.average(outcome.values, weights=outcome.weights)
+    return float(np.average(np.square(outcome.values - mean), weights=outcome.weights))
+
+
+def class_aucs(outcome: Outcome, probabilities: Reals) -> Reals:
+    """For each class, the chance that a row of it ranks above a row of another; NaN if there is no pair."""
+    totals = np.bincount(outcome.values, outcome.weights, len(outcome.classes))
+    aucs, present = np.full(len(totals), np.nan), np.flatnonzero(totals)
+    for label in present if len(present) > 1 else ():
+        order = probabilities[:, label].argsort()
+        ranked, weights = probabilities[order, label], outcome.weights[order] / totals.sum()
+        inside = weights * (outcome.values[order] == label)
+        ties = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
+        own, others = np.add.reduceat(inside, ties), np.add.reduceat(weights - inside, ties)
+        aucs[label] = own @ (others.cumsum() - others / 2) / (own.sum() * others.sum())
+    return aucs
+
+
+def confusion_of(outcome: Outcome, predicted: NDArray[np.intp]) -> Reals:
+    """The weight of the rows of each class (down) that were taken for each class (across)."""
+    count = len(outcome.classes)
+    cells = outcome.values.astype(np.int64) * count + predicted
+    return np.bincount(cells, outcome.weights, count * count).astype(np.float64).reshape(count, count)
+
+
+def skill(outcome: Outcome, probabilities: Reals) -> float:
+    """The Brier skill score: the R² of each class's probability, in the mean over the classes."""
+    shares = outcome.weights / outcome.weights.sum()
+    prior = outcome.prior
+    own = probabilities[np.arange(len(shares)), outcome.values]
+    errors = (
+        shares @ np.square(probabilities) + prior - 2 * np.bincount(outcome.values, shares * own, len(prior))
+    )
+    present = prior > 0
+    return float(1 - np.mean(errors[present] / (prior * (1 - prior))[present].clip(1e-12)))
+
+
+def subset_score(outcome: Outcome, predictions: Reals) -> float:
+    """What the selection compares subsets by: R², or AUC with a share of `skill`.
+
+    AUC alone saturates: it can be 99.5 while a tenth of a rare class is taken for another.
+    """
+    if outcome.numeric:
+        return score(outcome, predictions)
+    return (1 - _SKILL_SHARE) * score(outcome, predictions) + _SKILL_SHARE * skill(outcome, predictions)
+
+
+def as_correlation(outcome: Outcome, scores: Any) -> Any:
+    """Scores on the scale on which guessing is 0, and chance has the spread of `chance_deviation`."""
+    return np.sqrt(np.maximum(scores, 0)) if outcome.numeric else 2 * scores - 1
+
+
+def chance_deviation(outcome: Outcome) -> float:
+    """The standard deviation by chance of a correlation with the outcome."""
+    labels = np.zeros(len(outcome.values), np.intp) if outcome.numeric else outcome.values
+    weights = outcome.weights / outcome.weights.max()
+    totals, squares = np.bincount(labels, weights), np.bincount(labels, np.square(weights))
+    rows = np.square(totals[squares > 0]) / squares[squares > 0]  # Kish's effective number, by class
+    if len(rows) == 1:
+        return float(1 / np.sqrt(rows[0]))
+    variances = (1 / rows + 1 / (rows.sum() - rows)) / 3  # of 2 AUC - 1, after Mann and Whitney
+    return float(np.sqrt(variances.mean() / (len(rows) - 1)))

@@ -1,17 +1,24 @@
-"""The rows that a model learns from, followed by those that it is asked about."""
+"""The rows that a model learns from and is tested on, in the layout of the kernels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reducts.predict.coded import Coded
-from reducts.predict.folds import Fold
 from reducts.predict.outcome import Outcome
 from reducts.predict.sampling import class_chances
 from reducts.predict.splitting import Split
+from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import Column, DecisionTable
-from reducts.support.arrays import Integers, Reals
+from reducts.support.arrays import Flags, Integers, Matrix, Reals
+from reducts.support.errors import InputError
+lazy from reducts.predict.folds import Fold
+
+type Lines = Matrix[np.uint32]  # attributes by rows
+
+MOST_CLASSES = 500
 
 MOST_ROWS = 20_000  # to learn from; more would hardly change which columns matter
 _MOST_CELLS, _FEWEST_ROWS = 5_000_000, 2000  # A wide table gives fewer rows, but at least these.
@@ -21,12 +28,43 @@ _MOST_CATEGORIES = 30  # of one column that get an indicator each
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """The outcomes of the rows that are asked about are not in it, so no model can see them."""
+class Coded:
+    """Rows as the kernels want them: one line of codes for each attribute.
 
-    columns: Any  # of the table, by attribute
-    coded: Coded  # the rows to learn from, then the others
-    outcome: Outcome  # of the rows to learn from, with the weights of their classes multiplied in
+    Codes below an attribute's `known` follow the order of its values; `known` itself is a missing cell.
+    """
+
+    lines: Lines
+    labels: NDArray[np.uint32]
+    known: Integers
+    ordered: Flags  # attributes that may be compared with < and >=
+    discrete: Flags  # attributes that may be compared with = and !=
+
+    @classmethod
+    def of(cls, table: DecisionTable, rows: Integers, attributes: Integers | list[int]) -> Coded:
+        if not table.target.continuous and (classes := len(table.target.values)) > MOST_CLASSES:
+            raise InputError(
+                f"the decision has {classes:,} classes; the limit for prediction is {MOST_CLASSES}"
+            )
+        columns = [table.columns[attribute] for attribute in attributes]
+        known = np.array([len(column.values) - (column.missing is not None) for column in columns], np.int64)
+        ordered = np.array([column.numeric for column in columns], np.bool_)
+        graded = np.array([c.cuts is not None or c.known.dtype.kind in "iu" for c in columns], np.bool_)
+        lines = np.ascontiguousarray(table.codes.take(rows, axis=0).T[attributes], np.uint32)
+        discrete = ~ordered | (graded & (known <= SMALL_SPAN + 1))
+        return cls(lines, table.decisions[rows].astype(np.uint32), known, ordered, discrete)
+
+    def rows(self, rows: NDArray[Any]) -> Coded:
+        return replace(self, lines=self.lines.take(rows, axis=1), labels=self.labels[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Training rows, followed by test rows. It lacks the outcomes of those, so no model can see them."""
+
+    columns: Sequence[Column]  # of the table, by attribute
+    coded: Coded  # the training rows, then the test rows
+    outcome: Outcome  # of the training rows, with the weights of their classes multiplied in
     split: Split  # of those rows
 
     @classmethod
@@ -39,22 +77,22 @@ class Sample:
         fold: Fold | None = None,
         most_rows: int = MOST_ROWS,
     ) -> Sample:
-        """Without a fold, all rows of some weight are learnt from, and none is asked about."""
-        training, asked = fold or (np.flatnonzero(outcome.weights), np.zeros(0, np.int64))
+        """Without a fold, all rows of some weight are training rows, and there are no test rows."""
+        training, test = fold or (np.flatnonzero(outcome.weights), np.zeros(0, np.int64))
         weights = outcome.rows(training).learning_weights
         if split.kind == "shuffled" and split.blocks is not None:
             training, weights = _without_copies(training, weights, split.blocks, table.decisions)
         learnt = Outcome(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
-        rows, learnt = drawn(
+        rows, learnt = subsample(
             learnt, min(most_rows, max(_FEWEST_ROWS, _MOST_CELLS // table.codes.shape[1])), rng
         )
         training = training[rows]
-        coded = Coded.of(table, np.append(training, asked), np.arange(table.codes.shape[1]))
+        coded = Coded.of(table, np.append(training, test), np.arange(table.codes.shape[1]))
         return cls(table.columns, replace(coded, labels=coded.labels * 0), learnt, split.rows(training))
 
     @property
     def height(self) -> int:
-        """The number of rows to learn from."""
+        """The number of training rows."""
         return len(self.outcome.values)
 
     @property
@@ -62,7 +100,7 @@ class Sample:
         return len(self.coded.lines)
 
     def fold(self, fold: Fold) -> Sample:
-        """A fold of the rows to learn from."""
+        """A fold of the training rows."""
         coded = self.coded.rows(np.append(fold.training, fold.held_out))
         return Sample(self.columns, coded, self.outcome.rows(fold.training), self.split.rows(fold.training))
 
@@ -81,7 +119,7 @@ class Sample:
     def numbers(self, attribute: int) -> Reals:
         """An attribute as a matrix with a line for each row: its values, or indicators of its categories.
 
-        The rows to learn from decide the commonest categories, and the median that fills a gap.
+        The training rows decide the commonest categories, and the median that fills a gap.
         """
         column: Column = self.columns[attribute]
         codes = self.coded.lines[attribute]
@@ -97,8 +135,8 @@ class Sample:
         return values[:, None]
 
 
-def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Integers, Outcome]:
-    """About `most` of the rows, and their outcome, with weights that make up for the others."""
+def subsample(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Integers, Outcome]:
+    """About `most` of the rows, and their outcome, weighted to stand for the rows that were not drawn."""
     if outcome.numeric:
         chances = np.full(len(outcome.values), min(1.0, most / len(outcome.values)))
     else:
@@ -109,7 +147,7 @@ def drawn(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Intege
 
 
 def _without_copies(
-    rows: Integers, weights: Reals, blocks: Integers, decisions: Any
+    rows: Integers, weights: Reals, blocks: Integers, decisions: NDArray[np.int32]
 ) -> tuple[Integers, Reals]:
     """One row for all its copies, with the sum of their weights."""
     keys = blocks[rows] * (int(decisions.max()) + 1) + decisions[rows]

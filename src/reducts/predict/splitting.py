@@ -1,6 +1,6 @@
 """Which rows must be held out together, and which columns only say where a row stands.
 
-A held-out row flatters a model if the model has seen its near twin: the reading of a second earlier, or
+A held-out row flatters a model if the model has seen a near copy of it: the reading of a second earlier, or
 another visit of the same patient. Such rows form a block, and a fold takes whole blocks.
 """
 
@@ -27,9 +27,9 @@ _MANY_VALUES = 20  # Factorial designs list their few values in order, and are n
 _ALIKE = 0.9  # the rank correlation between neighbours from which rows count as ordered
 _SAMPLED_PAIRS, _SAMPLED_CELLS = 4000, 1_000_000
 _SELDOM = 0.05  # A clock changes less often than this share of what chance would give.
-_RESTARTS = 0.2  # at most this share of a sort key's steps go back; half of a signal's do
-_TWINS_BY_CHANCE = 0.1  # that a row may expect, if equal rows are to count as copies
-_FINEST_COLUMNS = 16  # from which that is reckoned
+_RESTARTS = 0.2  # A column is a sort key if under this share of its steps go the other way.
+_EQUAL_BY_CHANCE = 0.1  # Equal rows are copies if a row may expect fewer equals than this by chance,
+_FINEST_COLUMNS = 16  # as reckoned from this many columns with the most values.
 _MOST_COPIES = 5  # of a row, on average
 _MOST_ROWS_WITH_COPIES = 100_000  # A longer table is sampled, and copies seldom meet.
 _FEWEST_SUBJECTS = 5
@@ -45,7 +45,7 @@ class Split:
     column: str | None = None  # whose values are the blocks
     ordered: bool = False  # whether neighbouring rows are alike
 
-    def rows(self, rows: Any) -> Split:
+    def rows(self, rows: Integers) -> Split:
         return self if self.blocks is None else replace(self, blocks=self.blocks[rows])
 
 
@@ -136,7 +136,7 @@ def _copies(table: DecisionTable) -> Integers | None:
         return None
     finest = np.argsort(column_extremes(codes, np.maximum), kind="stable")[-_FINEST_COLUMNS:]
     agreements = [np.square(np.bincount(codes[first, j]) / len(first)).sum() for j in finest]
-    return blocks if np.prod(agreements) * len(first) < _TWINS_BY_CHANCE else None
+    return blocks if np.prod(agreements) * len(first) < _EQUAL_BY_CHANCE else None
 
 
 def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:

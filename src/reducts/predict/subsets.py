@@ -10,8 +10,7 @@ import numpy as np
 
 from reducts.predict.candidates import Candidates
 from reducts.predict.models import Scorer
-from reducts.predict.outcome import Outcome
-from reducts.predict.scores import subset_score
+from reducts.predict.outcome import Outcome, subset_score
 from reducts.support.arrays import Integers
 from reducts.support.budget import Meter
 

@@ -1,4 +1,4 @@
-"""A selection as the user posed it: the table, what to predict, how rows are held out, and the choices."""
+"""A selection as the user posed it: the table, what to predict, how rows are held out, and the candidates."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -7,56 +7,56 @@ from typing import Any
 
 import numpy as np
 
-from reducts.options.prediction import MAX_LOSS, reserved
-from reducts.options.reading import Reading
+from reducts.options.calls import SelectCall
+from reducts.options.prediction import reserved
 from reducts.predict.candidates import Candidates
 from reducts.predict.choice import Choice, choose
 from reducts.predict.clocks import idle_clocks
-from reducts.predict.folds import Fold, Folds
+from reducts.predict.folds import Fold, TableFolds
 from reducts.predict.models import Predictor, UserModel
 from reducts.predict.outcome import Outcome
 from reducts.predict.sample import Sample
 from reducts.predict.splitting import Split, split_of
-from reducts.predict.totals import with_total_as_number
 from reducts.problem.pricing import with_prices
+from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
-from reducts.support.errors import InputError
-from reducts.support.notes import keyword
+from reducts.support.notes import Note, keyword
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
+
+_SAMPLED_CELLS, _FEWEST_ROWS = 1_000_000, 2000
+# The share of the variance between classes that a line must explain. For k unordered labels it is about 1/k.
+_FOLLOWS = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """`options` is any group with `Splitting`. `Choosing` and the weights apply if it has them."""
+    """Everything about a selection that is settled once, and so is the same in every fold."""
 
-    table: DecisionTable  # typed, and without the clocks that are of no use
+    table: DecisionTable  # without the clocks that are of no use
     outcome: Outcome
     split: Split
     candidates: Candidates
-    options: Any
+    options: SelectCall
     seed: int
 
     @classmethod
-    def read(cls, X: Any, y: Any, options: Any, seed: int) -> Task:
+    def read(cls, X: Any, y: Any, options: SelectCall, seed: int) -> Task:
         """From any input. A continuous outcome stays a number, unless the binning needs classes."""
         options = with_prices(options)
         numeric = options.binning in (None, "frequency", "width")
         table = load_training(X, y, options, numeric_target=numeric, take_out=reserved(options))
         if numeric and not options.as_is and options.class_weight is None:
-            table = with_total_as_number(table)
+            table = _with_total_as_number(table)
         return cls.of(table, options, seed)
 
     @classmethod
-    def of(cls, table: DecisionTable, options: Any, seed: int) -> Task:
+    def of(cls, table: DecisionTable, options: SelectCall, seed: int) -> Task:
         outcome = Outcome.of(table, options)
         split = split_of(table, outcome, options)
-        groups = getattr(options, "groups", None) or ()
-        named = [
-            getattr(options, "require", None),
-            *(groups.values() if isinstance(groups, Mapping) else groups),
-        ]
+        groups = options.groups or ()
+        named = [options.require, *(groups.values() if isinstance(groups, Mapping) else groups)]
         wanted = {attribute for names in named for attribute in table.locate(names)}
         if clocks := idle_clocks(table, outcome, split, seed, keep=wanted):
             table = table.without(clocks)
@@ -67,28 +67,19 @@ class Task:
         return self.candidates
 
     @property
-    def max_loss(self) -> float:
-        return getattr(self.options, "max_loss", MAX_LOSS)
-
-    @property
     def user_model(self) -> Callable[[Sample], Predictor] | None:
         """What makes the user's estimator a model of a sample."""
-        if (estimator := getattr(self.options, "estimator", None)) is None:
-            return None
-        return partial(UserModel, estimator)
+        estimator = self.options.estimator
+        return None if estimator is None else partial(UserModel, estimator)
 
-    def sample(self, folds: Folds | None = None, fold: Fold | None = None) -> Sample:
+    def sample(self, folds: TableFolds | None = None, fold: Fold | None = None) -> Sample:
         """The rows of one of `folds`, or else all rows."""
         table, outcome = (self.table, self.outcome) if folds is None else (folds.table, folds.outcome)
         rng = np.random.default_rng([self.seed, 6])
         return Sample.of(self._binned(table, fold), outcome, self.split, rng, fold)
 
     def choose(self, sample: Sample, meter: Meter, size: int | None = None) -> Choice:
-        if size and size > len(self.candidates):
-            raise InputError(
-                f"{keyword('n_features_to_select')} is {size}, "
-                f"but the table has {len(self.candidates):,} usable columns"
-            )
+        """Run the selection on a sample. `size` fixes the number of items."""
         candidates = self.candidates.of_size(size) if size else self.candidates
         return choose(
             sample,
@@ -96,17 +87,50 @@ class Task:
             meter,
             self.seed,
             fixed_size=bool(size),
-            max_loss=self.max_loss,
+            max_loss=self.options.max_loss,
             user_model=self.user_model,
         )
 
     def _binned(self, table: DecisionTable, fold: Fold | None) -> DecisionTable:
         """With the bins that the options ask for, if any. Only rows that are learnt from place the cuts."""
         options = self.options
-        if not isinstance(options, Reading) or not (options.binning or options.bins or options.cuts):
+        if not (options.binning or options.bins or options.cuts):
             return table
         if fold is not None:
             learnt = bin_measurements(table.only_rows(fold.training), options, on_request=True).bins
             cuts = {name: learnt[name] for name in table.names if name in learnt}
             options = replace(options, binning=None, bins=None, cuts=cuts)
         return bin_measurements(table, options, on_request=True).as_table()
+
+
+def _with_total_as_number(table: DecisionTable) -> DecisionTable:
+    """The table with its many numbered classes taken for a number, if the columns follow their order.
+
+    Whole numbers may label classes or be a quantity, such as a questionnaire's total from 0 to 27.
+    """
+    target = table.target
+    if target.kind != "number" or target.continuous or target.declared or target.cuts is not None:
+        return table
+    if np.count_nonzero(np.bincount(table.decisions)) <= SMALL_SPAN + 1 or not _follow_order(table):
+        return table
+    sentence = f"The decision {target.name!r} counts as a number ({keyword('nominal')} makes it classes)."
+    notes = (*table.notes, Note("numeric_target", sentence))
+    return replace(table, target=replace(target, continuous=True), notes=notes)
+
+
+def _follow_order(table: DecisionTable) -> bool:
+    """Whether straight lines explain most of how the columns differ between the values of the decision."""
+    height, width = table.codes.shape
+    step = 1 + height // max(_FEWEST_ROWS, _SAMPLED_CELLS // width)
+    codes, labels = table.codes[::step].astype(np.float64), table.decisions[::step]
+    codes -= codes.mean(axis=0)
+    codes /= np.linalg.norm(codes, axis=0).clip(1e-12)
+    _, ranks, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(counts), width))
+    np.add.at(sums, ranks, codes)
+    # Both shares of the variance are less what chance alone would give them.
+    by_chance = np.count_nonzero(codes.any(axis=0)) / len(labels)
+    by_classes = (np.square(sums) / counts[:, None]).sum() - (len(counts) - 1) * by_chance
+    centred = ranks - ranks.mean()
+    by_line = np.square(centred @ codes).sum() / max(centred @ centred, 1) - by_chance
+    return bool(by_line > max(_FOLLOWS * by_classes, 3 * by_chance))

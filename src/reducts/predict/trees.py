@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.kernels.jit import kernel, step
-from reducts.predict.coded import Lines
+from reducts.predict.sample import Lines
 from reducts.support.arrays import Flags, Integers, Matrix, Reals
 
 type Rows = NDArray[np.uint32]

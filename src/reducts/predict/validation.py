@@ -9,7 +9,7 @@ import numpy as np
 from reducts.predict.choice import Choice
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
-from reducts.predict.folds import Fold, Folds, make_folds
+from reducts.predict.folds import Fold, TableFolds, make_folds
 from reducts.predict.models import Linear, Predictor
 from reducts.predict.sample import MOST_ROWS, Sample
 from reducts.predict.task import Task
@@ -39,15 +39,24 @@ class _Run:
     path: list[Reals]  # predictions by round; the first round has all columns
 
 
-def folds_for(task: Task) -> Folds:
+def folds_for(task: Task) -> TableFolds:
     """A small table's folds are dealt twice, which narrows the interval."""
     height, width = task.table.codes.shape
     quick = height <= _REPEATED_ROWS and height * width <= _REPEATED_CELLS and not task.user_model
-    return make_folds(task.table, task.options, task.seed, repeats=2 if quick else 1, split=task.split)
+    options, repeats = task.options, 2 if quick else 1
+    return make_folds(
+        task.table,
+        options,
+        task.seed,
+        repeats=repeats,
+        split=task.split,
+        outcome=task.outcome,
+        reading=options,
+    )
 
 
 def validate(
-    task: Task, folds: Folds, choice: Choice, meter: Meter, report: Callable[[], None]
+    task: Task, folds: TableFolds, choice: Choice, meter: Meter, report: Callable[[], None]
 ) -> Validated | None:
     """None without folds, or if a limit cuts them short. `report` is called as each fold ends."""
     if folds.kind != "test":
@@ -69,7 +78,7 @@ def validate(
     if len(runs) < len(folds):
         return None
     kept, full = [each.kept for each in runs], [each.path[0] for each in runs]
-    if (evidence := evidence_of(folds, kept, full, max_loss=task.max_loss)) is None:
+    if (evidence := evidence_of(folds, kept, full, max_loss=task.options.max_loss)) is None:
         return None
     scores = [estimate(folds, by_fold).mean for by_fold in zip(*(each.path for each in runs), strict=True)]
     return Validated(evidence, scores, [each.attributes for each in runs])

@@ -2,29 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from reducts.discretize.binned import Binned
 from reducts.discretize.cutting import CutRecord
+from reducts.options.calls import CheckCall, FindCall, SelectCall
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
-from reducts.predict.coded import MOST_CLASSES
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
-from reducts.predict.folds import Fold, Folds, make_folds
-from reducts.predict.sample import Sample
+from reducts.predict.folds import Fold, TableFolds, make_folds
+from reducts.predict.outcome import Outcome
+from reducts.predict.sample import MOST_CLASSES, Sample
 from reducts.predict.task import Task
-from reducts.predict.twins import blocks_on, looked_up
 from reducts.schema.table import DecisionTable
-from reducts.support.arrays import Reals
+from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Budget, Meter
+from reducts.support.options import declared, keywords
 from reducts.support.threads import in_threads
 
 type Search = Callable[[DecisionTable], Sequence[int] | None]
 
-_NEARLY_ALL = 0.95  # of the held-out rows, that must have a twin
+_NEARLY_ALL = 0.95  # of the held-out rows, that must equal a training row on the attributes
 _MOST_LOOKED_UP = 100_000  # rows
 _CELLS = 200_000  # that a model learns from in one fold, but for these limits on the rows:
 _FEWEST_ROWS, _MOST_ROWS = 1000, 4000
@@ -34,7 +34,7 @@ _REPEATED_CELLS = 20_000  # up to which the folds are dealt twice
 def verdict(
     binned: Binned,
     attributes: Sequence[int],
-    options: Any,
+    options: FindCall | CheckCall,
     seed: int,
     search: Search | None = None,
     *,
@@ -42,8 +42,7 @@ def verdict(
 ) -> Evidence | None:
     """How some attributes of a table predict held-out rows, beside all of its attributes.
 
-    `options` has those of `Validation`; its weights, costs, groups and required columns apply too. If the
-    attributes were found on these rows, `search` finds them again on a fold's unbinned rows, or gives None.
+    If the attributes were found on these rows, `search` finds them again on a fold's rows, or gives None.
     There is no verdict without folds, or on a table whose rows are only to be told apart. Nor is there
     one if the `time_limit` of `meter` passes first, which is checked before each model and each search.
     """
@@ -51,11 +50,12 @@ def verdict(
     clock = _remaining_time(meter, seed)
     if clock.stop_reason() or not _has_classes(table):
         return None
-    folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP)
+    outcome = Outcome.of(table, options)
+    folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP, outcome=outcome, reading=options)
     if not len(folds):
         return None
-    evidence = _by_twins(folds, attributes, binned.record) or _by_model(
-        table, folds, attributes, options, seed, search, clock
+    evidence = _by_lookup(folds, attributes, binned.record) or _by_model(
+        table, folds, attributes, options, search, clock
     )
     if evidence is None:
         return None
@@ -76,41 +76,45 @@ def _has_classes(table: DecisionTable) -> bool:
     return 1 < len(np.bincount(table.decisions).nonzero()[0]) <= max(2, len(table.codes) / 2)
 
 
-def _by_twins(folds: Folds, attributes: Sequence[int], cuts: CutRecord | None) -> Evidence | None:
-    """Where nearly every row has a twin on the attributes, and no model of all columns could do better."""
+def _by_lookup(folds: TableFolds, attributes: Sequence[int], cuts: CutRecord | None) -> Evidence | None:
+    """Predict each held-out row from the training rows that equal it on the attributes.
+
+    None unless nearly every row is found and predicted right, so that no model could do better.
+    """
     folds = folds.compacted()
     table, outcome = folds.table, folds.outcome
     if outcome.numeric:
         return None
-    blocks = blocks_on(Binned.cut(table, cuts).as_table(), attributes)
-    kept, shares = zip(*(looked_up(blocks, outcome, fold, outcome.prior) for fold in folds), strict=True)
+    blocks = _blocks_on(Binned.cut(table, cuts).as_table(), attributes)
+    kept, shares = zip(*(_looked_up(blocks, outcome, fold, outcome.prior) for fold in folds), strict=True)
     enough = np.mean(shares) >= _NEARLY_ALL and estimate(folds, kept).mean >= 1 - MAX_LOSS
     if not enough and len(table.codes) >= FEW_ROWS:  # With fewer, no model could tell either.
         return None
-    # All columns predict as the kept ones do, unless a row has a twin on all of them.
-    blocks = blocks_on(table, range(table.codes.shape[1]))
-    full = [looked_up(blocks, outcome, fold, own)[0] for fold, own in zip(folds, kept, strict=True)]
+    # All columns predict as the kept ones do, unless a row equals a training row on all of them.
+    blocks = _blocks_on(table, range(table.codes.shape[1]))
+    full = [_looked_up(blocks, outcome, fold, own)[0] for fold, own in zip(folds, kept, strict=True)]
     return evidence_of(folds, kept, full)
 
 
 def _by_model(
     table: DecisionTable,
-    folds: Folds,
+    folds: TableFolds,
     attributes: Sequence[int],
-    options: Any,
-    seed: int,
+    options: FindCall | CheckCall,
     search: Search | None,
     clock: Meter,
 ) -> Evidence | None:
-    """The given attributes were chosen with the held-out rows in view, so they may pass by luck.
+    """Score an ensemble on the attributes, and one on all columns.
 
-    If they do not fail even so, the search is repeated in each fold, and what it finds there is scored.
+    The attributes were chosen with the held-out rows in view, so they may pass by luck. Unless they fail
+    even so, the search is repeated in each fold, and the lower of the two scores counts.
     """
-    (height, width), split = table.codes.shape, folds.split
+    (height, width), split, seed = table.codes.shape, folds.split, clock.seed
+    outcome = Outcome.of(table, options)
     if table.codes.size <= _REPEATED_CELLS:
-        folds = make_folds(table, options, seed, repeats=2, split=split)
+        folds = make_folds(table, options, seed, repeats=2, split=split, outcome=outcome, reading=options)
     most_rows = int(np.clip(_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
-    folds, typed = folds.scored_on(most_rows // 2, seed), folds.table
+    folds = folds.scored_on(most_rows // 2, seed)
     if clock.stop_reason():
         return None
     idle = idle_clocks(table, folds.outcome.rows(slice(height)), split, seed)
@@ -119,7 +123,7 @@ def _by_model(
     def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals] | None:
         if clock.stop_reason():
             return None
-        sample = Sample.of(typed, folds.outcome, split, np.random.default_rng(seed), fold, most_rows)
+        sample = Sample.of(folds.table, folds.outcome, split, np.random.default_rng(seed), fold, most_rows)
         model = Ensemble(sample, seed)
         return model, model.predict(given), model.predict(usable)
 
@@ -137,22 +141,53 @@ def _by_model(
     for model, own, fold in zip(models, kept, folds, strict=True):
         if clock.stop_reason():
             return None
-        again = search(typed.only_rows(fold.training))
-        # The given attributes also decide the fold's rows, so a longer answer only shows a hasty search.
-        hasty = again is None or len(again) > len(given)
-        found.append(own if hasty else model.predict(np.array(again, np.int64)))
+        again = search(folds.table.only_rows(fold.training))
+        # The given attributes also decide the fold's rows, so a longer answer means that the search gave up.
+        gave_up = again is None or len(again) > len(given)
+        found.append(own if gave_up else model.predict(np.array(again, np.int64)))
     if clock.stop_reason():  # The last search may have been cut short.
         return None
     repeated = evidence_of(folds, found, full)
     return repeated if repeated and repeated.score < evidence.score else evidence
 
 
-def _better(typed: DecisionTable, options: Any, clock: Meter) -> tuple[str, ...] | None:
+def _better(table: DecisionTable, options: FindCall | CheckCall, clock: Meter) -> tuple[str, ...] | None:
     """The columns that `select_columns` keeps, or None if time runs out."""
     if clock.stop_reason():
         return None
-    task = Task.of(typed, options, clock.seed)
+    shared = keywords(options).items()  # weights, costs, groups, required columns and the like
+    call = SelectCall(table, **{name: value for name, value in shared if name in declared(SelectCall)})
+    task = Task.of(table, call, clock.seed)
     choice = task.choose(task.sample(), clock)
     if clock.stop_reason():
         return None
-    return tuple(task.table.names[attribute] for attribute in task.menu.attributes(choice.units))
+    return tuple(task.table.names[attribute] for attribute in task.candidates.attributes(choice.items))
+
+
+def _blocks_on(table: DecisionTable, attributes: Sequence[int]) -> Integers:
+    """A number for each row, shared by just the rows that agree on these attributes."""
+    blocks, count = np.zeros(len(table.codes), np.int64), 1
+    for codes in table.codes.T[list(attributes)]:
+        values = int(codes.max()) + 1
+        if count * values >= 1 << 62:
+            used, blocks = np.unique(blocks, return_inverse=True)
+            count = len(used)
+        blocks, count = blocks * values + codes, count * values
+    return np.unique(blocks, return_inverse=True)[1]
+
+
+def _looked_up(blocks: Integers, outcome: Outcome, fold: Fold, otherwise: Reals) -> tuple[Reals, float]:
+    """Predictions for the held-out rows, and the share of them whose block has training rows.
+
+    The rest get `otherwise`.
+    ."""
+    wanted, place = np.unique(blocks[fold.held_out], return_inverse=True)
+    # One more line of counts collects the blocks without a held-out row.
+    place_of = np.full(blocks.max() + 1, len(wanted))
+    place_of[wanted] = np.arange(len(wanted))
+    learnt, classes = outcome.rows(fold.training), len(outcome.classes)
+    cells = place_of[blocks[fold.training]] * classes + learnt.values
+    counts = np.bincount(cells, learnt.learning_weights, (len(wanted) + 1) * classes)
+    counts = counts.reshape(-1, classes)[place]
+    totals = counts.sum(axis=1, keepdims=True)
+    return np.where(totals > 0, counts / totals.clip(1e-300), otherwise), float(np.mean(totals > 0))

@@ -11,7 +11,7 @@ from itertools import islice
 
 import numpy as np
 
-from reducts.predict.coded import Coded
+from reducts.predict.sample import Coded
 from reducts.rules.growing import Grower
 from reducts.rules.training import Premises, Test, TrainingSet, enrichment, matching, passing, sides
 from reducts.support.arrays import Flags, Integers, Reals

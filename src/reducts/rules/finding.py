@@ -1,31 +1,38 @@
-"""`find_rules`: a table's rules, and how well such rules predict rows that they have not seen."""
+"""`find_rules`: choosing columns, drawing rules on them, and scoring the whole procedure in folds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from reducts.options.calls import RulesCall
-from reducts.options.prediction import reserved
+from reducts.options.prediction import FEW_ROWS, OWN_METHODS, Choosing, Induction, reserved
+from reducts.predict.candidates import Candidates
+from reducts.predict.choice import choose
+from reducts.predict.clocks import idle_clocks
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
 from reducts.predict.outcome import Outcome
-from reducts.predict.splitting import split_of
+from reducts.predict.sample import Sample
+from reducts.predict.splitting import Split, split_of
 from reducts.published.methods import name_of
-from reducts.rules.choosing import without_clocks
-from reducts.rules.induction import MOST_ROWS
-from reducts.rules.learning import learn, over_all_classes
+from reducts.rules.induction import MOST_ROWS, draw_rules
+from reducts.rules.prediction import Prediction
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Reals
-from reducts.support.budget import Meter
+from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
+from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.support.options import takes
+from reducts.support.options import keywords, part, takes
 from reducts.support.threads import in_threads
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
+lazy from reducts.api import find_reduct
+
+_MAX_LOSS = 0.003  # of the predictive selection; it keeps more columns, since rules prune for themselves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +70,9 @@ def find_rules(call: RulesCall) -> RuleReport:
     outcome = Outcome.of(table, call)
     split = split_of(table, outcome, call)
     table = without_clocks(table, outcome, split, call, meter.seed)
-    folds = make_folds(table, call, meter.seed, most_rows=MOST_ROWS, split=split)
+    folds = make_folds(
+        table, call, meter.seed, most_rows=MOST_ROWS, split=split, outcome=outcome, reading=call
+    )
     drawing = Meter(call)
     rules, attributes = learn(table, outcome, split, call, meter.seed)
     notes = folds.table.notes  # They include those on a test table.
@@ -112,3 +121,61 @@ def _probabilities(rules: RuleSet, table: DecisionTable, outcome: Outcome) -> Re
 
 def _accuracy(probabilities: Reals, outcome: Outcome) -> float:
     return float(np.average(probabilities.argmax(axis=1) == outcome.values, weights=outcome.weights))
+
+
+def learn(
+    table: DecisionTable, outcome: Outcome, split: Split, options: RulesCall, seed: int
+) -> tuple[RuleSet, list[int]]:
+    """Rules, and the attributes that they could test.
+
+    This is every step that depends on the outcome, so `find_rules` repeats it in each fold.
+    """
+    budget = replace(part(Budget, options), random_state=seed)
+    attributes = _choose_columns(table, outcome, split, options, budget)
+    binned = bin_measurements(table, options, on_request=True)
+    return draw_rules(binned, attributes, options.penalty, seed, outcome, budget.time_limit), attributes
+
+
+def over_all_classes(rules: RuleSet, prediction: Prediction, classes: Sequence[Any]) -> Reals:
+    """Probabilities for `classes`, of which the training rows may have lacked some."""
+    if len(classes) == len(rules.classes):
+        return prediction.probabilities
+    probabilities = np.zeros((len(prediction.labels), len(classes)))
+    probabilities[:, [classes.index(each) for each in rules.classes]] = prediction.probabilities
+    return probabilities
+
+
+def without_clocks(
+    table: DecisionTable, outcome: Outcome, split: Split, how: Induction, seed: int
+) -> DecisionTable:
+    """Set aside the columns that only place a row in time, unless the user named the columns."""
+    return table if how.columns is not None else table.without(idle_clocks(table, outcome, split, seed))
+
+
+def _choose_columns(
+    table: DecisionTable, outcome: Outcome, split: Split, how: RulesCall, budget: Budget
+) -> list[int]:
+    """The attributes that rules may test."""
+    size, width = how.n_features_to_select, table.codes.shape[1]
+    if size is not None and (how.method not in OWN_METHODS or how.columns is not None):
+        raise InputError(f"{keyword('n_features_to_select')} applies only to the predictive selection")
+    if how.columns is not None:
+        if how.method not in OWN_METHODS:
+            raise InputError(f"{keyword('columns')} and {keyword('method')} exclude each other")
+        return sorted(set(table.locate(how.columns)))
+    if size or (how.method == "predictive" and len(table.codes) >= FEW_ROWS):
+        return _predictive(table, outcome, split, size, Meter(budget))
+    if how.method in OWN_METHODS:
+        return list(range(width))
+    reduct = find_reduct(bin_measurements(table, how), method=how.method, **keywords(budget))
+    return table.locate(reduct.attributes)
+
+
+def _predictive(
+    table: DecisionTable, outcome: Outcome, split: Split, size: int | None, meter: Meter
+) -> list[int]:
+    candidates = Candidates.of(table, Choosing())
+    sample = Sample.of(table, outcome, split, np.random.default_rng(meter.seed))
+    candidates = candidates.of_size(size) if size else candidates
+    choice = choose(sample, candidates, meter, meter.seed, fixed_size=bool(size), max_loss=_MAX_LOSS)
+    return sorted(candidates.attributes(choice.items).tolist())

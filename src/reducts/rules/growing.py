@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reducts.kernels.jit import inlined, kernel
-from reducts.predict.coded import Coded, Lines
+from reducts.predict.sample import Coded, Lines
 from reducts.rules.training import Test, TrainingSet, enrichment, matching, passing
 from reducts.support.arrays import Flags, Integers, Matrix, Reals
 

@@ -1,17 +1,18 @@
 """From a table to a `RuleSet`: find the rules on codes, and state them in the user's terms with figures."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import log
-from typing import Any
 
 import numpy as np
 
 from reducts.discretize.binned import Binned
-from reducts.predict.coded import Coded
+from reducts.predict.ensemble import Ensemble
 from reducts.predict.outcome import Outcome
+from reducts.predict.sample import Coded, Sample, subsample
 from reducts.predict.sampling import class_chances
+from reducts.predict.splitting import Split
 from reducts.rules.boosting import Weighted, boost
-from reducts.rules.choosing import shortlists
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
 from reducts.rules.prediction import unmatched
@@ -19,6 +20,7 @@ from reducts.rules.rule import DOUBLING, Rule
 from reducts.rules.rule_set import RuleSet
 from reducts.rules.training import Premises, TrainingSet, conditions_of
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Flags, Integers
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
@@ -27,6 +29,11 @@ from reducts.support.threads import workers
 MOST_ROWS = 100_000  # from which rules are drawn; their figures count every row
 _MOST_ODDS = 20_000_000  # rows times classes, for which the fit holds a number each
 _FEWEST_OF_A_CLASS = 1000  # rows that a class keeps in a sample
+
+_SHORTLIST = 6  # attributes at least; among so few, growing a rule stumbles on an interaction by itself
+_SHARES_KEPT = 0.5, 0.8  # in each round towards a quick shortlist, and towards a careful one
+_FEWEST_ROWS = 50  # in which an interaction stands out
+_SHORTLIST_ROWS = 4000  # from which the shortlist is subsample
 
 
 def draw_rules(
@@ -92,10 +99,35 @@ def _search(sample: TrainingSet, penalty: float, meter: Meter) -> tuple[Premises
         return cover(sample), None
     if premises := explain(sample, penalty):
         return premises, None
-    for shortlist in shortlists(sample.coded, meter.seed):
+    for shortlist in _shortlists(sample.coded, meter.seed):
         if fitted := boost(sample, shortlist, penalty, meter):
             return fitted.premises, fitted
     return [], None
+
+
+def _shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
+    """A few attributes with most importance in an ensemble: a quick choice, and then a careful one.
+
+    A rule grows one test at a time, and among many columns it would miss two that matter only together.
+    Without the rows to see such a pair, the only list has all attributes.
+    """
+    width, height = coded.lines.shape
+    size = max(_SHORTLIST, round(width**0.5))
+    if width <= size or height < max(width, _FEWEST_ROWS):
+        yield np.arange(width)
+        return
+    classes = tuple(range(coded.labels.max() + 1))
+    outcome = Outcome(coded.labels.astype(np.intp), classes, np.ones(height), np.ones(len(classes)))
+    rows, outcome = subsample(outcome, _SHORTLIST_ROWS, np.random.default_rng(seed))
+    sample = Sample((), coded.rows(rows), outcome, Split("shuffled"))
+    for share in _SHARES_KEPT:
+        attributes, importance = np.arange(width), np.zeros(width)
+        while len(attributes) > size:
+            # Each round holds out other rows, and the earlier rounds steady the ranking.
+            importance = importance / 2 + Ensemble(sample, seed + len(attributes)).fit(attributes).importance
+            best = np.argsort(-importance, kind="stable")[: max(size, int(share * len(attributes)))]
+            attributes, importance = attributes[best], importance[best]
+        yield np.sort(attributes)
 
 
 def _present_classes(outcome: Outcome) -> Outcome:
@@ -130,7 +162,7 @@ def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed:
     return TrainingSet.of(coded, own, table.codes.shape[1])
 
 
-def _counts(outcome: Outcome, rows: Any) -> tuple[float, ...]:
+def _counts(outcome: Outcome, rows: Integers | Flags | slice) -> tuple[float, ...]:
     totals = np.bincount(outcome.values[rows], outcome.weights[rows], len(outcome.classes))
     return tuple(int(total) if total.is_integer() else total for total in totals.astype(float).tolist())
 

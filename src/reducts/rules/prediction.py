@@ -150,8 +150,7 @@ class Prediction:
         if (truths == count).all():
             return None, [Note("unscored", f"Not scored: {column.name!r} holds none of the model's classes.")]
         outcome = Outcome(truths, (*self.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
-        table: Any = None  # Scoring needs none.
-        if evidence := evidence_on(table, outcome, np.pad(self.probabilities[rows], ((0, 0), (0, 1)))):
+        if evidence := evidence_on(outcome, np.pad(self.probabilities[rows], ((0, 0), (0, 1)))):
             return evidence, []
         right = f"{np.count_nonzero(self.labels[rows] == truths):,} of {counted(len(rows), 'row')}"
         only = self.classes[truths[0]]

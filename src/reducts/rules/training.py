@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reducts.discretize.intervals import cut_below
-from reducts.predict.coded import Coded
 from reducts.predict.outcome import Outcome
+from reducts.predict.sample import Coded
 from reducts.rules.rule import Condition
 from reducts.schema.table import Column
 from reducts.support.arrays import Flags, Reals
