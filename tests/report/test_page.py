@@ -76,7 +76,9 @@ def test_an_interrupted_search_gets_no_further_analyses(tmp_path):
 
 
 def test_python_writes_the_page_that_the_command_does(awkward, report):
-    reducts.write_report(reducts.find_reduct("awkward.csv", evidence=True), "twin.html", "awkward.csv")
+    reducts.write_report(
+        reducts.find_reduct("awkward.csv", evidence=True, verify=True), "twin.html", "awkward.csv"
+    )
     twin = parsed(Path("twin.html").read_text(encoding="utf-8"))
     untimed = [str(page).partition("<h2>The search")[0] for page in (twin, report("find", "awkward.csv"))]
     assert untimed[0] == untimed[1]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from reducts.analysis.notes import on_reading
 from reducts.exact.curve import Curve
 from reducts.problem.question import ClassRows, Question, names_of
 from reducts.support.display import Displayed
@@ -35,6 +36,7 @@ class Tradeoff(Displayed):
     for_these_cuts: bool = False  # as in `Reduct`
     full_errors: float | None = None  # of all columns, if errors are counted
     by_cost: bool = False
+    notes: tuple[str, ...] = ()  # on how the table was read
 
 
 def trace(question: Question, curve: Curve, max_size: int | None) -> Tradeoff:
@@ -71,6 +73,7 @@ def trace(question: Question, curve: Curve, max_size: int | None) -> Tradeoff:
         if question.problem.requirement.vote
         else None,
         by_cost=by_cost,
+        notes=(*on_reading(question.binned), *question.notes),
     )
     if result.stop_reason == "interrupted":
         raise Interrupted(result)

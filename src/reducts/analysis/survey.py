@@ -26,7 +26,6 @@ from reducts.relations.relation import Subset, without
 from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
-from reducts.support.errors import InputError
 
 MOST_SHOWN = 10  # alternatives, and groups of contradicting rows
 _EFFORT = 1_000_000_000  # of each analysis, in the units of `exact.solver`
@@ -83,18 +82,6 @@ class _Allowance(Meter):
         """Asked once before each step."""
         self._steps -= 1
         return "effort" if self._steps < 0 else super().stop_reason(share)
-
-
-def check_origin(binned: Binned, result: Reduct) -> None:
-    """Refuse a table that cannot have given the result."""
-    table = binned.table
-    read = (len(table.codes), len(table.names), table.target.name, binned.bins, table.set_aside)
-    if read == (result.rows, result.columns, result.target, result.bins, result.set_aside):
-        rows = relation_of(binned, result.goal)
-        kept = rows.positive(flags_of(table, result.attributes)), rows.full_positive
-        if [count / result.rows for count in kept] == [result.dependency, result.full_dependency]:
-            return
-    raise InputError("the result is not of this table; pass the X, y and reading options that gave it")
 
 
 def survey(binned: Binned, result: Reduct) -> Survey:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.analysis.notes import on_reading
 from reducts.analysis.roles import Pair, Role, RowNumbers, role_of, voting_role
+from reducts.api.find import evidence_for, refuse_idle_folds
 from reducts.api.posing import posed
-from reducts.api.trial import evidence_for, refuse_idle_folds
 from reducts.discretize.binned import Binned
 from reducts.options.calls import ApproximationsCall, CheckCall, TableCall
 from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
@@ -48,6 +49,7 @@ class Check(Margins, Displayed):
     min_distance: int = 1  # as asked
     by_group: bool = False  # whether `redundant` and `roles` are of groups
     evidence: Evidence | None = field(default=None, repr=False, hash=False)  # as in `Reduct`
+    notes: tuple[str, ...] = ()  # on how the table was read
 
     def __bool__(self) -> bool:
         return self.is_valid and not self.redundant
@@ -65,6 +67,7 @@ class Approximations:
     boundary: RowNumbers  # in none
     contradicting: tuple[RowNumbers, ...]  # the blocks of the boundary
     dependency: float
+    notes: tuple[str, ...] = ()  # on how the table was read
 
     def negative(self, decision: Any) -> RowNumbers:
         """The rows that certainly do not belong to a class."""
@@ -78,21 +81,21 @@ def check_reduct(call: CheckCall) -> Check:
     >>> check_reduct("flu", attributes=["Muscle", "Headache", "Snivel"]).redundant
     ('Muscle',)
     """
-    y, attributes = _sorted_out(call.X, call.y, call.attributes)
+    y, attributes = _target_and_attributes(call.X, call.y, call.attributes)
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
     meter, abilities = Meter(Budget()), CHECK if call.max_errors is None else CHECK_OF_ERRORS
     refuse_idle_folds(call)
-    with posed(call, y, abilities, meter, may_sample=False) as question:
+    with posed(call, y, abilities, meter, may_sample=False) as (question, _):
         members = _checked_members(question, attributes)
         check = _verdict(question, members, meter)
     if not call.evidence:
         return check
-    evidence = evidence_for(question, question.attributes(members), call, meter.seed, searched=False)
+    evidence = evidence_for(question, question.attributes(members), call, meter, searched=False)
     return replace(check, evidence=evidence)
 
 
-def _sorted_out(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
+def _target_and_attributes(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
     """y and the attributes. A `DecisionTable` brings its decision, so the attributes may come second."""
     X = X.table if isinstance(X, Binned) else X
     if not isinstance(X, DecisionTable) or attributes is not None:
@@ -141,6 +144,7 @@ def _verdict(question: Question, subset: Subset, meter: Meter) -> Check:
         passes=meter.passes,
         min_distance=goal.min_distance,
         by_group=bool(goal.groups),
+        notes=(*on_reading(question.binned), *question.notes),
         **margins,
     )
 
@@ -161,7 +165,7 @@ def approximations(call: ApproximationsCall) -> Approximations:
     >>> approximations("flu", attributes=["Headache"]).lower["Yes"]
     (0, 1)
     """
-    y, attributes = _sorted_out(call.X, call.y, call.attributes)
+    y, attributes = _target_and_attributes(call.X, call.y, call.attributes)
     binned = load(call.X, y, call)
     table = binned.table
     if not table.has_target:
@@ -187,6 +191,7 @@ def approximations(call: ApproximationsCall) -> Approximations:
         boundary=tuple(numbers[~positive].tolist()),
         contradicting=tuple(numbered[block] for block in np.unique(blocks[~positive])),
         dependency=float(positive.mean()),
+        notes=(*on_reading(binned), *table.notes),
     )
 
 

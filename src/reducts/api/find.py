@@ -1,24 +1,34 @@
-"""`find_reduct`."""
+"""`find_reduct`: the search, its independent check, and the score of its answer on held-out rows."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from reducts.analysis.alone import borrowed_cuts
-from reducts.api.posing import posed
-from reducts.api.solvers import solver_for
-from reducts.api.trial import evidence_for, refuse_idle_folds
+from reducts.analysis.notes import with_caveats
+from reducts.api.posing import posed, solver_for
 from reducts.kernels import compiling
-from reducts.options.calls import FindCall
+from reducts.options.calls import CheckCall, FindCall
+from reducts.options.prediction import Validation
 from reducts.problem.margins import margins_of
 from reducts.problem.pricing import with_prices
 from reducts.problem.question import Question, names_of
-from reducts.problem.result import Reduct
+from reducts.problem.result import Origin, Reduct
 from reducts.problem.statement import Outcome
 from reducts.published import methods
-from reducts.support.budget import Meter
-from reducts.support.errors import Interrupted
-from reducts.support.options import filled, takes
+from reducts.relations.relation import Subset
+from reducts.schema.table import DecisionTable
+from reducts.support.budget import Budget, Meter
+from reducts.support.errors import InputError, Interrupted
+from reducts.support.notes import Note, keyword
+from reducts.support.options import changed, filled, takes
+from reducts.support.threads import workers
+from reducts.tables.measurements import bin_measurements
+lazy from reducts.api.verifying import verified
+lazy from reducts.predict.evidence import Evidence
+lazy from reducts.predict.verdict import verdict
+
+_EVALUATIONS_A_FOLD = 20_000
 
 
 @takes(FindCall)
@@ -29,6 +39,7 @@ def find_reduct(call: FindCall) -> Reduct:
     A DuckDB relation, a Polars LazyFrame or a PySpark DataFrame is searched where it is.
     y holds the decisions or names their column; for a file it defaults to the declared or last one.
     The answer describes these rows; `evidence=True` also scores it on held-out ones.
+    `verify=True` checks it independently, and raises `VerificationError` on a mismatch.
     Ctrl-C raises `Interrupted`, whose `result` is the best answer so far.
 
     >>> best = find_reduct("flu")
@@ -39,21 +50,36 @@ def find_reduct(call: FindCall) -> Reduct:
     refuse_idle_folds(call)
     call = with_prices(call)
     solver = solver_for(call.method, call)
-    with posed(call, call.y, solver.abilities, meter, may_sample=True) as question:
+    with posed(call, call.y, solver.abilities, meter, may_sample=True) as (question, origin):
         outcome = solver.solve(question, meter)
-        result = _describe(question, outcome, methods.name_of(call.method), meter, compiled)
-    if outcome.stop_reason == "interrupted":
-        raise Interrupted(result)
-    if not call.evidence:
-        return result
+        result = _describe(question, outcome, methods.name_of(call.method), meter, compiled, origin)
     try:
-        attributes = question.attributes(outcome.subset)
-        return replace(result, evidence=evidence_for(question, attributes, call, meter.seed, searched=True))
+        if call.verify:
+            result = result._amended(verified=verified(question, result, outcome.subset))
+        if call.evidence and outcome.stop_reason != "interrupted":
+            result = _with_evidence(result, question, outcome, call, meter)
     except KeyboardInterrupt:
         raise Interrupted(result) from None
+    if outcome.stop_reason == "interrupted":
+        raise Interrupted(result)
+    return result
 
 
-def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, compiled: float) -> Reduct:
+def _with_evidence(
+    result: Reduct, question: Question, outcome: Outcome, call: FindCall, meter: Meter
+) -> Reduct:
+    if evidence := evidence_for(question, question.attributes(outcome.subset), call, meter, searched=True):
+        return result._amended(evidence=evidence)
+    is_due = call.folds and question.table.has_target and not question.table.tells_apart
+    if not is_due or call.time_limit is None or meter.seconds < call.time_limit:
+        return result
+    late = Note("no_evidence", f"There is no held-out evidence, because {keyword('time_limit')} was reached.")
+    return result._amended(notes=partial(with_caveats, (*question.notes, late), question.binned))
+
+
+def _describe(
+    question: Question, outcome: Outcome, method: str, meter: Meter, compiled: float, origin: Origin
+) -> Reduct:
     table, rows, problem, goal = question.table, question.rows, question.problem, question.goal
     attributes, total = question.attributes(outcome.subset), question.total
     cost = int(problem.costs @ outcome.subset)
@@ -90,7 +116,7 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         bins=question.binned.bins,
         for_these_cuts=question.binned.for_these_cuts,
         lost=lost,
-        notes=question.notes + (() if question.tolerances else borrowed_cuts(question, attributes)),
+        notes=partial(with_caveats, question.notes, question.binned),
         method=method,
         seed=meter.seed,
         stop_reason=outcome.stop_reason,
@@ -103,6 +129,39 @@ def _describe(question: Question, outcome: Outcome, method: str, meter: Meter, c
         raw=outcome.raw,
         history=outcome.history,
         found=tuple([names_of(table, subset) for subset in outcome.found]),
+        _origin=origin,
         **margins_of(question, attributes),
     )
     return filled(Reduct, fields)
+
+
+def refuse_idle_folds(call: FindCall | CheckCall) -> None:
+    """Refuse the options for folds without `evidence`, since they would do nothing."""
+    if not call.evidence and call.folds and (idle := changed(call, Validation)):
+        raise InputError(f"{keyword(min(idle))} applies only with {keyword('evidence', True)}")
+
+
+def evidence_for(
+    question: Question, attributes: Subset, call: FindCall | CheckCall, meter: Meter, searched: bool
+) -> Evidence | None:
+    """If the attributes were `searched` for on these rows, the search is repeated inside the folds too."""
+    search = partial(_found_again, question, call, meter) if searched else None
+    return verdict(question.binned, attributes.nonzero()[0].tolist(), call, meter.seed, search, meter=meter)
+
+
+def _found_again(
+    whole: Question, call: FindCall | CheckCall, whole_run: Meter, fold: DecisionTable
+) -> Sequence[int]:
+    """What a short exact search finds on a fold's rows, with cuts of their own."""
+    question = Question(bin_measurements(fold, call, leave=whole.tolerances), whole.goal)
+    time_left = None if (limit := whole_run.budget.time_limit) is None else max(0, limit - whole_run.seconds)
+    budget = Budget(
+        time_limit=time_left,
+        max_evaluations=_EVALUATIONS_A_FOLD,
+        random_state=whole_run.seed,
+        n_jobs=workers(),
+    )
+    outcome = solver_for("exact", whole.goal).solve(question, Meter(budget))
+    if outcome.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return question.attributes(outcome.subset).nonzero()[0].tolist()

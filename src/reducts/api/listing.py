@@ -1,31 +1,39 @@
-"""`all_reducts` and `count_reducts`."""
+"""Many answers at once: `all_reducts`, `count_reducts` and `tradeoff`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.analysis.curve import Tradeoff, trace
+from reducts.analysis.notes import on_reading
 from reducts.api.posing import posed_in_memory
 from reducts.exact import enumeration
-from reducts.options.calls import ListCall
-from reducts.problem.abilities import LISTING
+from reducts.exact.curve import Curve
+from reducts.options.calls import ListCall, TradeoffCall
+from reducts.options.goal import Goal
+from reducts.problem.abilities import LISTING, approximate
+from reducts.problem.pricing import with_prices
 from reducts.problem.question import Question
 from reducts.support.budget import Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
-from reducts.support.options import takes
+from reducts.support.options import part, takes
 
 
 class ReductStream(Iterator[tuple[str, ...]]):
     """Reducts as tuples of names, found as they are asked for.
 
     `complete` turns true once the last has been given. `stop_reason` is None until the stream ends.
+    `columns` names those to choose from, and `notes` says how the table was read.
     """
 
     def __init__(self, question: Question, listing: ListCall) -> None:
         self.stop_reason: str | None = None
+        self.columns = question.table.names
+        self.notes = *on_reading(question.binned), *question.notes
         self._question, self._listing, self._meter = question, listing, Meter(listing)
         self._named = chain.from_iterable(self._name(self._batches()))
 
@@ -60,7 +68,7 @@ class ReductStream(Iterator[tuple[str, ...]]):
 
     def _name(self, batches: Iterator[NDArray[np.bool_]]) -> Iterator[Iterable[tuple[str, ...]]]:
         """Reducts of one length at a time, so that `zip` can build their tuples."""
-        names = np.array(list(self._question.table.names), object)
+        names = np.array(list(self.columns), object)
         for batch in batches:
             lengths = _tally(batch, 1)
             for length in sorted(set(lengths.tolist())):
@@ -78,6 +86,7 @@ class ReductCount(Displayed):
     shares: Mapping[str, float]  # of the counted reducts that hold each column
     stop_reason: str
     constrained: bool = False  # if so, the sets are minimal under `require` and `groups`
+    notes: tuple[str, ...] = ()  # on how the table was read
 
 
 @takes(ListCall)
@@ -103,7 +112,7 @@ def count_reducts(call: ListCall) -> ReductCount:
     try:
         for batch in stream._batches():
             counts = np.bincount(_tally(batch, 1), minlength=width + 1)
-            holding, lengths = holding + _tally(batch, 0), lengths + counts  # Ctrl-C must not part them.
+            holding, lengths = holding + _tally(batch, 0), lengths + counts  # together, for Ctrl-C
     except KeyboardInterrupt:
         stream.stop_reason = "interrupted"
     count = int(lengths.sum())
@@ -114,10 +123,27 @@ def count_reducts(call: ListCall) -> ReductCount:
         shares=dict(zip(question.table.names, (holding / max(count, 1)).tolist(), strict=True)),
         stop_reason=str(stream.stop_reason),
         constrained=question.constrained,
+        notes=stream.notes,
     )
     if stream.stop_reason == "interrupted":
         raise Interrupted(result)
     return result
+
+
+@takes(TradeoffCall)
+def tradeoff(call: TradeoffCall) -> Tradeoff:
+    """The most that 1, 2, ... columns can keep of the dependency; with `costs`, the most at each cost.
+
+    With `errors=True` it is the fewest errors of a majority vote. `max_errors` also ends that curve early.
+
+    >>> [(point.size, point.dependency) for point in tradeoff("flu").points]
+    [(1, 0.4), (2, 1.0)]
+    """
+    meter, call = Meter(call), with_prices(call)
+    if call.errors and call.max_errors is None:
+        call = replace(call, max_errors=0)
+    question = posed_in_memory(call, approximate(part(Goal, call)))
+    return trace(question, Curve(question.problem, meter), call.max_size)
 
 
 def _tally(batch: NDArray[np.bool_], axis: int) -> NDArray[np.int32]:

@@ -1,17 +1,26 @@
-"""From any input to a `Question`: on all its rows, or on a working set of them."""
+"""From a call to its `Question`, on all rows or on a working set, and to the solver that answers it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+from reducts.api.origin import path_of
 from reducts.engines.opening import Lazy, opened
-from reducts.options.calls import CheckCall, FindCall, ListCall, TradeoffCall
+from reducts.exact import curve, greedy, multicover, solver, working
+from reducts.options.calls import CheckCall, FindCall, ListCall, MethodLike, TradeoffCall
 from reducts.options.goal import Goal
 from reducts.options.prediction import reserved
+from reducts.options.reading import Reading
+from reducts.problem import abilities
 from reducts.problem.abilities import ENGINE, TALL, Abilities
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
+from reducts.problem.result import Origin
+from reducts.problem.statement import Outcome, Problem
+from reducts.published import methods
 from reducts.relations.tall import TallRows
+from reducts.relations.working import WorkingSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
@@ -20,26 +29,54 @@ from reducts.support.options import part
 lazy from reducts.engines.lazy import lazy_question
 
 
-def posed_in_memory(call: ListCall | TradeoffCall, solver: Abilities) -> Question:
+class Solver(NamedTuple):
+    abilities: abilities.Abilities
+    search: Callable[[Problem, Meter], Outcome]
+
+    def solve(self, question: Question, meter: Meter) -> Outcome:
+        if isinstance(question.rows, WorkingSet):
+            return working.solve(question.problem, question.rows, meter, prove=self is _EXACT)
+        return self.search(question.problem, meter)
+
+
+_EXACT = Solver(abilities.EXACT, solver.solve)
+_GREEDY = Solver(abilities.GREEDY, greedy.solve)
+
+
+def solver_for(method: MethodLike, goal: Goal) -> Solver:
+    if method == "greedy":
+        return _GREEDY
+    if method != "exact":
+        name = methods.name_of(method)
+        search = partial(methods.solve, methods.resolve(method))
+        return Solver(abilities.published(name, name in methods.OWN_CRITERION), search)
+    if goal.may_lose:
+        return Solver(abilities.approximate(goal), curve.solve)
+    return _EXACT if goal.min_distance == 1 else Solver(abilities.EXACT, multicover.solve)
+
+
+def posed_in_memory(call: ListCall | TradeoffCall, supported: Abilities) -> Question:
     """The question of a call, whose options of a `Goal` the solver must support."""
-    solver.check(goal := part(Goal, call))
+    supported.check(goal := part(Goal, call))
     return Question(table_for(call.X, call.y, call, goal), goal)
 
 
 @contextmanager
 def posed(
-    call: FindCall | CheckCall, y: Any, solver: Abilities, meter: Meter, may_sample: bool
-) -> Iterator[Question]:
+    call: FindCall | CheckCall, y: Any, supported: Abilities, meter: Meter, may_sample: bool
+) -> Iterator[tuple[Question, Origin]]:
     """The same, wherever the table is. `may_sample` allows a working set for a table in memory too."""
-    solver.check(goal := part(Goal, call))
+    supported.check(goal := part(Goal, call))
+    origin = Origin(path_of(call.X), part(Reading, call))
     with opened(call.X, call, call, meter.workers) as X:
         if isinstance(X, Lazy):
-            yield from _in_engine(X, y, call, goal, solver, meter)
+            with _in_engine(X, y, call, goal, supported, meter) as question:
+                yield question, origin
             return
         binned, rows = table_for(X, y, call, goal, reserved(call)), None
-        if may_sample and not solver.needs_all_rows and _suits_a_working_set(binned.table, goal):
+        if may_sample and not supported.needs_all_rows and _suits_a_working_set(binned.table, goal):
             rows = TallRows.if_faster(binned.codes, binned.table.decisions, meter.seed)
-        yield Question(binned, goal, rows=rows)
+        yield Question(binned, goal, rows=rows), origin._replace(table=binned.table, binned=binned)
 
 
 def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
@@ -47,14 +84,15 @@ def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
     return has_plain_classes and TALL.allows(goal)
 
 
+@contextmanager
 def _in_engine(
-    X: Lazy, y: Any, call: FindCall | CheckCall, goal: Goal, solver: Abilities, meter: Meter
+    X: Lazy, y: Any, call: FindCall | CheckCall, goal: Goal, supported: Abilities, meter: Meter
 ) -> Iterator[Question]:
     ENGINE.check(goal)
     if call.split_by is not None:
         raise InputError(f"{keyword('split_by')} needs the table in memory")
-    if solver.needs_all_rows:
-        raise InputError(f"{solver.name} needs the table in memory")
+    if supported.needs_all_rows:
+        raise InputError(f"{supported.name} needs the table in memory")
     with lazy_question(X, y, call, goal, meter, call.core) as question:
         if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
             raise InputError("some rows of different names are equal, which needs the table in memory")

@@ -1,23 +1,26 @@
 """`select_columns`: the fewest, or cheapest, columns that predict new rows, and the evidence that they do."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
 
 import numpy as np
 
+from reducts.api.origin import path_of
 from reducts.options.calls import SelectCall
+from reducts.options.reading import Reading
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
 from reducts.predict.validation import Validated, folds_for, stand_ins, validate
+from reducts.problem.result import Origin, WithOrigin
+from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
 from reducts.support.notes import Note, keyword
-from reducts.support.options import takes
+from reducts.support.options import part, takes
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class CurvePoint:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Selection(Displayed):
+class Selection(WithOrigin, Displayed):
     """Columns chosen on all rows, beside what the same procedure scores on rows that it has not seen."""
 
     attributes: tuple[str, ...]  # in input order; none if nothing predicts
@@ -82,11 +85,16 @@ def select_columns(call: SelectCall) -> Selection:
     (('x3', 'x5'), True)
     """
     meter = Meter(call)
-    return select_for(Task.read(call.X, call.y, call, meter.seed), meter)
+    task = Task.read(call.X, call.y, call, meter.seed)
+    selection = _select(task, meter)._amended(
+        _origin=Origin(path_of(call.X), part(Reading, call), task.table)
+    )
+    if selection.stop_reason == "interrupted":
+        raise Interrupted(selection)
+    return selection
 
 
-def select_for(task: Task, meter: Meter) -> Selection:
-    """`select_columns`, once the table is read."""
+def _select(task: Task, meter: Meter) -> Selection:
     folds, sample = folds_for(task), task.sample()
     choice = task.choose(sample, meter)
     selection = _unvalidated(task, choice, folds.table.notes, meter)
@@ -94,7 +102,7 @@ def select_for(task: Task, meter: Meter) -> Selection:
         report = _reporter(meter, selection.cost, len(folds))
         validated = validate(task, folds, choice, meter, report)
     except KeyboardInterrupt:
-        raise Interrupted(_without_evidence(selection, "interrupted", "the run was interrupted")) from None
+        return _without_evidence(selection, "interrupted", "the run was interrupted")
     selection = replace(selection, seconds=meter.seconds)
     if validated:
         return _with_evidence(selection, task, sample, choice, validated)
@@ -176,7 +184,7 @@ def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[Cur
     """The rounds of the elimination, with the answer in place of the round that costs the same."""
     menu = task.menu
 
-    def point(units: Any, score: float | None, kept: bool) -> CurvePoint:
+    def point(units: Indices, score: float | None, kept: bool) -> CurvePoint:
         return CurvePoint(len(units), menu.cost(units), _names(task, menu.attributes(units)), score, kept)
 
     scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.path)
@@ -186,6 +194,6 @@ def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[Cur
     return tuple(sorted([answer, *others], key=lambda each: (each.cost, each.size)))
 
 
-def _names(task: Task, attributes: Any) -> tuple[str, ...]:
+def _names(task: Task, attributes: Iterable[int]) -> tuple[str, ...]:
     names = task.table.names
     return tuple(names[attribute] for attribute in attributes)

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, fields
 from functools import wraps
 from pathlib import Path
@@ -10,19 +10,15 @@ from typing import Annotated, Any
 
 import typer
 
-from reducts.options.goal import Goal
-from reducts.options.reading import Reading
-from reducts.report import sentences
 from reducts.report.terminal import abandon, note, status
 from reducts.support.errors import Interrupted
 from reducts.support.notes import flag_of
-from reducts.support.options import Declaration, checked, declared, part
+from reducts.support.options import Declaration, checked, declared
 from reducts.support.threads import with_jobs
-lazy from reducts.discretize.binned import Binned
+lazy import reducts
 lazy from reducts.formats.writing import PAGE_SUFFIXES, check_output
-lazy from reducts.problem.posing import table_for
-lazy from reducts.report.writing import write_analysed
 
+INTERRUPTED = 130  # the exit status
 Table = Annotated[
     str,
     typer.Argument(metavar="TABLE", help="A file, - for standard input, or an embedded table such as flu."),
@@ -116,32 +112,27 @@ def _flag(
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def read_and_note(
-    source: str, target: str | None, reading: Reading, take_out: Mapping[str, str] = frozendict()
-) -> Binned:
-    """Read the table, and say on stderr what was made of its columns."""
-    table = table_for(source, target, reading, part(Goal, reading), take_out)
-    for line in (*sentences.reading(table.table.set_aside, table.bins), *table.table.notes):
-        note(line)
-    return table
-
-
-def check_report(path: Path | None, inputs: Sequence[Any]) -> None:
+def check_report(path: Path | None, inputs: Sequence[object]) -> None:
     """Refuse a page that could not be written, before the work starts."""
     if path:
         check_output(path, inputs, PAGE_SUFFIXES)
 
 
-def write_report(path: Path | None, result: Any, source: Any = None, table: Any = None) -> None:
+def write_report(path: Path | None, result: object, source: str | None = None) -> None:
     if path:
         with status("Writing the report"):
-            write_analysed(result, path, source, table)
+            reducts.write_report(result, path, source)
         note(f"Wrote {path}.")
 
 
-def until_interrupted(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """The function's result, or on Ctrl-C its best so far."""
+def print_notes(notes: Iterable[str]) -> None:
+    for line in notes:
+        note(line)
+
+
+def until_interrupted[T](search: Callable[[], T]) -> tuple[T, int]:
+    """The result and the exit status 0, or after Ctrl-C the best result so far and 130."""
     try:
-        return function(*arguments, **options)
+        return search(), 0
     except Interrupted as interruption:
-        return interruption.result
+        return interruption.result, INTERRUPTED

@@ -2,32 +2,37 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reducts.cli.command import Evidence, Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.options.calls import FindCall
-from reducts.options.goal import Goal
-from reducts.options.prediction import reserved
+from reducts.cli.command import (
+    Evidence,
+    Json,
+    Report,
+    Settings,
+    Table,
+    Target,
+    check_report,
+    print_notes,
+    until_interrupted,
+    write_report,
+)
+from reducts.options.calls import FindCall, OpenCall
+from reducts.options.reading import Reading
 from reducts.published.methods import configure
 from reducts.report import evidence as evidence_words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, say, search_progress, status
-from reducts.support.errors import InputError, Interrupted
-from reducts.support.options import keywords
-from reducts.support.threads import workers_of
+from reducts.support.errors import InputError
+from reducts.support.options import declared, keywords, part
 from reducts.support.words import counted
-lazy from reducts.analysis.caveats import caveats
-lazy from reducts.api import find_reduct
-lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable, write_certified
-lazy from reducts.engines.opening import Lazy, opened
-lazy from reducts.engines.output import check_writable, write_lazily
-lazy from reducts.formats.writing import check_output, write_columns
-lazy from reducts.problem.posing import table_for
-lazy from reducts.problem.question import Question
+lazy import reducts
+lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable
+lazy from reducts.engines.opening import Lazy
+lazy from reducts.engines.output import check_writable
+lazy from reducts.formats.writing import check_output
 lazy from reducts.problem.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
@@ -54,50 +59,32 @@ def find(
         check_output(output, [source, call.costs, call.test])
     check_report(report, [source])
     if certificate:
-        _check_certificate(certificate, source, call)
-    with ExitStack() as stack:
+        check_certifiable(call)
+        check_output(certificate, [source], CERTIFICATE_SUFFIXES)
+    with ExitStack() as stack:  # An engine stays open for the output, after the progress line has gone.
         with search_progress() as progress:
             options = keywords(replace(call, progress=progress))
-            X = stack.enter_context(opened(source, call, call, workers_of(call.n_jobs)))
-            if isinstance(X, Lazy):
+            X = stack.enter_context(
+                reducts.open_table(source, **{name: options[name] for name in declared(OpenCall)})
+            )
+            if in_engine := isinstance(X, Lazy):
                 check_writable(X, output)
                 if certificate:
                     raise InputError("a certificate needs the table in memory")
-                table, find_it = None, partial(find_reduct, X, target, **options)
-            else:
-                table = table_for(X, target, call, call, reserved(call))
-                find_it = partial(find_reduct, table, **options)
-            try:
-                result, interrupted = find_it(), False
-            except Interrupted as interruption:
-                result, interrupted = interruption.result, True
-        if table and not interrupted:
-            result = replace(result, notes=result.notes + caveats(table, result))
-        if json:
-            print_json(result)
-        else:
-            _show(result)
-        if output and table:
-            decisions = [column for _, column in table.table.outcomes]
-            write_columns(X, [*result.attributes, *table.table.targets], output, call, decisions)
-        elif output:
-            write_lazily(X, result.attributes, result.target, output)
+            options |= {"verify": True, "engine": call.engine if in_engine else "memory"}
+            result, exit_status = until_interrupted(lambda: reducts.find_reduct(X, target, **options))
+        print_json(result) if json else _show(result)
+        if output:
+            reducts.write_table(result, output, X if in_engine else None, **keywords(part(Reading, call)))
     if certificate:
-        _write_certificate(certificate, result, table)
-    write_report(report, result, source, table)
-    if interrupted:
-        raise typer.Exit(130)
+        _write_certificate(certificate, result)
+    write_report(report, result)
+    raise typer.Exit(exit_status)
 
 
-def _check_certificate(path: Path, source: str, goal: Goal) -> None:
-    """Refuse a certificate that could not be written, before the work starts."""
-    check_certifiable(goal)
-    check_output(path, [source], CERTIFICATE_SUFFIXES)
-
-
-def _write_certificate(path: Path, result: Reduct, table: Any) -> None:
+def _write_certificate(path: Path, result: Reduct) -> None:
     with status("Writing the certificate"):
-        written = write_certified(result, path, Question(table, result.goal))
+        written = reducts.write_certificate(result, path, result._origin.binned)
     note(f"Wrote {path}, with {counted(written.conflicts, 'conflict')}.")
     if not written.is_complete:
         note(written.note)
@@ -112,6 +99,7 @@ def _show(result: Reduct) -> None:
         say(f"  {name:{width}}  {sentences.core(result.for_these_cuts)}" if name in core else f"  {name}")
     say(sentences.proof(result))
     for line in (
+        *sentences.verified(result),
         sentences.rows(result),
         *sentences.by_class(result.by_class),
         *sentences.margin_lines(result),
@@ -124,5 +112,4 @@ def _show(result: Reduct) -> None:
     reading = sentences.reading(result.set_aside, result.bins, result.lost)
     for line in (*reading, *evidence_words.after_answer(result.evidence)):
         say(line)
-    for line in result.notes:
-        note(line)
+    print_notes(result.notes)

@@ -12,19 +12,20 @@ from reducts.cli.command import as_command
 from reducts.report.terminal import abandon, abandoned, note
 from reducts.support.errors import InputError
 from reducts.support.notes import on_command_line
+from reducts.verify import VerificationError
 
-_BAD_INPUT, _PIPE_CLOSED = 2, 141
+_BAD_INPUT, _INTERNAL_ERROR, _PIPE_CLOSED = 2, 70, 141
 COMMANDS = frozendict(  # name: its module and function, and the arguments of an example
     find=("find:find", "patients.csv --target diagnosis --output reduced.csv"),
     select=("select:select", "patients.csv --target diagnosis --costs prices.csv"),
-    columns=("columns:columns", "patients.csv"),
-    list=("listing:list_reducts", "led --shortest-only"),
-    check=("check:check", "flu --attributes Headache,Snivel"),
-    tradeoff=("tradeoff:tradeoff", "tic-tac-toe --plot curve.png"),
+    columns=("questions:columns", "patients.csv"),
+    list=("questions:list_reducts", "led --shortest-only"),
+    check=("questions:check", "flu --attributes Headache,Snivel"),
+    tradeoff=("questions:tradeoff", "tic-tac-toe --plot curve.png"),
     rules=("rules:rules", "loans.csv --target repaid --save model.json"),
-    predict=("predict:predict", "model.json applicants.csv"),
-    compare=("compare:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
-    reproduce=("reproduce:reproduce", "qssoar --data tables/"),
+    predict=("rules:predict", "model.json applicants.csv"),
+    compare=("studies:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
+    reproduce=("studies:reproduce", "qssoar --data tables/"),
 )
 
 
@@ -61,6 +62,9 @@ def invoke() -> None:
         build()(prog_name="reducts", windows_expand_args=False)
     except (InputError, OSError, MemoryError) as error:
         _fail(error)
+    except VerificationError as mismatch:
+        note(str(mismatch))
+        sys.exit(_INTERNAL_ERROR)
     except SystemExit as ending:
         if failure := _flush():
             _fail(failure)

@@ -1,4 +1,4 @@
-"""`reducts rules`."""
+"""`reducts rules` and `reducts predict`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,22 +6,32 @@ from typing import Annotated
 
 import typer
 
-from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, write_report
-from reducts.options.calls import RulesCall
+from reducts.cli.command import Json, Report, Settings, Table, Target, check_report, print_notes, write_report
+from reducts.options.calls import ApplyCall, RulesCall
 from reducts.options.prediction import OWN_METHODS
 from reducts.published.methods import configure
 from reducts.report import rules as words
 from reducts.report import sentences
-from reducts.report.terminal import note, print_json, print_table, say, status
+from reducts.report.terminal import print_json, print_table, say, status
 from reducts.support.errors import InputError
 from reducts.support.options import keywords
+lazy import reducts
 lazy from reducts.formats.writing import check_output, write_frame
-lazy from reducts.rules.finding import RuleReport, find_rules
+lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.model_file import as_document
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]
 Output = Annotated[Path | None, typer.Option(help="Write the rules as a table: .csv, .parquet or .xlsx.")]
 Limit = Annotated[int, typer.Option(min=0, help="Print at most this many rules; 0 for all.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that rules --save wrote.")]
+New = Annotated[
+    str, typer.Argument(metavar="NEW", help="The rows to decide: a file, or - for standard input.")
+]
+Predictions = Annotated[
+    Path | None, typer.Option(help="Write the rows with their predictions: .csv, .parquet, .xlsx or .arff.")
+]
+
+_PLURALS = frozendict(prediction="predictions", probability="probabilities", rule="rules")
 
 
 def rules(
@@ -48,7 +58,7 @@ def rules(
         check_output(output, inputs)
     check_report(report, inputs)
     with status("Drawing rules"):
-        found = find_rules(source, target, **keywords(call))
+        found = reducts.find_rules(source, target, **keywords(call))
     if save:
         found.rules.save(save)
     if output:
@@ -75,5 +85,24 @@ def _show(report: RuleReport, limit: int | None) -> None:
         print_table(*words.class_grid(report.evidence))
     for line in words.advice(report):
         say(f"\n{line}")
-    for line in (*sentences.reading(report.set_aside, {}), *report.notes):
-        note(line)
+    print_notes((*sentences.reading(report.set_aside, {}), *report.notes))
+
+
+def predict(
+    model: Model, source: New, output: Predictions = None, json: Json = False, *, call: ApplyCall
+) -> None:
+    """Apply saved rules to new rows, matching columns by name. Rows with an outcome are scored."""
+    if output:
+        check_output(output, [source, model])
+    rules = reducts.load_rules(model)
+    prediction = rules.apply(source, **keywords(call))
+    if output:
+        prediction.write(output)
+    if json:
+        lists = {_PLURALS.get(column.name, column.name): column.to_list() for column in prediction.to_frame()}
+        print_json(
+            {"target": rules.target, **lists, "evidence": prediction.evidence, "notes": prediction.notes}
+        )
+    elif not output:
+        say(prediction.to_frame(flat=True).write_csv().removesuffix("\n"))
+    print_notes((*prediction.notes, *(words.scored(prediction.evidence) if prediction.evidence else ())))

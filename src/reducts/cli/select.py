@@ -6,17 +6,25 @@ from typing import Annotated
 
 import typer
 
-from reducts.cli.command import Json, Report, Table, Target, check_report, until_interrupted, write_report
+from reducts.cli.command import (
+    Json,
+    Report,
+    Table,
+    Target,
+    check_report,
+    print_notes,
+    until_interrupted,
+    write_report,
+)
 from reducts.options.calls import SelectCall
 from reducts.report import evidence as evidence_words
 from reducts.report import selection as words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, print_table, say, status
-from reducts.support.budget import Meter
-lazy from reducts.api.selection import Selection, select_for
-lazy from reducts.formats.paths import expand
-lazy from reducts.formats.writing import check_output, write_columns
-lazy from reducts.predict.task import Task
+from reducts.support.options import keywords
+lazy import reducts
+lazy from reducts.api.selection import Selection
+lazy from reducts.formats.writing import check_output
 
 Output = Annotated[
     Path | None, typer.Option(help="Write the kept columns and the outcome: .csv, .parquet, .xlsx or .arff.")
@@ -34,27 +42,21 @@ def select(
     call: SelectCall,
 ) -> None:
     """Find the fewest, or cheapest, columns that predict new rows, with held-out evidence."""
-    inputs = [source, call.costs, call.test, *expand(source)[0]]
+    inputs = [source, call.costs, call.test]
     if output:
         check_output(output, inputs)
     check_report(report, inputs)
-    with status("Reading") as show:
+    with status("Selecting") as show:
         call = replace(call, progress=lambda now: show(f"Scoring on held-out rows: {now.passes} folds done"))
-        meter = Meter(call)
-        task = Task.read(source, target, call, meter.seed)
-        show("Selecting")
-        selection = until_interrupted(select_for, task, meter)
-    if json:
-        print_json(selection)
-    else:
-        _show(selection)
+        selection, exit_status = until_interrupted(
+            lambda: reducts.select_columns(source, target, **keywords(call))
+        )
+    print_json(selection) if json else _show(selection)
     if output:
-        names, outcomes = [*selection.attributes, *task.table.targets], task.table.outcomes
-        write_columns(source, names, output, call, [column for _, column in outcomes])
+        reducts.write_table(selection, output)
         note(f"Wrote {output}.")
-    write_report(report, selection, source)
-    if selection.stop_reason == "interrupted":
-        raise typer.Exit(130)
+    write_report(report, selection)
+    raise typer.Exit(exit_status)
 
 
 def _show(selection: Selection) -> None:
@@ -68,8 +70,7 @@ def _show(selection: Selection) -> None:
         _table(*words.curve_table(selection), after_blank=bool(evidence.recall))
     for line in sentences.reading(selection.set_aside, {}):
         say(line)
-    for line in selection.notes:
-        note(line)
+    print_notes(selection.notes)
 
 
 def _table(headers: tuple[str, ...], rows: list[tuple[str, ...]], after_blank: bool = False) -> None:

@@ -42,6 +42,13 @@ class TableCall(Reading):
     y: Any = None
 
 
+@call(only={Budget: ("n_jobs",), Engine: all_but(Engine, "core")})
+class OpenCall(Budget, Engine, Reading):
+    """Of `open_table`."""
+
+    path: str | PathLike[str]
+
+
 @call()
 class FindCall(Validation, Budget, Engine, Reading, Goal, Method):
     """Of `find_reduct`."""
@@ -50,6 +57,8 @@ class FindCall(Validation, Budget, Engine, Reading, Goal, Method):
     y: Any = None
     _: KW_ONLY
     evidence: bool = evidence_option()
+    # It has no flag, since the command always checks.
+    verify: bool = option(False, "Confirm the answer and its bound, independently of the solver.", None)
 
 
 @call(only={Goal: all_but(Goal, "require", "max_size", "costs", "epsilon")})

@@ -1,19 +1,61 @@
-"""The answer of `find_reduct`."""
+"""The answer of `find_reduct`, and what it remembers of the table that gave it."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self
 
+from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
+from reducts.options.reading import Reading
 from reducts.problem.margins import Margins
 from reducts.problem.question import ClassRows
 from reducts.problem.statement import Iteration, RawBest
+from reducts.schema.table import DecisionTable
 from reducts.support.display import Displayed
 lazy from reducts.predict.evidence import Evidence
 
 
+class Origin(NamedTuple):
+    """What writing a file about a result needs, so that the input is neither read nor binned again."""
+
+    path: str | os.PathLike[str] | None = None  # of the file, folder or pattern, if X was one
+    reading: Reading = Reading()
+    table: DecisionTable | None = None  # None on an engine
+    binned: Binned | None = None  # as it was searched; None for a selection too
+
+
+class WithOrigin:
+    """A frozen result whose `Origin` is no field: pickles, copies, comparisons and JSON all leave it out."""
+
+    _origin = Origin()
+
+    def _amended(self, **changes: object) -> Self:
+        """Unlike `dataclasses.replace`, this keeps the origin, and leaves deferred notes unread."""
+        amended = object.__new__(type(self))
+        vars(amended).update(vars(self), **changes)
+        return amended
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in vars(self) if name != "_origin"}
+
+
+class DeferredNotes:
+    """A field of notes that may be given as a function of the result, to be called on the first reading."""
+
+    def __get__(self, result: Reduct | None, owner: type | None = None) -> tuple[str, ...]:
+        if result is None:
+            raise AttributeError("notes")  # This tells `dataclass` that the field has no default.
+        if callable(notes := vars(result)["notes"]):
+            notes = vars(result)["notes"] = notes(result)
+        return notes
+
+    def __set__(self, result: Reduct, notes: tuple[str, ...] | Callable[[Reduct], tuple[str, ...]]) -> None:
+        vars(result)["notes"] = notes
+
+
 @dataclass(frozen=True, kw_only=True)
-class Reduct(Margins, Displayed):
+class Reduct(Margins, WithOrigin, Displayed):
     """A subset of the attributes, what it keeps, and how far it is proven to be the best."""
 
     attributes: tuple[str, ...]  # in input order
@@ -36,9 +78,9 @@ class Reduct(Margins, Displayed):
     target: str
     set_aside: Mapping[str, str] = field(hash=False)
     bins: Mapping[str, Sequence[Any]] = field(hash=False)
-    for_these_cuts: bool  # a part of the table may get other cuts, and with them a better answer
+    for_these_cuts: bool  # fewer columns, binned by themselves, might get other cuts and do better
     lost: Mapping[str, float] = field(hash=False)  # the dependency lost to "ignore" and to "binning"
-    notes: tuple[str, ...]
+    notes: DeferredNotes = DeferredNotes()
     method: str
     seed: int
     stop_reason: str
@@ -46,6 +88,7 @@ class Reduct(Margins, Displayed):
     seconds: float = field(compare=False)
     compile_seconds: float = field(compare=False)  # the part of `seconds` that went on compiling
     evidence: Evidence | None = field(default=None, repr=False, hash=False)  # from held-out rows, if asked
+    verified: Literal["answer", "proof"] | None = None  # what the independent check confirmed, if asked
     passes: int = 0  # scans by an engine outside memory
     has_target: bool = field(default=True, repr=False)
     goal: Goal = field(default_factory=Goal, repr=False, compare=False)  # what the proof is about

@@ -2,21 +2,25 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 lazy from matplotlib.figure import Figure
 
-from reducts.formats.writing import write_text
-from reducts.report import columns, evidence, plots, rules, selection, sentences
+from reducts.analysis import columns
+from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
+from reducts.options.calls import WriteCall
+from reducts.problem.result import Reduct
+from reducts.report import evidence, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
+from reducts.support.options import takes
 from reducts.support.words import counted, listed
+lazy from reducts.analysis.survey import survey
+lazy from reducts.api.origin import path_of, table_behind
 
 _TEMPLATES = frozendict(
     Reduct="reduct.html",
@@ -30,28 +34,42 @@ _TEMPLATES = frozendict(
 )
 
 
-def write_page(
-    result: Any, path: Any, source: Any = None, survey: Any = None, readings: Sequence[Sequence[str]] = ()
-) -> None:
-    """`source` only lends its name. A reduct may come with its `survey`, and with its columns' `readings`."""
-    context = {"source": _name(source), "survey": survey, "readings": readings}
-    write_text(path, _render("page.html", result, page=True, **context))
+@takes(WriteCall)
+def write_report(call: WriteCall) -> None:
+    """Write a result as one self-contained HTML page.
+
+    The page of a `find_reduct` result also explains the answer: the part that each column plays, the
+    trade-off, other reducts and contradictions. If the result was copied or pickled, that needs the X, y and
+    reading options that gave it.
+
+    >>> from reducts import find_reduct
+    >>> write_report(find_reduct("flu"), "flu.html")  # doctest: +SKIP
+    """
+    result, source = call.result, path_of(call.X, call.result)
+    check_output(call.path, [source], PAGE_SUFFIXES)
+    analyses, readings = None, []
+    in_memory = isinstance(result, Reduct) and not result.passes
+    if in_memory and (table := table_behind(result, call.X, call.y, call)):
+        analyses = None if result.stop_reason == "interrupted" else survey(table, result)
+        readings = columns.described(table.as_table(), result.attributes)
+    page = _render("page.html", result, page=True, source=_name(source), survey=analyses, readings=readings)
+    write_text(call.path, page)
 
 
-def fragment(result: Any) -> str:
+def fragment(result: object) -> str:
     """What `_repr_html_` returns."""
     return _render("fragment.html", result, page=False, source="", survey=None, readings=())
 
 
-def _name(source: Any) -> str:
+def _name(source: str | os.PathLike[str] | None) -> str:
     """The file's own name, since its folders would tell a reader about this machine."""
-    if not isinstance(source, str | os.PathLike):
+    if source is None:
         return ""
     name = "standard input" if source == "-" else Path(source).name.partition("?")[0]
     return name.encode(errors="replace").decode()
 
 
-def _render(frame: str, result: Any, **context: Any) -> str:
+def _render(frame: str, result: object, **context: object) -> str:
     if (kind := type(result).__name__) not in _TEMPLATES:
         raise InputError(f"there is no page for a {kind}; there is for a {', '.join(_TEMPLATES)}")
     return _environment().get_template(frame).render(body=_TEMPLATES[kind], result=result, **context)

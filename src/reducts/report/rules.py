@@ -6,13 +6,13 @@ from reducts.rules.rule import DOUBLING, amount
 from reducts.support.words import counted, listed
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.rules.finding import RuleReport
+lazy from reducts.rules.prediction import WEIGHTED
 lazy from reducts.rules.rule_set import RuleSet
 
 LEGEND = (
     "Rate: the share of a rule's rows that have its class. Base rate: that share among all rows. "
     "Covers: the share of the class that meets the rule."
 )
-WEIGHTED = "The points favour the classes with more weight, so probabilities overstate those classes."
 _WIDEST_CONFUSION = 6  # classes
 
 

@@ -1,12 +1,12 @@
 """Reducts, checks and curves in plain words, for the terminal and for the page alike."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reducts.support.notes import keyword
 from reducts.support.words import counted, listed
 lazy from reducts.analysis.curve import Point, Tradeoff
+lazy from reducts.analysis.notes import on_bins, on_set_aside
 lazy from reducts.analysis.roles import Role
 lazy from reducts.analysis.survey import Contradiction
 lazy from reducts.api.explain import Check
@@ -92,6 +92,13 @@ def proof(result: Reduct) -> str:
     return f"{cost}Unproven: a {better} set may exist{floor}. {stop}"
 
 
+def verified(result: Reduct) -> list[str]:
+    """What the independent check confirmed, if anything."""
+    if result.verified == "proof":
+        return ["Checked independently: the answer and its proof."]
+    return ["Checked independently: the answer, but not its lower bound."] if result.verified else []
+
+
 def raw(best: RawBest) -> str:
     verdict = "valid" if best.is_valid else f"not valid (dependency {percent(best.dependency)})"
     length = counted(len(best.attributes), "column")
@@ -135,20 +142,15 @@ def core(for_these_cuts: bool) -> str:
 
 
 def reading(
-    set_aside: Mapping[str, str], bins: Mapping[str, Sequence[Any]], lost: Mapping[str, float] | None = None
+    set_aside: Mapping[str, str],
+    bins: Mapping[str, Sequence[object]],
+    lost: Mapping[str, float] | None = None,
 ) -> list[str]:
     """The choices made in reading the table, and what they cost."""
-    lost, by_reason = lost or {}, defaultdict(list)
-    for name, reason in set_aside.items():
-        by_reason[reason].append(name)
-    lines = [f"Set aside ({reason}): {listed(names)}." for reason, names in by_reason.items()]
-    if lost.get("ignore"):
+    lines: list[str] = [*on_set_aside(set_aside)]
+    if lost and lost.get("ignore"):
         lines.append(f"The ignored columns would decide another {percent(lost['ignore'])} of the rows.")
-    if cut := [name for name in bins if bins[name]]:
-        lines.append(f"Binned: {listed(cut)}. Rows are compared by the intervals in which their values lie.")
-    if uncut := [name for name in bins if not bins[name]]:
-        lines.append(f"Left uncut, since no cut stands out from chance: {listed(uncut)}.")
-    return lines
+    return [*lines, *on_bins(bins)]
 
 
 def tally(count: int, noun: str, stop_reason: str | None) -> str:

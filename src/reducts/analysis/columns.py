@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.arrays import Codes
 from reducts.support.words import counted, listed
 
 HEADERS = ("column", "use", "type", "read as", "missing cells")
-MOST = 2000  # columns described on a page besides the kept ones
+_MOST_DESCRIBED = 2000  # columns described on a page besides the kept ones
 
 _MOST_SHOWN = 5  # values of one column
 _LONGEST_SHOWN = 40  # characters of one value
@@ -64,6 +65,15 @@ class ColumnReading:
         return counted(self.count or 0, "value") + (f": {shown}{more}" if self.examples else "")
 
 
+@dataclass(frozen=True)
+class ColumnDescriptions:
+    """What `describe_columns` returns."""
+
+    rows: int
+    columns: tuple[ColumnReading, ...]  # in the order of the input
+    notes: tuple[str, ...]
+
+
 def readings(table: DecisionTable) -> list[ColumnReading]:
     """Every column, in the order of the input."""
     found = [*_decision(table), *(_attribute(table, j) for j in range(len(table.columns)))]
@@ -80,8 +90,8 @@ def described(table: DecisionTable, kept: Collection[str]) -> list[tuple[str, ..
     return [
         *(reading.line() for reading in _decision(table)),
         *(_attribute(table, j).line("kept") for j in chosen),
-        *(_set_aside(table, name).line() for name in list(table.set_aside)[:MOST]),
-        *(_attribute(table, j).line("not kept") for j in others[:MOST]),
+        *(_set_aside(table, name).line() for name in list(table.set_aside)[:_MOST_DESCRIBED]),
+        *(_attribute(table, j).line("not kept") for j in others[:_MOST_DESCRIBED]),
     ]
 
 
@@ -99,7 +109,7 @@ def _set_aside(table: DecisionTable, name: str) -> ColumnReading:
     return _reading(*table.aside_cells[name], "set aside", table.set_aside[name])
 
 
-def _reading(codes: np.ndarray, column: Column, use: str, reason: str | None = None) -> ColumnReading:
+def _reading(codes: Codes, column: Column, use: str, reason: str | None = None) -> ColumnReading:
     counts = np.bincount(codes, minlength=len(column.values))
     used = np.flatnonzero(counts[: column.missing])
     return ColumnReading(
