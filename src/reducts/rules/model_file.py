@@ -1,4 +1,4 @@
-"""The model file: a `RuleSet` as JSON. docs/model-file.md describes both versions of the format."""
+"""Reading and checking a model file. docs/model-file.md describes both versions of the format."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -9,77 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from reducts.rules.rule import OPERATORS, Condition, Rule
-from reducts.rules.rule_set import RuleSet
-from reducts.schema.table import Column, one_or_several
+from reducts.rules.rule_set import COLUMN_1, COLUMN_2, FORMAT, SCALARS, VERSION, RuleSet
+from reducts.schema.table import Column
 from reducts.support.errors import InputError
 
-FORMAT, VERSION = "reducts-rules", 2
-
 _NULL = type(None)
-_SCALARS = (str, int, float, bool)
 _INFINITIES = frozendict({"inf": inf, "-inf": -inf})  # JSON has none, so they are text among numbers.
 _LARGEST = 2**53
 _TYPES_OF_KIND = frozendict(text=(str,), number=(int, float), boolean=(bool,), date=(str,))
-_COLUMN_1 = frozendict(
-    name=(str,),
-    position=(int,),
-    kind=(str,),
-    notation=(str, _NULL),
-    any_case=(bool,),
-)
-_COLUMN_2 = _COLUMN_1 | {
-    "declared": (str, _NULL),
-    "grouped": (bool,),
-    "unit": (str, _NULL),
-    "marks": (list, _NULL),
-    "also_missing": (list,),
-    "lenient": (bool,),
-}
-_RULE_1 = ("decision", "matched", "correct", "support", "confidence", "coverage", "counts")
-_RULE_2 = (*_RULE_1, "base_rate", "points")
 
 
 def as_document(rules: RuleSet) -> dict[str, Any]:
-    """A model in the version that it came in, since the two decide differently."""
-    first = rules.start is None
-    column_keys, rule_keys = (_COLUMN_1, _RULE_1) if first else (_COLUMN_2, _RULE_2)
-    own: dict[str, Any]
-    if first:
-        marks = rules.missing_values
-        own = {"missing_values": None if marks is None else [str(mark) for mark in one_or_several(marks)]}
-    else:
-        own = _stored(rules, ("class_weights", "start"))
-        own["outcome"] = _stored(rules.outcome, (*column_keys, "cuts"))
-    document = {
-        "format": FORMAT,
-        "version": 1 if first else VERSION,
-        **_stored(rules, ("target", "classes", "class_counts", "unmatched_counts", "fallback")),
-        **_stored(rules, ("width", "target_position")),
-        **own,
-        "columns": [_stored(column, column_keys) for column in rules.columns.values()],
-        "rules": [
-            {"conditions": list(map(vars, rule.conditions)), **_stored(rule, rule_keys)} for rule in rules
-        ],
-    }
-    return _plain(document)
-
-
-def dumps(rules: RuleSet) -> str:
-    return json.dumps(as_document(rules), indent=2, ensure_ascii=False, allow_nan=False)
-
-
-def _stored(holder: Any, keys: Any) -> dict[str, Any]:
-    return {key: getattr(holder, key) for key in keys}
-
-
-def _plain(value: Any) -> Any:
-    """Lists for tuples, and text for dates and infinities."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    is_json = value is None or (isinstance(value, _SCALARS) and value not in (inf, -inf))
-    return value if is_json else str(value)
+    return rules.to_dict()
 
 
 def load_rules(path: Any) -> RuleSet:
@@ -132,14 +73,14 @@ def _by_class(holder: dict[str, Any], key: str, classes: tuple[Any, ...], *types
 
 def _rule_set(document: dict[str, Any], first: bool) -> RuleSet:
     target, width = _field(document, "target", str), _field(document, "width", int)
-    classes = _items(document, "classes", *_SCALARS)
+    classes = _items(document, "classes", *SCALARS)
     _require(classes, "classes")
     counted = (int,) if first else (int, float)
     sizes = _by_class(document, "class_counts", classes, *counted)
     _require(all(sizes), "class_counts")
     columns = {}
     for stored in _items(document, "columns", dict):
-        column = _column(stored, _COLUMN_1 if first else _COLUMN_2)
+        column = _column(stored, COLUMN_1 if first else COLUMN_2)
         _require(0 <= column.position < width, "position")
         columns[column.name] = column
     outcome = column_of_classes(target, classes) if first else _outcome(_field(document, "outcome", dict))
@@ -186,7 +127,7 @@ def _column(stored: dict[str, Any], keys: Mapping[str, Any]) -> Column:
 
 
 def _outcome(stored: dict[str, Any]) -> Column:
-    column = _column(stored, _COLUMN_2)
+    column = _column(stored, COLUMN_2)
     if _field(stored, "cuts", list, _NULL) is None:
         return column
     _require(column.kind in ("number", "date"), "cuts")
@@ -206,7 +147,7 @@ def _condition(stored: dict[str, Any], columns: dict[str, Column]) -> Condition:
 
 
 def _values(holder: dict[str, Any], key: str, kind: str) -> tuple[Any, ...]:
-    values = _items(holder, key, *_SCALARS)
+    values = _items(holder, key, *SCALARS)
     if kind == "number":
         values = tuple(_INFINITIES.get(value, value) for value in values)
     _require(all(type(value) in _TYPES_OF_KIND[kind] for value in values), key)

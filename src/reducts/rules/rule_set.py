@@ -1,10 +1,12 @@
 """A list of rules as a model: it predicts, explains itself and exports."""
 
+import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -21,15 +23,36 @@ from reducts.rules.prediction import Prediction as Prediction
 from reducts.rules.prediction import unmatched as unmatched
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
-from reducts.schema.table import Column, DecisionTable
+from reducts.schema.table import Column, DecisionTable, one_or_several
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import keywords, method_takes, part
 from reducts.tables.outcome import find_targets
 lazy from reducts.predict.evidence import Evidence
-lazy from reducts.rules.model_file import dumps
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
+
+# The model file: its keys in each version, with the types that those of a column may hold.
+FORMAT, VERSION = "reducts-rules", 2
+SCALARS = (str, int, float, bool)
+_NULL = type(None)
+COLUMN_1 = frozendict(
+    name=(str,),
+    position=(int,),
+    kind=(str,),
+    notation=(str, _NULL),
+    any_case=(bool,),
+)
+COLUMN_2 = COLUMN_1 | {
+    "declared": (str, _NULL),
+    "grouped": (bool,),
+    "unit": (str, _NULL),
+    "marks": (list, _NULL),
+    "also_missing": (list,),
+    "lenient": (bool,),
+}
+_RULE_1 = ("decision", "matched", "correct", "support", "confidence", "coverage", "counts")
+_RULE_2 = (*_RULE_1, "base_rate", "points")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -253,10 +276,48 @@ class RuleSet(Sequence[Rule], Displayed):
             return import_module(library).DataFrame({"conditions": premises, **figures})
         return import_module(library).DataFrame({"conditions": premises, **figures}, strict=False)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The content of a model file, in the version that the model came in: the two decide differently."""
+        first = self.start is None
+        column_keys, rule_keys = (COLUMN_1, _RULE_1) if first else (COLUMN_2, _RULE_2)
+        own: dict[str, Any]
+        if first:
+            marks = self.missing_values
+            own = {"missing_values": None if marks is None else [str(mark) for mark in one_or_several(marks)]}
+        else:
+            own = _stored(self, ("class_weights", "start"))
+            own["outcome"] = _stored(self.outcome, (*column_keys, "cuts"))
+        document = {
+            "format": FORMAT,
+            "version": 1 if first else VERSION,
+            **_stored(self, ("target", "classes", "class_counts", "unmatched_counts", "fallback")),
+            **_stored(self, ("width", "target_position")),
+            **own,
+            "columns": [_stored(column, column_keys) for column in self.columns.values()],
+            "rules": [
+                {"conditions": list(map(vars, rule.conditions)), **_stored(rule, rule_keys)} for rule in self
+            ],
+        }
+        return _plain(document)
+
     def to_json(self) -> str:
         """The text of a model file."""
-        return dumps(self)
+        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
 
     def save(self, path: Any) -> None:
         """Write a model file, whole or not at all. `load_rules` and `reducts predict` read it."""
         write_text(path, self.to_json() + "\n")
+
+
+def _stored(holder: object, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: getattr(holder, key) for key in keys}
+
+
+def _plain(value: Any) -> Any:
+    """Lists for tuples, and text for dates and infinities."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    is_json = value is None or (isinstance(value, SCALARS) and value not in (inf, -inf))
+    return value if is_json else str(value)
