@@ -7,7 +7,7 @@ go on with the others that have it, queries with any value go on with the others
 queries without one go on with everybody. Each matching pair therefore ends in exactly one group.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from reducts.kernels.jit import kernel, step
 from reducts.relations.relation import Attributes, Subset
 from reducts.relations.tolerant import IncompleteRows, alike_on
-from reducts.support.arrays import Codes, Cube, Integers, Matrix, Positions
+from reducts.support.arrays import Cube, Integers, Matrix, Positions
 
 type Sizes = NDArray[np.int64]  # candidates by rows
 
@@ -33,16 +33,18 @@ _MISSING, _UNQUERIED, _FIRST_VALUE = 0, 1, 2  # keys: no value, one that no quer
 class WildcardRows(IncompleteRows):
     """Incomplete rows that also count their tolerance classes."""
 
-    def __init__(
-        self,
-        codes: Codes,
-        decisions: Positions,
-        missing_codes: Sequence[int | None],
-        every_pair: bool = False,
-    ) -> None:
-        super().__init__(codes, decisions, missing_codes, every_pair)
-        self.indices, self.weights = self.neighbours.indices, self.neighbours.weights
-        self.no_candidate = np.array([self.width])
+    @property
+    def indices(self) -> Positions:
+        return self.neighbours.indices
+
+    @property
+    def weights(self) -> Integers:
+        return self.neighbours.weights
+
+    @property
+    def no_candidate(self) -> Attributes:
+        """The candidates to pass for the classes of a subset as it is."""
+        return np.array([self.width])
 
     @cached_property
     def _cells(self) -> ColumnCodes:
