@@ -28,9 +28,9 @@ from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 
 MOST_SHOWN = 10  # alternatives, and groups of contradicting rows
-_EFFORT = 1_000_000_000  # of each analysis, in the units of `exact.solver`
+_EFFORT = 1_000_000_000  # of each analysis, in the units of work that the solver counts
 _SECONDS = 2.5  # of each analysis
-_SCANS_A_ROLE, _SCANS_A_REPAIR = 4, 20
+_SCANS_A_ROLE, _SCANS_A_REPAIR = 4, 20  # roughly what one takes, in passes over the rows
 _MOST_CANDIDATES, _MOST_NODES = 400, 100_000  # in listing alternatives
 
 
@@ -54,12 +54,12 @@ class Contradiction:
 
 @dataclass(frozen=True)
 class Survey:
-    """What is None does not apply to the answer's goal."""
+    """All the analyses of one answer. One that does not apply to its goal is None."""
 
     valid: bool  # the answer keeps everything
     required: tuple[str, ...]
-    roles: Mapping[str, Role]  # of as many members as the effort allowed
-    unexamined: int  # the other members
+    roles: Mapping[str, Role]  # of as many columns or groups as the effort allowed
+    unexamined: int  # the columns or groups that were left without a role
     curve: Tradeoff | None
     alternatives: Alternatives | None
     contradicted: RowNumbers
@@ -67,11 +67,13 @@ class Survey:
     groups: int  # of contradicting rows
 
 
-class _Allowance(Meter):
+class _StepMeter(Meter):
     """A meter that allows a number of steps, and whose clock stands still while kernels compile."""
 
-    def __init__(self, steps: int = 0, **limits: Any) -> None:
-        super().__init__(Budget(**limits))
+    def __init__(
+        self, steps: int = 0, time_limit: float | None = None, max_evaluations: int | None = None
+    ) -> None:
+        super().__init__(Budget(time_limit=time_limit, max_evaluations=max_evaluations))
         self._steps, self._compiled = steps, compiling.seconds
 
     @property
@@ -79,7 +81,7 @@ class _Allowance(Meter):
         return super().seconds - (compiling.seconds - self._compiled)
 
     def stop_reason(self, share: float = 1) -> str | None:
-        """Asked once before each step."""
+        """Each call counts as one step."""
         self._steps -= 1
         return "effort" if self._steps < 0 else super().stop_reason(share)
 
@@ -93,7 +95,7 @@ def survey(binned: Binned, result: Reduct) -> Survey:
     valid = not by_vote and rows.is_valid(answer)
     has_curve = wanted and goal.criterion == "positive" and goal.min_distance == 1
     has_curve &= by_vote or goal.costs is None
-    start = _start(question, answer, valid, result.seed) if wanted and not by_vote else answer
+    start = _minimal_start(question, answer, valid, result.seed) if wanted and not by_vote else answer
     roles, unexamined = _roles(question, answer, valid, kept, result.core)
     return Survey(
         valid,
@@ -111,7 +113,7 @@ def _scans(problem: Problem) -> int:
     return 1 + _EFFORT // scan_effort(problem.rows)
 
 
-def _start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset:
+def _minimal_start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset:
     """A minimal valid subset of the problem: the answer where that is one."""
     problem = question.problem
     if valid and not question.grouping:
@@ -126,8 +128,8 @@ def _start(question: Question, answer: Subset, valid: bool, seed: int) -> Subset
 def _roles(
     question: Question, answer: Subset, valid: bool, kept: int, core: tuple[str, ...] | None
 ) -> tuple[dict[str, Role], int]:
-    """By column; but spares and errors are counted by group, if there are groups."""
-    meter, roles = _Allowance(MOST_SHOWN + _scans(question.problem) // _SCANS_A_ROLE, time_limit=_SECONDS), {}
+    """The roles, and how many are missing. With `min_distance` or `max_errors`, a group has one role."""
+    meter, roles = _StepMeter(MOST_SHOWN + _scans(question.problem) // _SCANS_A_ROLE, time_limit=_SECONDS), {}
     goal, rows, names = question.goal, question.rows, question.table.names
     if goal.min_distance > 1 or goal.max_errors is not None:
         rows, names, answer = question.problem.rows, question.member_names, question.members(answer)
@@ -149,7 +151,7 @@ def _roles(
 
 def _curve(question: Question, start: Subset, answer: Subset, max_size: int | None) -> Tradeoff:
     problem = question.problem
-    curve = Curve(problem, _Allowance(), Outcome(start, "effort"), _EFFORT)
+    curve = Curve(problem, _StepMeter(), Outcome(start, "effort"), _EFFORT)
     curve.front.time_limit = _SECONDS
     members = question.members(answer)
     curve.front.record(members, int(curve.measure.kept(members[None])[0]))
@@ -168,7 +170,7 @@ def _alternatives(question: Question, start: Subset, answer: Subset, max_size: i
         return len(found) > MOST_SHOWN
 
     steps, length = min(_MOST_CANDIDATES, _scans(problem) // 2), int(start.sum())
-    meter, cut_short = _Allowance(steps, time_limit=_SECONDS / 2, max_evaluations=_MOST_NODES), False
+    meter, cut_short = _StepMeter(steps, time_limit=_SECONDS / 2, max_evaluations=_MOST_NODES), False
     for size in sorted({min(size, largest) for size in (length, length + 1, length + 2, largest)}):
         batches = enumeration.reducts(problem, meter, size)
         try:
@@ -186,14 +188,14 @@ def _alternatives(question: Question, start: Subset, answer: Subset, max_size: i
 
 def _repairs(problem: Problem, start: Subset) -> Iterator[Subset]:
     """For each member, a minimal valid subset that has greedily chosen others in its place."""
-    meter = _Allowance(1 + _scans(problem) // _SCANS_A_REPAIR, time_limit=_SECONDS / 2)
+    meter = _StepMeter(1 + _scans(problem) // _SCANS_A_REPAIR, time_limit=_SECONDS / 2)
     members = (start & ~problem.required & ~problem.rows.core(start)).nonzero()[0]
     for member in members.tolist():
         if meter.stop_reason():
             return
-        subset, deterring = without(start, member), problem.costs.copy()
-        deterring[member] = 1000 * (1 + problem.costs.max())
-        subset[problem.rows.grow(subset, deterring)] = True
+        subset, costs = without(start, member), problem.costs.copy()
+        costs[member] = 1000 * (1 + problem.costs.max())  # so that it is not chosen again
+        subset[problem.rows.grow(subset, costs)] = True
         yield greedy.prune(problem, subset, (subset & ~problem.required).nonzero()[0])
 
 

@@ -104,7 +104,7 @@ def _target_and_attributes(X: Any, y: Any, attributes: Any) -> tuple[Any, Any]:
 
 
 def _checked_members(question: Question, wanted: Any) -> Subset:
-    """The members of the problem that a user names: columns or, if there are groups, whole groups."""
+    """What a user names, as a subset of the problem: columns or, if there are groups, whole groups."""
     table, given = question.table, one_or_several(wanted)
     if not question.grouping:
         return flags_of(table, given)
@@ -174,9 +174,9 @@ def approximations(call: ApproximationsCall) -> Approximations:
     subset = np.ones(rows.width, np.bool_) if attributes is None else flags_of(table, attributes)
     blocks, positive = rows.blocks(subset), rows.positive_region(subset)
     lower, upper = {}, {}
-    members = _split(np.arange(len(blocks)), blocks)
+    members = _grouped(np.arange(len(blocks)), blocks)
     classes = np.unique(table.decisions).tolist()
-    for code, own in zip(classes, _split(np.arange(len(blocks)), table.decisions), strict=True):
+    for code, own in zip(classes, _grouped(np.arange(len(blocks)), table.decisions), strict=True):
         certain, unsure = own[positive[own]], np.unique(blocks[own[~positive[own]]])
         possible = np.sort(np.concatenate([certain, *(members[block] for block in unsure)]))
         decision = table.target.values[code]
@@ -195,7 +195,7 @@ def approximations(call: ApproximationsCall) -> Approximations:
     )
 
 
-def _split(items: NDArray[np.int64], keys: NDArray[np.int32]) -> list[NDArray[np.int64]]:
+def _grouped(items: NDArray[np.int64], keys: NDArray[np.int32]) -> list[NDArray[np.int64]]:
     """The items of each key that occurs, by rising key."""
     ordered, ends = items[keys.argsort(kind="stable")], np.unique(np.bincount(keys).cumsum())
     return [ordered[begin:end] for begin, end in pairwise([0, *ends[ends > 0].tolist()])]

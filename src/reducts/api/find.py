@@ -85,8 +85,8 @@ def _describe(
     cost = int(problem.costs @ outcome.subset)
     may_lose = goal.may_lose or outcome.criterion is not None
     is_reduct = question.is_reduct(attributes) if may_lose or question.constrained else True
-    core = outcome.core
-    if problem.requirement.vote:  # A vote need not keep the columns of every reduct.
+    core = outcome.core  # The solver's is of groups, if there are groups; the result's is of columns.
+    if problem.requirement.vote:  # With `max_errors`, an answer may lack columns of the core.
         core = None
     elif core is None or problem.rows is not rows:
         is_valid = not may_lose or rows.is_valid(attributes)

@@ -35,7 +35,7 @@ class ReductStream(Iterator[tuple[str, ...]]):
         self.columns = question.table.names
         self.notes = *on_reading(question.binned), *question.notes
         self._question, self._listing, self._meter = question, listing, Meter(listing)
-        self._named = chain.from_iterable(self._name(self._batches()))
+        self._named = chain.from_iterable(self._as_names(self._batches()))
 
     @property
     def complete(self) -> bool:
@@ -66,7 +66,7 @@ class ReductStream(Iterator[tuple[str, ...]]):
             left -= len(batch)
             yield batch
 
-    def _name(self, batches: Iterator[NDArray[np.bool_]]) -> Iterator[Iterable[tuple[str, ...]]]:
+    def _as_names(self, batches: Iterator[NDArray[np.bool_]]) -> Iterator[Iterable[tuple[str, ...]]]:
         """Reducts of one length at a time, so that `zip` can build their tuples."""
         names = np.array(list(self.columns), object)
         for batch in batches:
@@ -112,7 +112,8 @@ def count_reducts(call: ListCall) -> ReductCount:
     try:
         for batch in stream._batches():
             counts = np.bincount(_tally(batch, 1), minlength=width + 1)
-            holding, lengths = holding + _tally(batch, 0), lengths + counts  # together, for Ctrl-C
+            # One statement, so that the two agree after Ctrl-C.
+            holding, lengths = holding + _tally(batch, 0), lengths + counts
     except KeyboardInterrupt:
         stream.stop_reason = "interrupted"
     count = int(lengths.sum())

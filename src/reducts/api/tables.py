@@ -9,8 +9,6 @@ from typing import Any
 lazy import polars as pl
 
 from reducts.analysis.columns import ColumnDescriptions, readings
-from reducts.api.origin import OpenFiles, path_of
-from reducts.engines.opening import Lazy, opened
 from reducts.formats.files import as_source
 from reducts.options.calls import OpenCall, TableCall, WriteCall
 from reducts.options.reading import Reading
@@ -22,7 +20,9 @@ from reducts.support.options import takes
 from reducts.support.threads import workers_of
 from reducts.tables.loading import load
 from reducts.tables.outcome import find_targets
+lazy from reducts.api.origin import OpenFiles, path_of
 lazy from reducts.api.selection import Selection
+lazy from reducts.engines.opening import Lazy, opened
 lazy from reducts.engines.output import write_columns
 lazy from reducts.formats.frames import from_column
 lazy from reducts.formats.originals import original_frame, output_order

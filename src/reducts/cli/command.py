@@ -94,7 +94,7 @@ def _heading(call: type, name: str) -> str | None:
 
 
 def _flag(
-    name: str, default: Any, declaration: Declaration, heading: str | None, offered: set[str]
+    name: str, default: object, declaration: Declaration, heading: str | None, offered: set[str]
 ) -> inspect.Parameter:
     flag = flag_of(name)
     if declaration.typed_as is bool and default is not False:

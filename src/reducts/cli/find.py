@@ -71,6 +71,7 @@ def find(
                 check_writable(X, output)
                 if certificate:
                     raise InputError("a certificate needs the table in memory")
+            # `open_table` has chosen where the table goes, so `find_reduct` need not choose again.
             options |= {"verify": True, "engine": call.engine if in_engine else "memory"}
             result, exit_status = until_interrupted(lambda: reducts.find_reduct(X, target, **options))
         print_json(result) if json else _show(result)

@@ -18,7 +18,6 @@ from reducts.support.options import keywords
 lazy import reducts
 lazy from reducts.formats.writing import check_output, write_frame
 lazy from reducts.rules.finding import RuleReport
-lazy from reducts.rules.model_file import as_document
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]
 Output = Annotated[Path | None, typer.Option(help="Write the rules as a table: .csv, .parquet or .xlsx.")]
@@ -64,7 +63,7 @@ def rules(
     if output:
         write_frame(found.rules.to_frame(), output)
     if json:
-        print_json(vars(found) | {"rules": as_document(found.rules)})
+        print_json(vars(found) | {"rules": found.rules.to_dict()})
     else:
         _show(found, limit or None)
     write_report(report, found, source)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from itertools import zip_longest
 from math import isfinite, isnan
-from typing import Any, TextIO
+from typing import TextIO
 
 lazy from rich.cells import cell_len
 lazy from rich.console import Console
@@ -20,7 +20,7 @@ from reducts.support.budget import Progress
 _VISIBLE = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 _ON_ONE_LINE = str.maketrans("\n\t", "  ")
 _MOST_WRAPPED = 1000  # rows; Rich takes seconds over more
-abandoned: set[TextIO] = set()
+abandoned: set[TextIO] = set()  # the streams whose reader has gone
 
 
 def plain(value: object) -> str:
@@ -38,7 +38,7 @@ def note(text: str) -> None:
 
 
 def _write(stream: TextIO, line: str) -> None:
-    """The command goes on when its reader has had enough, since it may have files to write."""
+    """The command goes on after a pipe has closed, since it may have files to write."""
     try:
         print(line, file=stream, flush=True)
     except BrokenPipeError:
@@ -51,11 +51,11 @@ def abandon(stream: TextIO) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def print_json(result: Any) -> None:
+def print_json(result: object) -> None:
     _write(sys.stdout, json.dumps(_jsonable(result), allow_nan=False))
 
 
-def _jsonable(value: Any) -> Any:
+def _jsonable(value: object) -> object:
     """JSON has no infinity, and only text for keys."""
     if isinstance(value, float):
         return value if isfinite(value) else None if isnan(value) else str(value)
@@ -96,8 +96,8 @@ def _wrapped(cells: Sequence[Sequence[str]]) -> list[str]:
     return captured.get().splitlines()
 
 
-def _console(**settings: Any) -> Console:
-    return Console(markup=False, emoji=False, highlight=False, **settings)
+def _console(stderr: bool = False) -> Console:
+    return Console(markup=False, emoji=False, highlight=False, stderr=stderr)
 
 
 @contextmanager
