@@ -65,13 +65,14 @@ def test_held_out_rows_reach_neither_the_bins_nor_the_selection(options):
     seen = []
 
     def spy(evaluator, rng):
-        seen.append(evaluator.problem.table)
+        seen.append(evaluator.problem.binned)
 
     reducts.compare((X, Y), spy, runs=1, n_jobs=1, **options)
     parts = [table for table in seen if len(table.codes) < 400]
     assert parts
     for part in parts:
-        assert part.bins == reducts.find_reduct(X[part.row_numbers], Y[part.row_numbers]).bins
+        rows = part.table.row_numbers
+        assert part.bins == reducts.find_reduct(X[rows], Y[rows]).bins
 
 
 @pytest.mark.parametrize("options", [{"holdout": 0.3}, {"folds": 4, "classifiers": "knn"}])

@@ -68,8 +68,10 @@ def test_dmtrs_keeps_the_dependency_of_real_values(seed, limits):
 def test_dmtrs_follows_wildcards(seed):
     X, y = naive.incomplete_table(seed, most_rows=150)
     problem = problem_of(with_gaps(X), y)
-    missing = [column.missing for column in problem.table.columns]
-    problem = replace(problem, rows=WildcardRows(problem.table.codes, problem.table.decisions, missing))
+    missing = [column.missing for column in problem.binned.columns]
+    problem = replace(
+        problem, rows=WildcardRows(problem.binned.codes, problem.binned.table.decisions, missing)
+    )
     found = members("dmtrs", problem)
     assert_reduct(found, X.shape[1], lambda subset: naive.positive_region(naive.matches(X, subset), y).sum())
 
