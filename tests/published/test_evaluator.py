@@ -141,7 +141,7 @@ def test_neither_threads_nor_the_cache_change_a_run(name, monkeypatch):
 def test_the_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(counting, "CACHE_BYTES", 10_000)
     X, y = noise()
-    counter = counting.Counter(Rows(X.astype(np.uint8), y), 1, True)
+    counter = counting.PositiveCounter(Rows(X.astype(np.uint8), y), 1, True)
     for batch in np.random.default_rng(0).random((100, 10, 14)) < 0.5:
         counter(batch)
         assert len(counter._cache) < 100

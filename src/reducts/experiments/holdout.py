@@ -9,11 +9,9 @@ that papers use, which see the real values of the selected columns.
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-lazy from sklearn.base import clone
+lazy from sklearn.base import BaseEstimator, clone
 lazy from sklearn.neighbors import KNeighborsClassifier
 lazy from sklearn.svm import SVC
 lazy from sklearn.tree import DecisionTreeClassifier
@@ -31,10 +29,10 @@ from reducts.rules.induction import draw_rules
 from reducts.rules.rule_set import RuleSet
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
-from reducts.support.arrays import Reals
+from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError, unknown
 
-type Rows = NDArray[np.int64]
+type Classifier = str | BaseEstimator
 
 _PENALTIES = (Induction.penalty, Induction.penalty / 2, Induction.penalty * 2)
 _PARTS = 100  # into which rows are dealt, so that a share of them can be held out
@@ -64,7 +62,7 @@ class Holdout:
         noisy = replace(table, decisions=decisions)
         return RulesTrial(noisy.only_rows(training), noisy.only_rows(validation), table.only_rows(test), seed)
 
-    def _divided(self, rows: Rows, share: float, rng: np.random.Generator) -> tuple[Rows, Rows]:
+    def _divided(self, rows: Integers, share: float, rng: np.random.Generator) -> tuple[Integers, Integers]:
         """The rows that stay, and about a share of them that are held out."""
         if not share:
             return rows, rows[:0]
@@ -114,7 +112,7 @@ class CrossValidation:
 
     table: DecisionTable
     split: Split
-    classifiers: Mapping[str, Any]
+    classifiers: Mapping[str, Classifier]
     folds: int
     fold: int = 0
 
@@ -134,7 +132,7 @@ class CrossValidation:
 class ClassifiersTrial:
     training: DecisionTable
     test: DecisionTable
-    classifiers: Mapping[str, Any]
+    classifiers: Mapping[str, Classifier]
     seed: int
 
     def score(self, attributes: Sequence[str] | None) -> Record:
@@ -143,7 +141,9 @@ class ClassifiersTrial:
         return {f"{name}_accuracy": score for name, score in scores.items()}
 
 
-def labelled_classifiers(given: Any) -> dict[str, Any]:
+def labelled_classifiers(
+    given: Classifier | Sequence[Classifier] | Mapping[str, Classifier],
+) -> dict[str, Classifier]:
     """Names and estimators, one or several or in a mapping, by their labels."""
     if not isinstance(given, Mapping):
         listed = [given] if isinstance(given, str) or hasattr(given, "fit") else list(given)
@@ -158,7 +158,7 @@ def labelled_classifiers(given: Any) -> dict[str, Any]:
 
 
 def accuracies(
-    classifiers: Mapping[str, Any],
+    classifiers: Mapping[str, Classifier],
     training: DecisionTable,
     test: DecisionTable,
     attributes: Sequence[int],
@@ -177,7 +177,7 @@ def accuracies(
     return scores
 
 
-def _estimator(classifier: Any, rows: int, seed: int) -> Any:
+def _estimator(classifier: Classifier, rows: int, seed: int) -> BaseEstimator:
     if isinstance(classifier, str):
         knn = KNeighborsClassifier(min(_NEIGHBOURS, rows))
         return {"knn": knn, "svm": SVC(), "cart": DecisionTreeClassifier(random_state=seed)}[classifier]
@@ -204,7 +204,7 @@ def _features(training: DecisionTable, test: DecisionTable, attributes: Sequence
 
 
 def _standardised(cells: Reals, learnt: int) -> Reals:
-    """By the first rows. A missing or infinite cell becomes their mean."""
+    """Scaled by the first `learnt` cells. A missing or infinite cell becomes their mean."""
     is_known = np.isfinite(cells)
     known = cells[:learnt][is_known[:learnt]]
     if not len(known):

@@ -32,7 +32,7 @@ def describe(tables: Mapping[str, Binned], **options: Any) -> tuple[Sheet, Minim
         try:
             best = find_reduct(table, **options)
         except Interrupted:
-            raise KeyboardInterrupt from None  # Its reduct is no result of this experiment.
+            raise KeyboardInterrupt from None  # `Interrupted` would hand the caller a reduct, not a study.
         rows.append(
             {
                 "table": name,

@@ -25,8 +25,8 @@ from reducts.support.errors import Interrupted
 from reducts.support.threads import workers_of
 
 _SECONDS_ALONE = 2  # Until this much work lies ahead, starting other processes costs more than it saves.
-_TALL = 50_000  # rows
-_REHEARSED = 200  # rows, and evaluations
+_TALL = 50_000  # rows, above which a run is first rehearsed on a few
+_REHEARSED = 200  # the rows of such a rehearsal, and its evaluations
 _HISTORY = ("iteration", "best_fitness", "evaluations", "seconds", "size")
 
 
@@ -89,7 +89,7 @@ def execute(jobs: Sequence[Job], repetition: Repetition, known: Mapping[Job, Run
 
 
 def select(runs: Sequence[Run], **tags: Any) -> Results:
-    """The runs with these tags. A traced one only hands its peak to the first of its table and method."""
+    """The runs with these tags. A traced one only gives its peak memory to the first of its kind."""
     results: Results = {}
     for run in runs:
         if all(run.record.get(key) == value for key, value in tags.items()):
@@ -106,6 +106,7 @@ def records(runs: Sequence[Run]) -> list[Record]:
 
 
 def _runs(jobs: Sequence[Job], n_jobs: int | None) -> Iterator[Run]:
+    """Start in this process, and hand the rest to a pool once the jobs so far show that it will pay."""
     workers, spent = workers_of(n_jobs), 0.0
     for done, job in enumerate(jobs):
         left = len(jobs) - done
@@ -161,7 +162,9 @@ def _run(job: Job) -> Run:
     return Run(record, curves, job.traced, *peak)
 
 
-def _scored(score: Callable[[Any], Record], attributes: list[str] | None, raw: list[str] | None) -> Record:
+def _scored(
+    score: Callable[[list[str] | None], Record], attributes: list[str] | None, raw: list[str] | None
+) -> Record:
     """The scores of an answer, and the accuracies of the method's own answer if it had one."""
     scores = score(attributes)
     if raw is None:

@@ -12,7 +12,7 @@ from scipy import stats
 from reducts.experiments.runs import Results
 from reducts.experiments.study import RankPlot, Ranks, Record, Sheet
 
-type Sample = NDArray[np.float64]  # observations by methods; lower is better
+type Losses = NDArray[np.float64]  # observations by methods; lower is better
 
 _TABLES_ENOUGH = 6  # Over fewer, no Wilcoxon test can come out under 0.05.
 _LEVEL = 0.05
@@ -79,7 +79,7 @@ def _of_own_answer(measure: str) -> Callable[[Record], float]:
 
 def _samples(
     results: Results, tables: Sequence[str], methods: Sequence[str], loss: Callable[[Record], float]
-) -> dict[str, Sample]:
+) -> dict[str, Losses]:
     samples = {}
     for table in tables:
         by_method = [{run.pairing: loss(run.record) for run in results[table, method]} for method in methods]
@@ -90,7 +90,7 @@ def _samples(
     return {table: sample.round(_DIGITS) for table, sample in samples.items()}
 
 
-def _tests(sample: Sample) -> list[Record]:
+def _tests(sample: Losses) -> list[Record]:
     """For each method, its mean rank and the p-values."""
     differences, count = (sample[:, 1:] - sample[:, :1]).round(_DIGITS).T, sample.shape[1]
     friedman = None
@@ -112,11 +112,11 @@ def _holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:
     return corrected.clip(max=1)
 
 
-def _mean_ranks(sample: Sample) -> NDArray[np.float64]:
+def _mean_ranks(sample: Losses) -> NDArray[np.float64]:
     return np.asarray(stats.rankdata(sample, axis=1).mean(axis=0))
 
 
-def _rank_deviation(sample: Sample) -> float:
+def _rank_deviation(sample: Losses) -> float:
     """The scale on which the range of mean ranks is studentized."""
     observations, methods = sample.shape
     return sqrt(methods * (methods + 1) / (12 * observations))

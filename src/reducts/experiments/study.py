@@ -142,7 +142,7 @@ class Study(Displayed):
         return f"<Study: {self.title}; tables {list(self.tables)}, plots {list(self.plots)}>"
 
 
-def _shown(key: str, value: Any) -> str:
+def _shown(key: str, value: object) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):

@@ -17,10 +17,10 @@ type Subsets = Matrix[np.bool_]  # one subset a line
 CACHE_BYTES = 1 << 27
 _BYTES_AN_ENTRY = 130  # besides the key's bits
 _ROWS_A_THREAD = 1 << 16  # Less work than this is done before another thread wakes.
-_CELLS_WORTH_NARROWING = 200_000
+_CELLS_WORTH_NARROWING = 200_000  # From this size on, a repair looks only at the undecided rows.
 
 
-class Counter:
+class PositiveCounter:
     """Counts the rows that subsets decide. Only a valid subset reaches `rows.full_positive`."""
 
     def __init__(self, rows: Relation, workers: int, cache: bool) -> None:
@@ -29,10 +29,10 @@ class Counter:
         self._key = np.dtype((np.void, (rows.width + 7) // 8))
         self._cache: dict[object, int] | None = {} if cache else None
         self._capacity = CACHE_BYTES // (_BYTES_AN_ENTRY + self._key.itemsize)
-        self._positive_is_enough = not isinstance(rows, Rows) or rows.packed.labels.min() >= -1
+        self._count_shows_validity = not isinstance(rows, Rows) or rows.packed.labels.min() >= -1
 
     def __call__(self, subsets: Subsets) -> Integers:
-        """QSSOAR's quick extraction (section 3.5), with one hash table for its lists by length."""
+        """The count for each subset. The cache is QSSOAR's "quick extraction" (section 3.5)."""
         cache = self._cache
         if cache is None:
             return self._compute(subsets)
@@ -46,10 +46,10 @@ class Counter:
         self.hits += len(keys) - len(fresh)
         return np.fromiter(map(cache.__getitem__, keys), np.int64, len(keys))
 
-    def near(self, subset: Subset, binned: Binned) -> Callable[[Subsets], Integers]:
+    def for_supersets(self, subset: Subset, binned: Binned) -> Callable[[Subsets], Integers]:
         """A counter for supersets of a subset. They decide all that it does, so only the other rows count."""
         rows = self.rows
-        is_plain = isinstance(rows, Rows) and self._positive_is_enough and binned.table.has_target
+        is_plain = isinstance(rows, Rows) and self._count_shows_validity and binned.table.has_target
         if not is_plain or rows.size * rows.width < _CELLS_WORTH_NARROWING:
             return self
         undecided = np.flatnonzero(~rows.positive_region(subset))
@@ -64,7 +64,7 @@ class Counter:
             )
         else:
             counts = rows.positive_counts(subsets)
-        if not self._positive_is_enough:  # A stricter criterion: a subset that misses it is one row short.
+        if not self._count_shows_validity:  # A subset that fails a stricter criterion loses a row.
             for index in np.flatnonzero(counts == rows.full_positive):
                 counts[index] -= not rows.is_valid(subsets[index])
         return counts
@@ -87,7 +87,11 @@ def score(
     full: int,
     to_beat: int,
 ) -> tuple[float, int, int]:
-    """Fill in QSSOAR's equation 17. Returns its sum, the fittest, and the shortest valid one or -1."""
+    """Fill in QSSOAR's equation 17.
+
+    Returns the summed fitness, the index of the fittest subset, and that of the shortest valid one if it
+    has fewer than `to_beat` attributes, or else -1. A subset is valid if its count is `full`.
+    """
     width, total, fittest, shortest = subsets.shape[1], 0.0, 0, -1
     for index in range(len(subsets)):
         length = 0

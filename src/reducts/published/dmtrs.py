@@ -53,8 +53,8 @@ def _select(problem: Problem, meter: Meter, threshold: float, shortlist: int) ->
 
     def lower_approximations(subset: Subset, possible: Flags) -> Flags:
         lower = possible.copy()
-        for askers, decided in rows.decided(subset, possible):
-            lower[askers] = decided
+        for queries, decided in rows.decided(subset, possible):
+            lower[queries] = decided
         return lower
 
     full = lower_approximations(np.ones(width, np.bool_), np.ones(height, np.bool_))
@@ -66,11 +66,11 @@ def _select(problem: Problem, meter: Meter, threshold: float, shortlist: int) ->
             candidates = np.flatnonzero(~subset)
             yield len(candidates)
             gained, moved = np.zeros((height, len(candidates)), np.bool_), np.zeros(len(candidates))
-            for askers, freed, distances in rows.try_adding(subset, full & ~lower, candidates):
-                gained[askers] = freed[:, :-1]
+            for queries, freed, distances in rows.try_adding(subset, full & ~lower, candidates):
+                gained[queries] = freed[:, :-1]
                 moved += distances[:-1]
                 yield 0
-            # ω favours attributes that add no distance, so those that part no rows must not compete.
+            # ω favours attributes that add no distance, so those that separate no rows must not compete.
             gains = gained.sum(axis=0)
             ranked = np.lexsort((-moved, -gains))
             options = {i: lower | gained[:, i] for i in ranked[moved[ranked] > 0][:shortlist]}
@@ -88,7 +88,7 @@ def _select(problem: Problem, meter: Meter, threshold: float, shortlist: int) ->
 
 
 def _places(column: Column, codes: Codes, wildcard: bool) -> Points:
-    """By code: numbers scaled to [0, 1], and any other value far from all the rest."""
+    """Where each code lies on a line: numbers scaled to [0, 1], and any other value far from all the rest."""
     places = 2 + np.arange(len(column.values), dtype=np.float64)
     if column.numeric:
         numbers = column.numbers
@@ -123,7 +123,7 @@ def _closeness(table: DecisionTable, places: list[Points]) -> Callable[[list[int
             counts = np.bincount(decisions, reference & known).clip(1)[own]
             if pairs is None:
                 gaps = values[boundary] - np.bincount(decisions, values * reference)[own] / counts
-            else:  # A name's distance is the share of the reference rows that have another.
+            else:  # A category's distance is the share of the reference rows that have another.
                 gaps = 1 - np.bincount(pairs, reference)[pairs[boundary]] / counts
             squares += known[boundary] * gaps**2
         return 1 / (1 + np.sqrt(squares).sum())

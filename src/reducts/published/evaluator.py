@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reducts.problem.statement import Iteration, Outcome, Problem, RawBest
-from reducts.published.counting import Counter, Subsets, score, with_each
+from reducts.published.counting import PositiveCounter, Subsets, score, with_each
 from reducts.published.settings import Search
 from reducts.published.values import real_values
 from reducts.relations.relation import Subset
@@ -47,20 +47,20 @@ class Evaluator:
         self.stop_reason = "finished"
 
         self._rows, self._rng = problem.rows, rng
-        self._counter = Counter(problem.rows, meter.workers, settings.cache)
+        self._counter = PositiveCounter(problem.rows, meter.workers, settings.cache)
         self._any_required = bool(problem.required.any())
         self._core: Subset | None = None
         self._valid, self._valid_length = np.ones(self.width, np.bool_), self.width  # the shortest seen
         self._reduct: Subset | None = None  # the shortest that `prune` has made
-        self._lifeline = self._valid  # the answer when the limit leaves no room to prune another
+        self._fallback = self._valid  # the answer when the limit leaves no room to prune another
         self._history: list[Iteration] = []
         self._size: int | None = None
         self._fitness_sum, self._scored = 0.0, 0  # since the last entry of the history
         self._limited = (meter.budget.max_evaluations, meter.budget.time_limit) != (None, None)
-        # This many evaluations pay for a repair that adds an attribute or two, and for pruning.
+        # Some evaluations are reserved for the end: a repair that adds an attribute or two, and pruning.
         finishing = 3 * self.width + 4
         self._reserve = min(finishing, meter.evaluations_left // 2)
-        self._needs_lifeline = self._reserve < self.width + 2
+        self._needs_fallback = self._reserve < self.width + 2
         self._deadline, self._batch = np.inf, sys.maxsize
         if (limit := meter.budget.time_limit) is not None:
             scan = min(repeat(lambda: self._rows.positive(self._valid), number=1, repeat=2))
@@ -104,7 +104,7 @@ class Evaluator:
         while decided < self.full_positive or not self._rows.is_valid(subset):
             candidates = self._rng.permutation(np.flatnonzero(~subset))
             parts = np.split(candidates, range(_CANDIDATES_AT_ONCE, len(candidates), _CANDIDATES_AT_ONCE))
-            counter = self._counter.near(subset, self.problem.binned)
+            counter = self._counter.for_supersets(subset, self.problem.binned)
             counts = np.concatenate([self._probe(with_each(subset, part), counter) for part in parts])
             subset[candidates[counts.argmax()]], decided = True, counts.max()
         self._note_valid(subset)
@@ -117,7 +117,7 @@ class Evaluator:
         if not self._rows.is_valid(subset):
             raise InputError("only a valid subset can be pruned: repair it first")
         members = self._rng.permutation(np.flatnonzero(subset & ~self._fixed))
-        while (half := len(members) // 2) >= _LEAST_DROPPED_AT_ONCE:  # The same result, in fewer tests.
+        while (half := len(members) // 2) >= _LEAST_DROPPED_AT_ONCE:  # Halves go at once, in fewer tests.
             shorter = subset.copy()
             shorter[members[:half]] = False
             self.spend(1)
@@ -157,6 +157,7 @@ class Evaluator:
 
     @property
     def _fixed(self) -> Subset:
+        """The attributes that every answer is known to hold."""
         return self.problem.required if self._core is None else self.problem.required | self._core
 
     def _probe(self, subsets: Subsets, counter: Callable[[Subsets], Integers]) -> Integers:
@@ -215,7 +216,7 @@ class Evaluator:
 
     def _allowance(self) -> int:
         """The evaluations left for the method. Ends the run when the time left is needed to finish."""
-        self._keep_a_lifeline()
+        self._prepare_fallback()
         if self.meter.seconds >= self._deadline:
             self._stop("time_limit")
         return max(0, self.meter.evaluations_left - self._reserve)
@@ -231,16 +232,17 @@ class Evaluator:
         valid[self._rows.grow(valid, self.problem.costs)] = True
         return valid
 
-    def _keep_a_lifeline(self) -> None:
-        """Where the reserve might not even prune all attributes, make a reduct first. This is the floor."""
-        if self._needs_lifeline:
-            self._needs_lifeline = self._limited = False
+    def _prepare_fallback(self) -> None:
+        """If the reserve is too small to prune an answer, make a greedy reduct now, past any limit."""
+        if self._needs_fallback:
+            self._needs_fallback = self._limited = False
             valid = self._greedy_cover()
             members = np.flatnonzero(valid & ~self.problem.required)
             self.spend(len(members))
-            self._lifeline, self._limited = self._rows.prune(valid, members), True
+            self._fallback, self._limited = self._rows.prune(valid, members), True
 
     def _record(self) -> None:
+        """Add an entry to the history, if any subset was scored since the last."""
         if not self._scored:
             return
         meter, mean = self.meter, self._fitness_sum / self._scored
@@ -277,7 +279,7 @@ class Evaluator:
     def finish(self, raw: Subset) -> Outcome:
         """Repair and prune the raw answer, prune the shortest valid subset seen, and keep the shorter."""
         self._record()
-        self._keep_a_lifeline()
+        self._prepare_fallback()
         reason, seen = self.stop_reason, self._valid
         worth_pruning = (
             not any(np.array_equal(seen, done) for done in (raw, self._reduct) if done is not None)
@@ -296,16 +298,17 @@ class Evaluator:
                 self.prune(self._valid if self._reduct is None else seen)
         if repaired is None and reason == "finished":
             reason = self.stop_reason  # The limit has changed the answer.
-        reduct = self._lifeline if self._reduct is None else self._reduct
+        reduct = self._fallback if self._reduct is None else self._reduct
 
         if self._core is None:  # Every result reports it. It plays no part in the search, so is not counted.
             self._core = self._rows.core(reduct)
         dependency, fixed = self._rows.positive(raw) / self.row_count, self._fixed
         left_out = 1 - raw.sum() / max(1, self.width)
+        # If a reduct needs more than the fixed attributes, so does every other answer.
         return Outcome(
             subset=reduct,
             stop_reason=reason,
-            lower_bound=int(fixed.sum() + (reduct != fixed).any()),  # A reduct holds no smaller valid subset.
+            lower_bound=int(fixed.sum() + (reduct != fixed).any()),
             core=self._core,
             raw=RawBest(
                 attributes=tuple(

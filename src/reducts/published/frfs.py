@@ -10,10 +10,9 @@ those degrees most is added, until the sum is that of all attributes.
 """
 
 from collections import abc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -30,9 +29,9 @@ from reducts.support.arrays import Integers, Matrix, Reals
 
 CRITERION = "fuzzy-rough dependency"
 
-_FAR = 1e6  # from every standardised value
+_FAR = 1e6  # stands for an infinite or missing cell: far from every standardised value
 _ROUNDING = 1e-9
-_ASKERS_A_SLICE = 128  # rows whose degrees are worked out side by side
+_QUERIES_A_SLICE = 128  # rows whose degrees are worked out side by side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,15 +49,15 @@ class Frfs(Settings):
             full = yield from _gathered(rows.degrees(attributes))
             start = yield from _gathered(rows.degrees(chosen))
             # Degrees only rise, so a row that has reached its full degree is done with.
-            askers = np.flatnonzero(start < full - _ROUNDING)
-            while len(askers):
+            queries = np.flatnonzero(start < full - _ROUNDING)
+            while len(queries):
                 candidates = np.delete(attributes, chosen)
                 yield len(candidates)
-                degrees = yield from _gathered(rows.degrees_with_each(chosen, candidates, askers))
+                degrees = yield from _gathered(rows.degrees_with_each(chosen, candidates, queries))
                 sums = degrees.sum(axis=1)
                 best = int((sums > sums.max() - _ROUNDING).argmax())
                 chosen.append(candidates[best])
-                askers = askers[degrees[best] < full[askers] - _ROUNDING]
+                queries = queries[degrees[best] < full[queries] - _ROUNDING]
 
         full_slices = cache(lambda: list(rows.degrees(attributes)))
 
@@ -78,7 +77,7 @@ def _gathered(slices: Iterator[Reals]) -> abc.Generator[int, None, Reals]:
     return np.concatenate(parts, axis=-1)
 
 
-def _standardised(values: NDArray[Any], numeric: Subset, wildcard: bool) -> Reals:
+def _standardised(values: Reals, numeric: Subset, wildcard: bool) -> Reals:
     """Numbers in standard deviations. Codes of categories are 1 or more apart, and stay as they are."""
     is_known = np.isfinite(values)
     counts = is_known.sum(axis=0).clip(1)
@@ -92,22 +91,26 @@ class FuzzyRows:
     """The degrees to which rows belong to the positive region. No pair of rows is ever stored."""
 
     def __init__(self, points: Reals, decisions: NDArray[np.int32]) -> None:
-        order = decisions.argsort(kind="stable")  # Most slices of askers then hold one decision.
+        order = decisions.argsort(kind="stable")  # Most slices of queries then hold one decision.
         self._points, self._decisions = points[order], decisions[order].astype(np.int64)
 
-    def degrees(self, attributes: Any) -> Iterator[Reals]:
+    def degrees(self, attributes: Sequence[int] | Integers) -> Iterator[Reals]:
         """For one slice of all rows after another, their degrees under some attributes."""
         everyone, nothing = np.arange(len(self._points)), np.zeros((len(self._points), 1))
         return (degrees[0] for degrees in self._slices(attributes, nothing, everyone))
 
-    def degrees_with_each(self, chosen: Any, candidates: Any, askers: NDArray[np.intp]) -> Iterator[Reals]:
-        """For one slice of the askers after another, their degrees with each candidate added, a line each."""
-        return self._slices(chosen, self._points.take(candidates, axis=1), askers)
+    def degrees_with_each(
+        self, chosen: Sequence[int], candidates: Integers, queries: NDArray[np.intp]
+    ) -> Iterator[Reals]:
+        """Slice by slice, the degrees of the query rows with each candidate added, a line each."""
+        return self._slices(chosen, self._points.take(candidates, axis=1), queries)
 
-    def _slices(self, chosen: Any, candidates: Reals, askers: NDArray[np.intp]) -> Iterator[Reals]:
+    def _slices(
+        self, chosen: Sequence[int] | Integers, candidates: Reals, queries: NDArray[np.intp]
+    ) -> Iterator[Reals]:
         everyone = self._points.take(np.asarray(chosen, np.intp), axis=1), candidates, self._decisions
-        for begin in range(0, len(askers), _ASKERS_A_SLICE):
-            some = askers[begin : begin + _ASKERS_A_SLICE]
+        for begin in range(0, len(queries), _QUERIES_A_SLICE):
+            some = queries[begin : begin + _QUERIES_A_SLICE]
             own = tuple(part[some].T.copy() for part in everyone)
             degrees = np.ones((candidates.shape[1], len(some)))
             _lower_to_nearest(everyone, own, np.empty(len(some)), degrees)
@@ -117,36 +120,36 @@ class FuzzyRows:
 @kernel
 def _lower_to_nearest(
     everyone: tuple[Matrix[np.float64], Matrix[np.float64], Integers],
-    askers: tuple[Matrix[np.float64], Matrix[np.float64], Integers],
+    queries: tuple[Matrix[np.float64], Matrix[np.float64], Integers],
     distances: Reals,
     degrees: Matrix[np.float64],
 ) -> None:
-    """Lower each asker's degrees to its distance from each opposed row, on the chosen and one candidate.
+    """Lower each query row's degrees to its distance from each opposed row, on the chosen and one candidate.
 
-    The askers lie along the last axis, in order of decision. A NaN is a wildcard: no comparison with it
+    The queries lie along the last axis, in order of decision. A NaN is a wildcard: no comparison with it
     holds, so it adds no distance.
     """
-    (chosen, candidates, decisions), (own_chosen, own_candidates, own_decisions) = everyone, askers
+    (chosen, candidates, decisions), (own_chosen, own_candidates, own_decisions) = everyone, queries
     count = len(own_decisions)
     for row in range(len(decisions)):
         decision = decisions[row]
         if own_decisions[0] == decision == own_decisions[count - 1]:
             continue
         near = 0
-        for asker in range(count):
-            distances[asker] = own_decisions[asker] == decision
-            near += own_decisions[asker] != decision
+        for query in range(count):
+            distances[query] = own_decisions[query] == decision
+            near += own_decisions[query] != decision
         for attribute in range(chosen.shape[1]):
             value, near = chosen[row, attribute], 0
-            for asker in range(count):
-                gap = abs(own_chosen[attribute, asker] - value)
-                distances[asker] += gap if gap > 0 else 0.0
-                near += distances[asker] < 1
+            for query in range(count):
+                gap = abs(own_chosen[attribute, query] - value)
+                distances[query] += gap if gap > 0 else 0.0
+                near += distances[query] < 1
             if not near:
                 break
         for candidate in range(candidates.shape[1] if near else 0):
             value = candidates[row, candidate]
-            for asker in range(count):
-                gap = abs(own_candidates[candidate, asker] - value)
-                distance = distances[asker] + (gap if gap > 0 else 0.0)
-                degrees[candidate, asker] = min(degrees[candidate, asker], distance)
+            for query in range(count):
+                gap = abs(own_candidates[candidate, query] - value)
+                distance = distances[query] + (gap if gap > 0 else 0.0)
+                degrees[candidate, query] = min(degrees[candidate, query], distance)

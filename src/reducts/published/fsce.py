@@ -45,8 +45,8 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
     everything = np.ones(rows.width, np.bool_)
 
     def measure(subset: Subset) -> tuple[float, float]:
-        askers = rows.undecided(subset, rows.indices)
-        entropy, matches = next(_entropies(rows, subset, askers, rows.no_candidate))
+        queries = rows.undecided(subset, rows.indices)
+        entropy, matches = next(_entropies(rows, subset, queries, rows.no_candidate))
         return entropy[0], matches[0]
 
     full_entropy, full_matches = measure(everything)
@@ -69,12 +69,12 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
             elif not is_full(entropy):
                 chosen.append(group[0])
 
-        subset, askers = subset_of(chosen, rows.width), rows.indices
+        subset, queries = subset_of(chosen, rows.width), rows.indices
         candidates = np.flatnonzero(~subset)
         while not is_full((now := measure(subset))[0]):
-            askers, scores = rows.undecided(subset, askers), []
+            queries, scores = rows.undecided(subset, queries), []
             yield len(candidates)
-            for part in _entropies(rows, subset, askers, candidates):
+            for part in _entropies(rows, subset, queries, candidates):
                 scores.append(part)
                 yield 0
             # H is not monotone, so the search goes on at zero or negative gain. But an attribute that
@@ -92,8 +92,8 @@ def _select(problem: Problem, meter: Meter) -> Outcome:
 
 
 def _entropies(
-    rows: WildcardRows, subset: Subset, askers: Positions, candidates: Attributes
+    rows: WildcardRows, subset: Subset, queries: Positions, candidates: Attributes
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
-    """|U|·H with each candidate added, and the summed sizes of the askers' classes."""
-    for total, alike in rows.class_sizes(subset, askers, candidates):
-        yield np.log2(total / alike) @ rows.weights[askers], total.sum(axis=1, dtype=np.float64)
+    """|U|·H with each candidate added, and the summed sizes of the query rows' tolerance classes."""
+    for total, alike in rows.class_sizes(subset, queries, candidates):
+        yield np.log2(total / alike) @ rows.weights[queries], total.sum(axis=1, dtype=np.float64)

@@ -114,7 +114,7 @@ def _import_own(reference: str) -> Any:
         raise InputError(f"cannot load the method {reference!r}: {error}") from error
 
 
-def _parse(typed: str, kind: type) -> Any:
+def _parse(typed: str, kind: type) -> object:
     """The value of a typed setting. Text that does not parse is left for the settings to refuse."""
     if kind is bool:
         return _SWITCHES.get(typed.lower(), typed)

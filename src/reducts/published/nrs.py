@@ -49,7 +49,7 @@ class Nrs(Settings):
                     yield 0
                 if max(decided) > rows.positive(subset):
                     chosen.append(candidates[np.argmax(decided)])
-                else:  # Only an attribute that parts some confused rows is a step forward.
+                else:  # Only an attribute that separates some confused rows is a step forward.
                     chosen.append(rows.grow(subset, problem.costs)[0])
 
         return select_forward(

@@ -1,4 +1,4 @@
-"""A table's values from before binning, for the methods that work on real numbers."""
+"""A table's values as a matrix, for the methods that work on real numbers."""
 
 from collections.abc import Sequence
 
