@@ -162,6 +162,17 @@ def test_overlapping_groups_are_checked_once_it_is_known_which_were_selected():
         verified(question, result, np.array([False, True, False]))
 
 
+def test_a_marker_panel_keeps_even_undecided_names_apart(tmp_path):
+    sequences = {"a": "AACA", "twin": "AACA", "b": "ACCA", "other twin": "ACCA", "c": "NNGA", "d": "TNGC"}
+    path = tmp_path / "panel.fasta"
+    path.write_text("".join(f">{name.replace(' ', '_')}\n{bases}\n" for name, bases in sequences.items()))
+    question, result = solved(path)
+    assert (len(result.attributes), verified(question, result)) == (3, "proof")
+    without_second = np.array([name in result.attributes[1:] for name in question.table.names])
+    with pytest.raises(VerificationError, match="confuse"):
+        verified(question, claiming(question, result, without_second))
+
+
 def test_dates_have_their_tolerance_in_days():
     X = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", "2020-01-03", "2020-01-09"]), "b": [0, 1, 0]})
     for days, length in ((1, 1), (2, 2)):

@@ -39,7 +39,7 @@ class CodedRows:
     codes: Integers  # rows by columns
     tolerances: dict[int, Tolerance]  # by column
     wildcards: dict[int, int]  # by column, the code that matches any other
-    work_left: int  # cells that may still be compared pair by pair
+    work_left: int  # in comparisons of two cells; a tolerance counts as 4, and listing a pair as 3
 
     def exact(self, columns: Iterable[int]) -> list[int]:
         """Those of the columns in which only equal cells are alike."""
@@ -60,7 +60,7 @@ class CodedRows:
 
     def differ(self, pairs: Integers, columns: list[int]) -> NDArray[np.bool_]:
         """Pairs by columns: whether the column tells the pair apart."""
-        self.spend(pairs.shape[1] * len(columns))
+        self.spend(pairs.shape[1] * sum(4 if column in self.tolerances else 1 for column in columns))
         first, second = self.codes[pairs[:, :, None], columns]
         wild = np.array([self.wildcards.get(column, -1) for column in columns])
         apart = (first != second) & (first != wild) & (second != wild)
@@ -74,11 +74,11 @@ class CodedRows:
         low = high = block.astype(np.int64) << 32
         # A row can be alike only to those that follow it closely in the order of one tolerant column.
         if swept := [c for c in columns if c in self.tolerances and c not in self.wildcards]:
-            cells = self.codes[rows, swept[0]]
-            low, high = low + cells, high + self.tolerances[swept[0]].reach()[cells]
+            cells = self.codes[rows, finest := max(swept, key=lambda c: len(self.tolerances[c].values))]
+            low, high = low + cells, high + self.tolerances[finest].reach()[cells]
         order = low.argsort()
         followers = low[order].searchsorted(high[order], side="right") - np.arange(len(rows)) - 1
-        self.spend(int(followers.sum()))
+        self.spend(3 * int(followers.sum()))
         rows, starts = rows[order], np.arange(len(rows))
         for gap in range(1, followers.max(initial=0) + 1):
             starts = starts[followers[starts] >= gap]
