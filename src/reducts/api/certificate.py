@@ -40,27 +40,28 @@ def write_certificate(call: WriteCall) -> Certificate:
     """Write the conflicts behind the bound of a `find_reduct` result, as an integer programme in LP format.
 
     Each constraint names two rows, and the columns that tell them apart. Anyone can check those against
-    the table, and solve the programme with a solver of their own. Pass the X, y and reading options that
-    gave the result.
+    the table, and solve the programme with a solver of their own. A result keeps its table; only for a copied
+    or pickled one, pass the X, y and reading options that gave it.
 
     >>> from reducts import find_reduct
-    >>> write_certificate(find_reduct("flu"), "flu.lp", "flu").is_complete  # doctest: +SKIP
+    >>> write_certificate(find_reduct("flu"), "flu.lp").is_complete  # doctest: +SKIP
     True
     """
     result = call.result
-    if not isinstance(result, Reduct) or call.X is None:
-        raise InputError("a certificate needs a result of find_reduct, and the table that gave it")
+    if not isinstance(result, Reduct):
+        raise InputError("a certificate needs a result of find_reduct")
     check_certifiable(result.goal)
     check_output(call.path, [call.X], CERTIFICATE_SUFFIXES)
     if (table := table_behind(result, call.X, call.y, call)) is None:
-        raise InputError("a certificate needs the table in memory")
+        raise InputError("a certificate needs the table that gave the result, in memory")
     return write_certified(result, call.path, Question(table, result.goal))
 
 
 def check_certifiable(goal: Goal) -> None:
     """Refuse a goal that may give up rows: no single pair must then be told apart."""
-    for name in ("epsilon", "max_size", "max_errors"):
-        if getattr(goal, name) is not None:
+    losses = {"epsilon": goal.epsilon, "max_size": goal.max_size, "max_errors": goal.max_errors}
+    for name, allowed in losses.items():
+        if allowed is not None:
             raise InputError(f"there is no certificate with {keyword(name)}, which lets any pair of rows go")
 
 
