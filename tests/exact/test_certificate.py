@@ -1,6 +1,7 @@
 """Certificates, checked as a sceptic would: with the table, a text parser and another solver's interface."""
 
 import json
+import pickle
 import re
 
 import brute
@@ -111,11 +112,18 @@ def test_approximate_goals_are_refused(tmp_path, option):
     assert not list(tmp_path.iterdir())
 
 
+def test_only_a_result_that_has_lost_its_table_needs_it_again(tmp_path):
+    best, path = reducts.find_reduct("flu"), tmp_path / "proof.lp"
+    restored = pickle.loads(pickle.dumps(best))
+    assert write_certificate(best, path) == write_certificate(restored, path, "flu")
+    with pytest.raises(reducts.InputError, match="the table that gave the result"):
+        write_certificate(restored, path)
+
+
 def test_the_wrong_table_or_file_is_refused(tmp_path):
     best = reducts.find_reduct("flu")
     for arguments, message in [
         ((tmp_path / "proof.lp", *brute.xor_table()), "not of this table"),
-        ((tmp_path / "proof.lp",), "the table that gave it"),
         ((tmp_path / "proof.csv", "flu"), r"must end in \.lp"),
     ]:
         with pytest.raises(reducts.InputError, match=message):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import reducts
@@ -15,7 +16,9 @@ from reducts.api.verifying import verified
 from reducts.options.reading import Reading
 from reducts.problem.posing import table_for
 from reducts.problem.question import Question
+from reducts.published import OwnAnswer
 from reducts.published.methods import METHODS, OWN_CRITERION
+from reducts.relations import working
 from reducts.verify import TooMuchWork, VerificationError, answer
 from reducts.verify.bound import confirm_bound
 
@@ -160,6 +163,37 @@ def test_overlapping_groups_are_checked_once_it_is_known_which_were_selected():
     assert verified(question, result, np.array([True, False, False])) == "proof"
     with pytest.raises(VerificationError, match="not those of its groups"):
         verified(question, result, np.array([False, True, False]))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_find_reduct_tells_the_check_which_overlapping_groups_it_selected(seed):
+    X, y, reading, options = random_case(seed)
+    rng, names = np.random.default_rng(seed), [name for name in X if name != "y"]
+    groups = {f"g{number}": rng.choice(names, 2, replace=False).tolist() for number in range(5)}
+    options |= {"groups": groups, "require": None, "costs": {n: rng.integers(3) for n in [*names, *groups]}}
+    assert reducts.find_reduct(X, y, verify=True, **reading, **options).verified == "proof"
+
+
+@pytest.mark.parametrize("options", [{}, {"method": "greedy"}, {"time_limit": 0}])
+def test_a_tall_table_is_checked_on_all_its_rows(options, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 3, (600, 10))
+    y = (X[:, 0] + X[:, 1]) % 3 ^ (rng.random(600) < 0.01)
+    monkeypatch.setattr(working, "MOST_ROWS", 16)
+    result = reducts.find_reduct(X, y, verify=True, **options)
+    assert result.verified == ("proof" if result.optimal else "answer")
+
+
+def test_an_engine_is_not_covered():
+    frame = pl.LazyFrame({"a": [0, 1, 0], "b": [0, 0, 1], "y": [0, 1, 1]})
+    assert reducts.find_reduct(frame, "y", verify=True).verified is None
+
+
+def test_an_own_answer_is_not_held_to_be_a_reduct():
+    def everything(evaluator, rng):
+        return OwnAnswer(np.ones(evaluator.width, bool), "positive")
+
+    assert reducts.find_reduct("flu", method=everything, verify=True).verified is None
 
 
 def test_a_marker_panel_keeps_even_undecided_names_apart(tmp_path):

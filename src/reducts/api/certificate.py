@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from reducts.api.origin import table_behind
+from reducts.api.origin import path_of, table_behind
 from reducts.exact.witnesses import Sets, witnesses
 from reducts.formats.writing import check_output, write_text
 from reducts.options.calls import WriteCall
@@ -51,10 +51,10 @@ def write_certificate(call: WriteCall) -> Certificate:
     if not isinstance(result, Reduct):
         raise InputError("a certificate needs a result of find_reduct")
     check_certifiable(result.goal)
-    check_output(call.path, [call.X], CERTIFICATE_SUFFIXES)
+    check_output(call.path, [path_of(call.X, result)], CERTIFICATE_SUFFIXES)
     if (table := table_behind(result, call.X, call.y, call)) is None:
         raise InputError("a certificate needs the table that gave the result, in memory")
-    return write_certified(result, call.path, Question(table, result.goal))
+    return _write(result, call.path, Question(table, result.goal))
 
 
 def check_certifiable(goal: Goal) -> None:
@@ -65,8 +65,7 @@ def check_certifiable(goal: Goal) -> None:
             raise InputError(f"there is no certificate with {keyword(name)}, which lets any pair of rows go")
 
 
-def write_certified(result: Reduct, path: object, question: Question) -> Certificate:
-    """`question` is the result's own, on all rows."""
+def _write(result: Reduct, path: object, question: Question) -> Certificate:
     problem = question.problem
     bound = round(Fraction(result.lower_bound) / problem.unit)
     if result.optimal and len(result.attributes) and result.goal.costs is not None and not question.grouping:
