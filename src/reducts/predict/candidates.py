@@ -38,16 +38,16 @@ class Candidates:
         prices, step = (
             (np.ones(len(held), np.int64), Fraction(1)) if costs is None else price(table, held, costs)
         )
-        items = np.repeat(np.arange(len(held)), [len(members) for members in held.values()])
-        members = np.concatenate(list(held.values()))
+        items = np.repeat(np.arange(len(held)), [len(attributes) for attributes in held.values()])
+        attributes = np.concatenate(list(held.values()))
         required: list[int] = []
         for attribute in table.locate(require):
-            holders = items[members == attribute]
-            if not set(holders) & set(required):
-                required.append(holders[prices[holders].argmin()])
+            sharing = items[attributes == attribute]
+            if not set(sharing) & set(required):
+                required.append(sharing[prices[sharing].argmin()])
         total = int(prices.sum())
         candidates = cls(
-            *(list(held), items, members, prices, step, costs is not None, np.array(required, np.int64)),
+            *(list(held), items, attributes, prices, step, costs is not None, np.array(required, np.int64)),
             most_items=len(held) if max_size is None else max_size,
             most_steps=total if max_cost in (None, np.inf) else int(Fraction(str(max_cost)) / step),
         )
@@ -110,8 +110,8 @@ class Candidates:
     def importance(self, items: Integers, by_attribute: Reals) -> Reals:
         """Each item's importance, from that of `attributes(items)`. A shared attribute's is divided."""
         among = self._among(items)
-        _, place, holders = np.unique(self.pair_attributes[among], return_inverse=True, return_counts=True)
-        return np.bincount(self.pair_items[among], (by_attribute / holders)[place], len(self))[items].astype(
+        _, place, sharing = np.unique(self.pair_attributes[among], return_inverse=True, return_counts=True)
+        return np.bincount(self.pair_items[among], (by_attribute / sharing)[place], len(self))[items].astype(
             np.float64
         )
 

@@ -19,10 +19,6 @@ _LARGEST = 2**53
 _TYPES_OF_KIND = frozendict(text=(str,), number=(int, float), boolean=(bool,), date=(str,))
 
 
-def as_document(rules: RuleSet) -> dict[str, Any]:
-    return rules.to_dict()
-
-
 def load_rules(path: Any) -> RuleSet:
     """Read a model file that `RuleSet.save` or `reducts rules --save` wrote."""
     try:

@@ -18,9 +18,7 @@ from reducts.formats.writing import write_text
 from reducts.options.calls import ApplyCall, ScoreCall
 from reducts.options.reading import Reading
 from reducts.rules.matching import Matcher, Premise, Rows, mismatches
-from reducts.rules.prediction import Input, notes_on_rows
-from reducts.rules.prediction import Prediction as Prediction
-from reducts.rules.prediction import unmatched as unmatched
+from reducts.rules.prediction import Input, Prediction, notes_on_rows, unmatched
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable, one_or_several
@@ -188,7 +186,7 @@ class RuleSet(Sequence[Rule], Displayed):
         shares = [np.add(rule.counts, 2 / len(self.classes)) / (rule.matched + 2) for rule in self]
         return np.array([*shares, self.base_rates])[deciding], deciding
 
-    def source_of(self, X: Any, options: Reading) -> tuple[Source, Reading]:
+    def _read(self, X: Any, options: Reading) -> tuple[Source, Reading]:
         """The cells of new rows, and the options with which to read them."""
         if options.missing_values is None:
             options = replace(options, missing_values=self.missing_values)
@@ -200,7 +198,7 @@ class RuleSet(Sequence[Rule], Displayed):
         return as_source(X, options), options
 
     def _input(self, X: Any, y: Any, options: Reading) -> Input:
-        source, options = self.source_of(X, options)
+        source, options = self._read(X, options)
         if y is not None:
             return Input(source, options, *self._given_outcome(source, y))
         if source.named and self.target.casefold() in map(str.casefold, source.names):
