@@ -15,7 +15,6 @@ import pytest
 import reducts
 from reducts.analysis import notes
 from reducts.api import origin, posing
-from reducts.discretize.binned import Binned
 from reducts.engines import opening
 from reducts.exact import solver
 
@@ -120,9 +119,10 @@ def test_write_table_takes_other_rows_and_a_separate_outcome():
             reducts.write_table(*arguments)
 
 
-def test_a_page_needs_no_second_reading():
+def test_a_page_and_a_certificate_need_no_second_reading():
     best = reducts.find_reduct("t.csv")
     Path("t.csv").unlink()
+    assert reducts.write_certificate(best, "proof.lp").is_complete
     reducts.write_report(best, "page.html")
     page = Path("page.html").read_text()
     assert "Columns to keep: t.csv" in page and "What each kept column does" in page
@@ -157,7 +157,7 @@ def test_a_command_reads_its_input_once_whatever_it_writes(command, flags):
 def test_find_bins_its_table_once(run, monkeypatch):
     calls, again = counting(monkeypatch, posing, "table_for"), counting(monkeypatch, origin, "table_for")
     assert run("find", "wine", *EVERY_FILE).status == 0
-    assert len(calls) == 1 and all(isinstance(X, Binned) for X, *_ in again)
+    assert len(calls) == 1 and not again
 
 
 def test_an_engine_converts_its_text_once(run, monkeypatch):

@@ -85,7 +85,7 @@ def find(
 
 def _write_certificate(path: Path, result: Reduct) -> None:
     with status("Writing the certificate"):
-        written = reducts.write_certificate(result, path, result._origin.binned)
+        written = reducts.write_certificate(result, path)
     note(f"Wrote {path}, with {counted(written.conflicts, 'conflict')}.")
     if not written.is_complete:
         note(written.note)
