@@ -142,6 +142,13 @@ def test_the_bound_that_is_confirmed_is_that_of_brute_force(seed):
         confirm_bound(conflicts, distance, costs.tolist(), [0], least + 1, work=1)
 
 
+def test_conflicts_that_share_no_column_do_not_multiply_the_work():
+    triangles = np.kron(np.eye(20, dtype=bool), ~np.eye(3, dtype=bool))  # Each needs two of its columns.
+    confirm_bound(triangles, 1, [1] * 60, [], 40, work=200_000)
+    with pytest.raises(VerificationError):
+        confirm_bound(triangles, 1, [1] * 60, [], 41, work=200_000)
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("limit", [{"max_evaluations": 300}, {"time_limit": 1e-6}])
 def test_published_methods_are_checked_unless_their_criterion_is_their_own(method, limit):
