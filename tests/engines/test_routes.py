@@ -90,13 +90,14 @@ ON_SPARK = {"a code among many numbers", "units", "short years", "short days", "
 ON_SPARK |= {"local moments", "zoned moments", "durations"}
 
 
-def shape(table, rows):
+def shape(binned, rows):
     """What is true of a table whatever its rows' order and its codes: the blocks of each pair of columns."""
     rows = rows.rename(dict(zip(rows.columns, map(str, range(rows.width)), strict=True)))
     groups = [*combinations(rows.columns[:4], 1), *combinations(rows.columns[-4:], 2), rows.columns]
     blocks = [sorted(rows.group_by(group).len()["len"]) for group in groups]
-    kinds = [column.kind for column in (*table.columns, table.target)]
-    return list(table.names), table.target.name, kinds, dict(table.set_aside), dict(table.bins), blocks
+    table = binned.table
+    kinds = [column.kind for column in (*binned.columns, table.target)]
+    return list(table.names), table.target.name, kinds, dict(table.set_aside), dict(binned.bins), blocks
 
 
 def through(X, y=None, engine="auto", **options):
@@ -105,14 +106,13 @@ def through(X, y=None, engine="auto", **options):
     try:
         with opened(X, reading, Engine(engine=engine), 1) as source:
             if not isinstance(source, Lazy):
-                table = load(source, y, reading)
-                return shape(
-                    table, pl.from_numpy(np.column_stack([table.codes, table.decisions]), orient="row")
-                )
+                binned = load(source, y, reading)
+                codes = np.column_stack([binned.codes, binned.table.decisions])
+                return shape(binned, pl.from_numpy(codes, orient="row"))
             with adapter_for(source.native).reporting():
                 drawn = sampled(source, y, reading, Meter(Budget()))
-                names = drawn.names([*drawn.table.columns, *drawn.targets])
-                return shape(drawn.table, drawn.scanner.run(drawn.clean().select(names)))
+                names = drawn.names([*drawn.binned.columns, *drawn.targets])
+                return shape(drawn.binned, drawn.scanner.run(drawn.clean().select(names)))
     except InputError as error:
         assert "\n" not in str(error)
         return str(error)

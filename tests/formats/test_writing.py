@@ -1,3 +1,4 @@
+import io
 import pickle
 import subprocess
 import sys
@@ -38,6 +39,14 @@ def test_a_file_is_not_opened_again(file, tmp_path, either_reader):
     for held in source, pickle.loads(pickle.dumps(source)):
         write_columns(held, ["a", "b"], ["y"], tmp_path / "out.csv", Reading())
         assert (tmp_path / "out.csv").read_text() == NUMBERS
+
+
+@pytest.mark.parametrize("command", ["find", "select"])
+def test_columns_of_a_pipe_are_written(run, tmp_path, monkeypatch, command):
+    text = "a,b,y\n" + "".join(f"{i % 2}.50,{i % 3},{'pq'[i % 2]}\n" for i in range(60))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert run(command, "-", "--output", tmp_path / "out.csv").status == 0
+    assert (tmp_path / "out.csv").read_text() == "a,y\n" + "0.50,p\n1.50,q\n" * 30
 
 
 def test_a_source_is_not_written_over_its_file(file):

@@ -61,10 +61,6 @@ def write_columns(
         _stream(X.parts, attributes, targets, path)
 
 
-def write_lazily(X: Lazy, attributes: Sequence[str], target: str, path: Path) -> None:
-    write_columns(X, attributes, [target], path, Reading())
-
-
 def _originals(
     source: Source, positions: Sequence[int], targets: Sequence[str], path: Path, options: Reading
 ) -> pl.DataFrame:

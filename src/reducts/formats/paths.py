@@ -10,7 +10,6 @@ import zipfile
 from collections.abc import Iterator
 from compression import bz2, gzip, lzma, zlib, zstd
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from glob import glob
 from pathlib import Path, PurePath, PurePosixPath
 from types import ModuleType
@@ -165,21 +164,15 @@ def for_polars(data: bytes | Mapped) -> bytes | io.FileIO:
 
 def contents(path: Path | None) -> Any:
     """The unpacked bytes of a file, or of standard input for None."""
-    if path is None or path.is_fifo():
-        return _unpacked(_read_once(path or sys.stdin))
+    if path is None:
+        return _unpacked(sys.stdin.buffer.read())
     size = path.stat().st_size
-    if size < _WORTH_MAPPING:
+    if size < _WORTH_MAPPING or path.is_fifo():
         return _unpacked(path.read_bytes())
     if size > usable_memory():
         raise InputError(f"the file has {size / 1e9:.1f} GB, which is too much for this machine's memory")
     mapped: Any = Mapped.of(path)
     return _unpacked(mapped)
-
-
-@lru_cache(maxsize=1)
-def _read_once(pipe: Any) -> bytes:
-    """A pipe cannot be read again, and writing the reduced table needs the original cells."""
-    return pipe.read_bytes() if isinstance(pipe, Path) else pipe.buffer.read()
 
 
 def _unpacked(data: bytes) -> bytes:

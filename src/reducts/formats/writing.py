@@ -23,14 +23,10 @@ lazy from xlsxwriter import Workbook
 lazy from xlsxwriter.exceptions import FileCreateError
 lazy from xlsxwriter.worksheet import Worksheet
 
-from reducts.options.reading import Reading
 from reducts.support.errors import InputError
-lazy from reducts.formats import originals
-lazy from reducts.formats.files import as_source
 lazy from reducts.formats.paths import expand
 lazy from reducts.schema.dates import looks_like_date
 lazy from reducts.schema.numbers import looks_numeric, split_quantity
-lazy from reducts.schema.table import Column
 
 type FilePath = str | os.PathLike[str]
 
@@ -102,23 +98,6 @@ def write_frame(frame: pl.DataFrame, path: FilePath) -> None:
             _WRITERS[Path(path).suffix.lower()](frame, draft, Path(path).stem)
         except pl.exceptions.PolarsError as error:  # It reports a full disk as a fault of its own.
             raise OSError(str(error).strip().partition("\n")[0]) from error
-
-
-def write_columns(
-    X: Any, names: Sequence[str], path: Any, options: Reading, decisions: Sequence[Column] = ()
-) -> None:
-    """Read an input, and write some of its columns."""
-    check_output(path, [X])
-    source = as_source(X, options)
-    positions = originals.output_order(source, names)
-    write_frame(originals.original_frame(source, positions, Path(path), options, decisions), path)
-
-
-def original_frame(X: Any, options: Reading, typed: bool, decisions: Sequence[Column]) -> pl.DataFrame:
-    """Read an input, and give all its columns."""
-    source = as_source(X, options)
-    positions, like = originals.output_order(source, source.names), Path("t.arff" if typed else "t.csv")
-    return originals.original_frame(source, positions, like, options, decisions)
 
 
 def _flat(frame: pl.DataFrame) -> list[pl.Series]:
