@@ -199,3 +199,10 @@ def test_output_has_every_part_in_order_and_unrounded(run, tmp_path, name):
     assert run("find", tmp_path / "parts", *flags).status == 0
     written = (pl.read_csv if name == "few.csv" else pl.read_parquet)(tmp_path / name)
     assert written.columns == ["^do.*$", "year", "y"] and written[:, 0].to_list() == [1, 2, 1.25, 2.25]
+
+
+def test_a_small_file_is_searched_without_importing_an_engine(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,y\np,yes\nq,no\n")
+    search = "import sys, reducts; reducts.find_reduct(sys.argv[1]);"
+    check = "assert not {'polars', 'narwhals', 'duckdb'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", search + check, path], check=True)

@@ -23,6 +23,7 @@ lazy from reducts.engines import adapters
 lazy from reducts.formats.parts import ParquetParts, parquet_parts
 
 type ToSource = Callable[[pl.DataFrame, Sequence[str]], Source]  # from fetched rows and the columns' names
+type Parts = ParquetParts  # An alias, so that the dataclass below does not import Polars.
 
 _BYTES_A_CHARACTER, _COMPRESSION_RATIO = 5, 6  # while a text file is read
 _COPIES, _BYTES_A_ROW = 3, 60  # while a Parquet file is read and searched
@@ -43,7 +44,7 @@ class Lazy:
 
     native: Any  # a lazy frame of Polars or Spark, or a relation of DuckDB
     readable: ToSource = typed_source
-    parts: ParquetParts | None = None  # the files that it scans, if they are on this machine
+    parts: Parts | None = None  # the files that it scans, if they are on this machine
 
 
 def opened(X: Any, options: Reading, where: Engine, threads: int) -> AbstractContextManager[Any]:
