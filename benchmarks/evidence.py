@@ -44,10 +44,10 @@ def ordered():
 
 
 def splits():
-    from reducts.predict.options import Splitting
     from reducts.tables.options import Reading
 
-    from reducts.predict.outcome import Outcome
+    from reducts.options.prediction import Splitting
+    from reducts.predict.outcome import Response
     from reducts.predict.splitting import split_of
     from reducts.tables.loading import load_training
 
@@ -57,7 +57,7 @@ def splits():
     heading(f"Of {len(paths)} ordinary tables, those whose folds are not shuffled", "table", "split")
     for path in paths:
         table = load_training(path, None, Reading(), numeric_target=True)
-        if (kind := split_of(table, Outcome.of(table), Splitting()).kind) != "shuffled":
+        if (kind := split_of(table, Response.of(table), Splitting()).kind) != "shuffled":
             line(path.name, kind)
 
 

@@ -169,7 +169,7 @@ def inconsistent(folder):
 
 def is_reduct(path, indices):
     """By the definition, on the rows in memory."""
-    from reducts.relations.rows import Rows
+    from reducts.relations.equality.rows import Rows
 
     cells = pl.read_parquet(path).to_numpy().view(np.uint8)
     rows, subset = Rows(cells[:, :-1], cells[:, -1]), np.isin(np.arange(WIDTH), indices)

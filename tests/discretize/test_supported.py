@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from reducts import find_reduct
-from reducts.discretize.placing import Nearby
-from reducts.discretize.screening import _Halvings
 from reducts.discretize.splitting import Groups, Measurement
+from reducts.discretize.supported.placing import Nearby
+from reducts.discretize.supported.screening import _Halvings
 from reducts.options.reading import Reading
 from reducts.tables.loading import load
 

@@ -2,7 +2,7 @@ import duckdb
 import polars as pl
 import pytest
 
-from reducts.relations import tall, working
+from reducts.relations import working
 
 
 @pytest.fixture(scope="session")
@@ -44,5 +44,5 @@ def lazy(engine, request):
 @pytest.fixture
 def hold(monkeypatch):
     """Sets the size of the first working set, so that a small table takes the way of a huge one."""
-    monkeypatch.setattr(tall, "_ROWS_A_COLUMN", 0)
+    monkeypatch.setattr(working, "_ROWS_PER_COLUMN", 0)
     return lambda rows: monkeypatch.setattr(working, "MOST_ROWS", rows)

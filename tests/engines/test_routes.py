@@ -14,8 +14,8 @@ from awkward import BAD_FILES, SPELLINGS
 from reducts import InputError
 from reducts.engines import cells, sample
 from reducts.engines.adapters import adapter_for
-from reducts.engines.lazy import sampled
-from reducts.engines.opening import Lazy, opened
+from reducts.engines.opening import EngineTable, opened
+from reducts.engines.question import sampled
 from reducts.options.reading import Reading
 from reducts.options.running import Engine
 from reducts.support.budget import Budget, Meter
@@ -105,7 +105,7 @@ def through(X, y=None, engine="auto", **options):
     reading = Reading(**options)
     try:
         with opened(X, reading, Engine(engine=engine), 1) as source:
-            if not isinstance(source, Lazy):
+            if not isinstance(source, EngineTable):
                 binned = load(source, y, reading)
                 codes = np.column_stack([binned.codes, binned.table.decisions])
                 return shape(binned, pl.from_numpy(codes, orient="row"))

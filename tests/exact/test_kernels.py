@@ -13,7 +13,7 @@ from reducts.exact.simplify import Simplified
 from reducts.exact.stages import counting, relaxation, walks
 from reducts.exact.stages.components import components
 from reducts.relations.bits import renumbered, smallest, to_bits, to_flags, transposed
-from reducts.relations.rows import Rows
+from reducts.relations.equality.rows import Rows
 
 ENDLESS = 1 << 60
 

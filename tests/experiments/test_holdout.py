@@ -13,7 +13,7 @@ from reducts.experiments.holdout import Holdout
 from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
 from reducts.predict.folds import make_folds
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.tables.loading import load_training
 
 RNG = np.random.default_rng(0)
@@ -27,7 +27,7 @@ def accuracies(table, methods="greedy"):
 
 
 def trial_of(X, y, kind="shuffled", **shares):
-    return Holdout(load_training(X, y, Reading()), Split(kind), **shares).trial(0)
+    return Holdout(load_training(X, y, Reading()), SplitPlan(kind), **shares).trial(0)
 
 
 def test_a_real_signal_scores_high_and_chance_does_not():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from reducts.kernels.build import kernels_of, modules_with_kernels
-from reducts.kernels.processors import levels_within
+from reducts.kernels.cache import levels_within
 from reducts.kernels.signatures import declared_signatures
 from reducts.support.arrays import CodeMatrix, Cube, Reals
 

@@ -11,9 +11,9 @@ from reducts.options.reading import Reading
 from reducts.predict.evidence import evidence_of
 from reducts.predict.folds import make_folds
 from reducts.predict.models import Linear
-from reducts.predict.outcome import Outcome, score
+from reducts.predict.outcome import Response, score
 from reducts.predict.sample import Sample
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.predict.verdict import verdict
 from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load, load_training
@@ -24,9 +24,11 @@ def test_scores_with_weights_and_ties(seed):
     rng = np.random.default_rng(seed)
     labels, weights, chances = rng.integers(0, 3, 80), rng.random(80), rng.random((80, 4)).round(1)
     aucs = [metrics.roc_auc_score(labels == c, chances[:, c], sample_weight=weights) for c in range(3)]
-    assert score(Outcome(labels, tuple("abcd"), weights, np.ones(4)), chances) == pytest.approx(np.mean(aucs))
+    assert score(Response(labels, tuple("abcd"), weights, np.ones(4)), chances) == pytest.approx(
+        np.mean(aucs)
+    )
     r2 = metrics.r2_score(chances[:, 0], chances[:, 1], sample_weight=weights)
-    assert score(Outcome(chances[:, 0], (), weights, np.ones(0)), chances[:, 1]) == pytest.approx(r2)
+    assert score(Response(chances[:, 0], (), weights, np.ones(0)), chances[:, 1]) == pytest.approx(r2)
 
 
 @pytest.mark.parametrize(("blur", "holds"), [(0.02, True), (0.2, None), (2, False)])
@@ -56,7 +58,7 @@ def test_the_linear_fit_holds_each_row_out():
     X = rng.normal(size=(40, 3))
     y = X.sum(axis=1) + rng.normal(size=40)
     table = load_training(X, y, Reading(), numeric_target=True)
-    fit = Linear(Sample.of(table, Outcome.of(table), Split("shuffled"), rng)).fit(np.array([0, 2]))
+    fit = Linear(Sample.of(table, Response.of(table), SplitPlan("shuffled"), rng)).fit(np.array([0, 2]))
     terms = np.column_stack([X[:, [0, 2]], np.ones(40)])
     refitted = [terms[i] @ np.linalg.lstsq(np.delete(terms, i, 0), np.delete(y, i))[0] for i in range(40)]
     assert fit.out_of_bag.ravel() == pytest.approx(refitted, abs=1e-4)

@@ -10,8 +10,8 @@ import reducts
 from reducts import InputError
 from reducts.published import OwnAnswer, Qssoar, counting
 from reducts.published.methods import METHODS, OWN_CRITERION, resolve
-from reducts.relations import blocks
-from reducts.relations.rows import Rows
+from reducts.relations.equality import blocks
+from reducts.relations.equality.rows import Rows
 from reducts.support.errors import Interrupted
 
 POPULATIONS = [name for name in METHODS if name not in OWN_CRITERION]

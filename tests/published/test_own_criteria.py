@@ -14,8 +14,8 @@ from reducts.options.reading import Reading
 from reducts.problem.statement import Problem
 from reducts.published import Dmtrs, Frfs, Nrs, forward
 from reducts.published.methods import OWN_CRITERION, solve
-from reducts.relations.rows import Rows
-from reducts.relations.wildcards import WildcardRows
+from reducts.relations.equality.rows import Rows
+from reducts.relations.tolerance.tolerant import IncompleteRows
 from reducts.support.budget import Budget, Meter
 from reducts.tables.loading import load
 
@@ -70,7 +70,7 @@ def test_dmtrs_follows_wildcards(seed):
     problem = problem_of(with_gaps(X), y)
     missing = [column.missing for column in problem.binned.columns]
     problem = replace(
-        problem, rows=WildcardRows(problem.binned.codes, problem.binned.table.decisions, missing)
+        problem, rows=IncompleteRows(problem.binned.codes, problem.binned.table.decisions, missing)
     )
     found = members("dmtrs", problem)
     assert_reduct(found, X.shape[1], lambda subset: naive.positive_region(naive.matches(X, subset), y).sum())

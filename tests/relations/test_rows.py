@@ -4,9 +4,9 @@ import brute
 import numpy as np
 import pytest
 
-from reducts.relations import blocks
 from reducts.relations.bits import to_bits, to_flags
-from reducts.relations.rows import Rows
+from reducts.relations.equality import blocks
+from reducts.relations.equality.rows import Rows
 
 
 def flags(width, members):

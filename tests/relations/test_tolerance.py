@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from brute_tolerance import MISSING, differing, incomplete_table, matches, positive_region
 
-from reducts.relations import tolerant, wildcards
+from reducts.published import wildcards
+from reducts.published.wildcards import WildcardRows
 from reducts.relations.bits import to_flags
-from reducts.relations.wildcards import WildcardRows
+from reducts.relations.tolerance import tolerant
 
 
 def wildcard_rows(X, y):

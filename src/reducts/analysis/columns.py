@@ -8,7 +8,7 @@ import numpy as np
 
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Codes
-from reducts.support.words import counted, listed
+from reducts.support.notes import counted, listed
 
 HEADERS = ("column", "use", "type", "read as", "missing cells")
 _MOST_DESCRIBED = 2000  # columns described on a page besides the kept ones

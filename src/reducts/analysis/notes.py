@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.discretize.binned import Binned
-from reducts.problem.abilities import EQUAL_CELLS
 from reducts.problem.posing import relation_of
 from reducts.problem.question import flags_of, names_of
 from reducts.problem.result import Reduct
+from reducts.problem.supported_options import EQUAL_CELLS
 from reducts.relations.relation import Subset, without
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Positions
-from reducts.support.notes import Note, keyword
-from reducts.support.words import listed
-lazy from reducts.relations.rows import Rows
+from reducts.support.notes import Note, keyword, listed
+lazy from reducts.relations.equality.rows import Rows
 
 _MOST_EXAMINED = 64  # columns with missing cells, at one scan each
 _FEW = 0.05  # of the rows: so few contradictions may be mistakes in the table

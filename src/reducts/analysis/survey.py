@@ -13,7 +13,7 @@ import numpy as np
 from reducts.analysis.curve import Tradeoff, trace
 from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
 from reducts.discretize.binned import Binned
-from reducts.exact import enumeration, greedy, multicover, solver
+from reducts.exact import enumeration, greedy, solver
 from reducts.exact.curve import Curve
 from reducts.exact.effort import DEFAULT_EFFORT, scan_effort
 from reducts.kernels import compiling
@@ -22,8 +22,8 @@ from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
 from reducts.problem.result import Reduct
 from reducts.problem.statement import Outcome, Problem
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset, without
-from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 
@@ -118,8 +118,7 @@ def _minimal_start(question: Question, answer: Subset, valid: bool, seed: int) -
     problem = question.problem
     if valid and not question.grouping:
         return greedy.prune(problem, answer, (answer & ~problem.required).nonzero()[0])
-    solve = solver.solve if question.goal.min_distance == 1 else multicover.solve
-    outcome = solve(problem, Meter(Budget(random_state=seed)), _EFFORT / DEFAULT_EFFORT)
+    outcome = solver.solve(problem, Meter(Budget(random_state=seed)), _EFFORT / DEFAULT_EFFORT)
     if outcome.stop_reason == "interrupted":
         raise KeyboardInterrupt
     return outcome.subset

@@ -14,12 +14,12 @@ from reducts.api.find import evidence_for, refuse_idle_folds
 from reducts.api.posing import posed
 from reducts.discretize.binned import Binned
 from reducts.options.calls import ApproximationsCall, CheckCall, TableCall
-from reducts.problem.abilities import CHECK, CHECK_OF_ERRORS
 from reducts.problem.margins import Margins, margins_of
 from reducts.problem.posing import decisions_of
 from reducts.problem.question import ClassRows, Question, flags_of, names_of
+from reducts.problem.supported_options import CHECK, CHECK_OF_ERRORS
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset, subset_of
-from reducts.relations.rows import Rows
 from reducts.schema.table import DecisionTable, one_or_several
 from reducts.support.budget import Budget, Meter
 from reducts.support.display import Displayed
@@ -84,9 +84,9 @@ def check_reduct(call: CheckCall) -> Check:
     y, attributes = _target_and_attributes(call.X, call.y, call.attributes)
     if attributes is None:
         raise InputError("name the columns to check, as in attributes=['a', 'b']")
-    meter, abilities = Meter(Budget()), CHECK if call.max_errors is None else CHECK_OF_ERRORS
+    meter, supported = Meter(Budget()), CHECK if call.max_errors is None else CHECK_OF_ERRORS
     refuse_idle_folds(call)
-    with posed(call, y, abilities, meter, may_sample=False) as (question, _):
+    with posed(call, y, supported, meter, may_sample=False) as (question, _):
         members = _checked_members(question, attributes)
         check = _verdict(question, members, meter)
     if not call.evidence:
@@ -108,7 +108,7 @@ def _checked_members(question: Question, wanted: Any) -> Subset:
     table, given = question.table, one_or_several(wanted)
     if not question.grouping:
         return flags_of(table, given)
-    places = {name: place for place, name in enumerate(question.units)}
+    places = {name: place for place, name in enumerate(question.items)}
     groups = subset_of([places[name] for name in given if name in places], len(places))
     attributes = question.attributes(groups) | flags_of(table, [name for name in given if name not in places])
     members = groups if (attributes == question.attributes(groups)).all() else question.members(attributes)

@@ -50,7 +50,7 @@ def find_reduct(call: FindCall) -> Reduct:
     refuse_idle_folds(call)
     call = with_prices(call)
     solver = solver_for(call.method, call)
-    with posed(call, call.y, solver.abilities, meter, may_sample=True) as (question, origin):
+    with posed(call, call.y, solver.supported, meter, may_sample=True) as (question, origin):
         outcome = solver.solve(question, meter)
         result = _describe(question, outcome, methods.name_of(call.method), meter, compiled, origin)
     try:

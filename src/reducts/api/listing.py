@@ -14,9 +14,9 @@ from reducts.exact import enumeration
 from reducts.exact.curve import Curve
 from reducts.options.calls import ListCall, TradeoffCall
 from reducts.options.goal import Goal
-from reducts.problem.abilities import LISTING, approximate
 from reducts.problem.pricing import with_prices
 from reducts.problem.question import Question
+from reducts.problem.supported_options import LISTING, approximate
 from reducts.support.budget import Meter
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted

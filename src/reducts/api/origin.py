@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reducts.discretize.binned import Binned
-from reducts.engines.opening import Lazy, opened
+from reducts.engines.opening import EngineTable, opened
 from reducts.options.prediction import ROLES
 from reducts.options.reading import Reading
 from reducts.options.running import Engine
@@ -16,7 +16,7 @@ from reducts.support.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
-class OpenFiles(Lazy):
+class OpenFiles(EngineTable):
     """Files that `open_table` has opened in an engine."""
 
     path: str | os.PathLike[str]
@@ -38,7 +38,7 @@ def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> Binned | N
         return result._origin.binned
     had_roles = {name: reason for name, reason in result.set_aside.items() if reason in ROLES.values()}
     with opened(X, reading, Engine(), threads=1) as rows:
-        if isinstance(rows, Lazy):
+        if isinstance(rows, EngineTable):
             return None
         table = table_for(rows, y, reading, result.goal, had_roles)
     _check_origin(table, result)

@@ -6,41 +6,40 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from reducts.api.origin import path_of
-from reducts.engines.opening import Lazy, opened
-from reducts.exact import curve, greedy, multicover, solver, working
+from reducts.engines.opening import EngineTable, opened
+from reducts.exact import curve, greedy, solver
 from reducts.options.calls import CheckCall, FindCall, ListCall, MethodLike, TradeoffCall
 from reducts.options.goal import Goal
 from reducts.options.prediction import reserved
 from reducts.options.reading import Reading
-from reducts.problem import abilities
-from reducts.problem.abilities import ENGINE, TALL, Abilities
+from reducts.problem import supported_options
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.problem.result import Origin
 from reducts.problem.statement import Outcome, Problem
+from reducts.problem.supported_options import ENGINE, TALL, SupportedOptions
 from reducts.published import methods
-from reducts.relations.tall import TallRows
-from reducts.relations.working import WorkingSet
+from reducts.relations.working import TallRows, WorkingSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.support.options import part
-lazy from reducts.engines.lazy import lazy_question
+lazy from reducts.engines.question import engine_question
 
 
 class Solver(NamedTuple):
-    abilities: abilities.Abilities
+    supported: supported_options.SupportedOptions
     search: Callable[[Problem, Meter], Outcome]
 
     def solve(self, question: Question, meter: Meter) -> Outcome:
         if isinstance(question.rows, WorkingSet):
-            return working.solve(question.problem, question.rows, meter, prove=self is _EXACT)
+            return solver.solve_on_working_set(question.problem, question.rows, meter, prove=self is _EXACT)
         return self.search(question.problem, meter)
 
 
-_EXACT = Solver(abilities.EXACT, solver.solve)
-_GREEDY = Solver(abilities.GREEDY, greedy.solve)
+_EXACT = Solver(supported_options.EXACT, solver.solve)
+_GREEDY = Solver(supported_options.GREEDY, greedy.solve)
 
 
 def solver_for(method: MethodLike, goal: Goal) -> Solver:
@@ -49,13 +48,13 @@ def solver_for(method: MethodLike, goal: Goal) -> Solver:
     if method != "exact":
         name = methods.name_of(method)
         search = partial(methods.solve, methods.resolve(method))
-        return Solver(abilities.published(name, name in methods.OWN_CRITERION), search)
+        return Solver(supported_options.published(name, name in methods.OWN_CRITERION), search)
     if goal.may_lose:
-        return Solver(abilities.approximate(goal), curve.solve)
-    return _EXACT if goal.min_distance == 1 else Solver(abilities.EXACT, multicover.solve)
+        return Solver(supported_options.approximate(goal), curve.solve)
+    return _EXACT
 
 
-def posed_in_memory(call: ListCall | TradeoffCall, supported: Abilities) -> Question:
+def posed_in_memory(call: ListCall | TradeoffCall, supported: SupportedOptions) -> Question:
     """The question of a call, whose options of a `Goal` the solver must support."""
     supported.check(goal := part(Goal, call))
     return Question(table_for(call.X, call.y, call, goal), goal)
@@ -63,13 +62,13 @@ def posed_in_memory(call: ListCall | TradeoffCall, supported: Abilities) -> Ques
 
 @contextmanager
 def posed(
-    call: FindCall | CheckCall, y: Any, supported: Abilities, meter: Meter, may_sample: bool
+    call: FindCall | CheckCall, y: Any, supported: SupportedOptions, meter: Meter, may_sample: bool
 ) -> Iterator[tuple[Question, Origin]]:
     """The same, wherever the table is. `may_sample` allows a working set for a table in memory too."""
     supported.check(goal := part(Goal, call))
     origin = Origin(path_of(call.X), part(Reading, call))
     with opened(call.X, call, call, meter.workers) as X:
-        if isinstance(X, Lazy):
+        if isinstance(X, EngineTable):
             with _in_engine(X, y, call, goal, supported, meter) as question:
                 yield question, origin
             return
@@ -86,14 +85,14 @@ def _suits_a_working_set(table: DecisionTable, goal: Goal) -> bool:
 
 @contextmanager
 def _in_engine(
-    X: Lazy, y: Any, call: FindCall | CheckCall, goal: Goal, supported: Abilities, meter: Meter
+    X: EngineTable, y: Any, call: FindCall | CheckCall, goal: Goal, supported: SupportedOptions, meter: Meter
 ) -> Iterator[Question]:
     ENGINE.check(goal)
     if call.split_by is not None:
         raise InputError(f"{keyword('split_by')} needs the table in memory")
     if supported.needs_all_rows:
         raise InputError(f"{supported.name} needs the table in memory")
-    with lazy_question(X, y, call, goal, meter, call.core) as question:
+    with engine_question(X, y, call, goal, meter, call.core) as question:
         if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
             raise InputError("some rows of different names are equal, which needs the table in memory")
         yield question

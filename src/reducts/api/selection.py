@@ -12,8 +12,7 @@ from reducts.options.reading import Reading
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
 from reducts.predict.sample import Sample
-from reducts.predict.task import Task
-from reducts.predict.validation import Validated, folds_for, stand_ins, validate
+from reducts.predict.task import Task, Validated, folds_for, stand_ins, validate
 from reducts.problem.result import Origin, WithOrigin
 from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
@@ -127,24 +126,26 @@ def _reporter(meter: Meter, cost: float, folds: int) -> Callable[[], None]:
 
 
 def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter) -> Selection:
-    table, menu, estimator = task.table, task.menu, task.options.estimator
-    attributes = menu.attributes(choice.units)
+    table, candidates, estimator = task.table, task.candidates, task.options.estimator
+    attributes = candidates.attributes(choice.items)
     own_model = "linear" if choice.linear else "ensemble"
     return Selection(
         attributes=_names(task, attributes),
         indices=tuple(int(table.positions[attribute]) for attribute in attributes),
-        cost=menu.cost(choice.units),
-        full_cost=menu.cost(range(len(menu))),
+        cost=candidates.cost(choice.items),
+        full_cost=candidates.cost(range(len(candidates))),
         evidence=None,
         curve=_curve(task, choice, None),
         frequency={},
         stand_ins={},
         bought=tuple(
-            Purchase(menu.names[unit], _names(task, menu.attributes([unit])), menu.cost([unit]))
-            for unit in choice.units
+            Purchase(
+                candidates.names[item], _names(task, candidates.attributes([item])), candidates.cost([item])
+            )
+            for item in choice.items
         ),
         informative=choice.informative,
-        priced=menu.priced,
+        priced=candidates.priced,
         class_weighted=len(set(task.outcome.class_weights)) > 1,
         capped=choice.capped,
         model=own_model if estimator is None else type(estimator).__name__,
@@ -164,7 +165,7 @@ def _with_evidence(
 ) -> Selection:
     names, chosen = task.table.names, validated.chosen
     shares = np.bincount(np.concatenate(chosen), minlength=len(names)) / len(chosen)
-    others = stand_ins(sample, task.menu.attributes(choice.units), chosen)
+    others = stand_ins(sample, task.candidates.attributes(choice.items), chosen)
     return replace(
         selection,
         evidence=validated.evidence,
@@ -182,14 +183,16 @@ def _without_evidence(selection: Selection, stop_reason: str, cause: str) -> Sel
 
 def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[CurvePoint, ...]:
     """The rounds of the elimination, with the answer in place of the round that costs the same."""
-    menu = task.menu
+    candidates = task.candidates
 
-    def point(units: Indices, score: float | None, kept: bool) -> CurvePoint:
-        return CurvePoint(len(units), menu.cost(units), _names(task, menu.attributes(units)), score, kept)
+    def point(items: Indices, score: float | None, kept: bool) -> CurvePoint:
+        return CurvePoint(
+            len(items), candidates.cost(items), _names(task, candidates.attributes(items)), score, kept
+        )
 
     scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.path)
-    answer = point(choice.units, validated.evidence.score if validated else None, True)
-    rounds = [point(units, score, False) for units, score in zip(choice.path, scores, strict=True)]
+    answer = point(choice.items, validated.evidence.score if validated else None, True)
+    rounds = [point(items, score, False) for items, score in zip(choice.path, scores, strict=True)]
     others = [each for each in rounds if (each.cost, each.size) != (answer.cost, answer.size)]
     return tuple(sorted([answer, *others], key=lambda each: (each.cost, each.size)))
 

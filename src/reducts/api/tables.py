@@ -18,11 +18,11 @@ from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import takes
 from reducts.support.threads import workers_of
+from reducts.tables.literal import find_targets
 from reducts.tables.loading import load
-from reducts.tables.outcome import find_targets
 lazy from reducts.api.origin import OpenFiles, path_of
 lazy from reducts.api.selection import Selection
-lazy from reducts.engines.opening import Lazy, opened
+lazy from reducts.engines.opening import EngineTable, opened
 lazy from reducts.engines.output import write_columns
 lazy from reducts.formats.frames import from_column
 lazy from reducts.formats.originals import original_frame, output_order
@@ -52,7 +52,7 @@ def open_table(call: OpenCall) -> Iterator[Any]:
     If the table is for memory and not for an engine, that X is the path itself.
     """
     with opened(call.path, call, call, workers_of(call.n_jobs)) as X:
-        yield OpenFiles(**vars(X), path=call.path) if isinstance(X, Lazy) else X
+        yield OpenFiles(**vars(X), path=call.path) if isinstance(X, EngineTable) else X
 
 
 @takes(WriteCall)
@@ -84,7 +84,7 @@ def write_table(call: WriteCall) -> None:
     # Whichever engine searched, the files are streamed by Polars.
     needs_engine = isinstance(result, Reduct) and result.passes and isinstance(X, str | os.PathLike)
     with opened(X, reading, Engine(engine="polars" if needs_engine else "auto"), threads=1) as rows:
-        if isinstance(rows, Lazy):
+        if isinstance(rows, EngineTable):
             write_columns(rows, result.attributes, [result.target], path, reading)
         else:
             _write_cells(result, as_source(rows, reading), call.y, path, reading)

@@ -38,7 +38,7 @@ def verified(
     if not _is_covered(question, result):
         return None
     table = question.table
-    items = list(question.units.values()) or [[column] for column in range(len(table.names))]
+    items = list(question.items.values()) or [[column] for column in range(len(table.names))]
     columns = set(table.locate(result.attributes))
     chosen = _items_within(columns, items) if selected is None else np.flatnonzero(selected).tolist()
     if chosen is None:

@@ -26,11 +26,11 @@ from reducts.report import evidence as evidence_words
 from reducts.report import sentences
 from reducts.report.terminal import note, print_json, say, search_progress, status
 from reducts.support.errors import InputError
+from reducts.support.notes import counted
 from reducts.support.options import declared, keywords, part
-from reducts.support.words import counted
 lazy import reducts
 lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable
-lazy from reducts.engines.opening import Lazy
+lazy from reducts.engines.opening import EngineTable
 lazy from reducts.engines.output import check_writable
 lazy from reducts.formats.writing import check_output
 lazy from reducts.problem.result import Reduct
@@ -67,7 +67,7 @@ def find(
             X = stack.enter_context(
                 reducts.open_table(source, **{name: options[name] for name in declared(OpenCall)})
             )
-            if in_engine := isinstance(X, Lazy):
+            if in_engine := isinstance(X, EngineTable):
                 check_writable(X, output)
                 if certificate:
                     raise InputError("a certificate needs the table in memory")

@@ -21,8 +21,8 @@ from reducts.report import sentences
 from reducts.report.sentences import percent, row_numbers
 from reducts.report.terminal import note, plain, print_json, print_table, say, status
 from reducts.support.errors import InputError
+from reducts.support.notes import counted
 from reducts.support.options import changed, comma_separated, keywords, part
-from reducts.support.words import counted
 lazy import reducts
 lazy from reducts.analysis.columns import HEADERS
 lazy from reducts.api.explain import Approximations, Check

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from reducts.discretize.binning import apply_cuts, choose_cuts, method_of
-from reducts.discretize.cutting import MOST_PAIRED, CutRecord, Cuts
 from reducts.discretize.intervals import first_codes, given_cuts, in_intervals
-from reducts.discretize.placing import RowsWithin
+from reducts.discretize.methods import apply_cuts, choose_cuts, method_of
+from reducts.discretize.record import MOST_PAIRED, CutRecord, Cuts
+from reducts.discretize.supported.placing import RowsWithin
 from reducts.options.reading import Reading
 from reducts.schema.table import Column, DecisionTable, chosen_columns
 from reducts.support.arrays import Codes, Indices
-lazy from reducts.discretize.supported import supported_cuts
+lazy from reducts.discretize.supported.cuts import supported_cuts
 
 
 @dataclass(frozen=True, eq=False, repr=False)

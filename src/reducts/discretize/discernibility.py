@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.rows import sample_rows
+from reducts.discretize.intervals import sample_rows
 from reducts.kernels.jit import kernel
 from reducts.support.arrays import Codes, Indices, Integers, Matrix
 from reducts.support.bands import by_rows

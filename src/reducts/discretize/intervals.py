@@ -1,4 +1,4 @@
-"""Cuts that are easy to read, and the intervals between them."""
+"""Cuts that are easy to read, the intervals between them, and the rows on which cuts are chosen."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from reducts.schema.inference import infer
 from reducts.schema.numbers import simplest
 from reducts.schema.table import Column, one_or_several
 from reducts.support.errors import InputError
+from reducts.support.sampling import class_chances
 
 _HUGE = 1e300  # Rounding such numbers could overflow.
 
@@ -92,3 +93,18 @@ def in_intervals(column: Column, cuts: Sequence[Any]) -> Column:
         cuts=tuple(cuts),
         centres=tuple(known[middles].astype(np.float64).tolist()),
     )
+
+
+def sample_rows(rows: int, size: int) -> NDArray[np.intp]:
+    """So many rows, in order, or all if there are no more. The seed is fixed, so one table has one binning."""
+    if rows <= size:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))
+
+
+def sample_by_class(decisions: NDArray[np.int32], size: int) -> NDArray[np.intp]:
+    """About so many rows, taken as evenly from the classes as they allow, so that a rare one is seen."""
+    if len(decisions) <= size:
+        return np.arange(len(decisions))
+    shares = class_chances(decisions, size).astype(np.float32)
+    return np.flatnonzero(np.random.default_rng(0).random(len(decisions), np.float32) < shares[decisions])

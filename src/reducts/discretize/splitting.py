@@ -42,7 +42,7 @@ def _sweep(
     table: Reals,
     counts: Cube[np.int64],
 ) -> Any:
-    """For rows in rising order: the rows below the best cut, and the last three fields of its `Split`.
+    """For rows in rising order: the rows below the best cut, and the last three fields of its `BestCut`.
 
     `counts` starts as zeros, by side, group and class; the last class stands for a group's total. Rows
     move from above the cut to below it, and `gain` is always the entropy that a cut at that point saves.
@@ -81,7 +81,7 @@ class Groups:
     count: int
 
 
-class Split(NamedTuple):
+class BestCut(NamedTuple):
     """The best cut of the rows from `begin` to `end`, in a measurement's order."""
 
     begin: int
@@ -132,17 +132,17 @@ class Measurement:
         cells = groups.of[rows] * classes.count + classes.of[rows]
         return np.bincount(cells, minlength=groups.count * classes.count).reshape(groups.count, -1)
 
-    def best_split(self, groups: Groups, begin: int = 0, end: int | None = None) -> Split:
+    def best_split(self, groups: Groups, begin: int = 0, end: int | None = None) -> BestCut:
         """The cut that gains most within the groups. Its gain is 0 if there is none."""
         end = len(self.order) if end is None else end
         counts = np.zeros((2, groups.count, self.classes.count + 1), np.intp)
         table = n_log_n(len(self.codes))
         below, *merits = _sweep(self.order[begin:end], self.codes, groups.of, self.classes.of, table, counts)
-        return Split(begin, begin + below, end, *merits)
+        return BestCut(begin, begin + below, end, *merits)
 
     def splits(
-        self, first: Split, groups: Groups, accepts: Callable[[Split], bool], most: int
-    ) -> list[Split]:
+        self, first: BestCut, groups: Groups, accepts: Callable[[BestCut], bool], most: int
+    ) -> list[BestCut]:
         """A split, and then those within its parts that are accepted, coarse before fine."""
         taken = [first]
         parts = deque([(first.begin, first.place), (first.place, first.end)])
@@ -153,7 +153,7 @@ class Measurement:
                 parts += [(split.begin, split.place), (split.place, split.end)]
         return taken
 
-    def pays(self, split: Split) -> bool:
+    def pays(self, split: BestCut) -> bool:
         """Fayyad and Irani's rule: whether a split of ungrouped rows gains more than it takes to describe."""
         if not split.gain:
             return False
@@ -170,7 +170,7 @@ class Measurement:
         return split.gain > price
 
 
-def places_of(splits: Sequence[Split]) -> list[int]:
+def places_of(splits: Sequence[BestCut]) -> list[int]:
     return sorted(split.place for split in splits)
 
 

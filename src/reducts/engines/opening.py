@@ -39,7 +39,7 @@ def typed_source(rows: pl.DataFrame, names: Sequence[str]) -> Source:
 
 
 @dataclass(frozen=True)
-class Lazy:
+class EngineTable:
     """A table that stays in an engine."""
 
     native: Any  # a lazy frame of Polars or Spark, or a relation of DuckDB
@@ -48,10 +48,10 @@ class Lazy:
 
 
 def opened(X: Any, options: Reading, where: Engine, threads: int) -> AbstractContextManager[Any]:
-    """A context that gives a `Lazy` for a table that stays in an engine, and any other input as it is."""
+    """A context that gives an `EngineTable` for a table in an engine, and any other input as it is."""
     if isinstance(X, str | os.PathLike):
         return _from_path(os.fspath(X), options, where, threads)
-    if isinstance(X, Lazy):
+    if isinstance(X, EngineTable):
         return nullcontext(X)
     if where.engine != "auto" or where.master is not None:
         raise InputError(
@@ -65,8 +65,8 @@ def is_lazy(X: Any) -> bool:
     return kind.__name__ in ("LazyFrame", "DuckDBPyRelation") or kind.__module__.startswith("pyspark.sql.")
 
 
-def _lazy(X: Any) -> Lazy:
-    return Lazy(X.to_native() if type(X).__module__.startswith("narwhals") else X)
+def _lazy(X: Any) -> EngineTable:
+    return EngineTable(X.to_native() if type(X).__module__.startswith("narwhals") else X)
 
 
 def _noted(source: Source, notes: tuple[Note, ...]) -> Source:
@@ -100,13 +100,13 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
                 session = stack.enter_context(adapters.spark_session(where.master, memory))
             if parts:
                 notes = passed_over(source, paths)
-                table = Lazy(
+                table = EngineTable(
                     _scanned(adapter, session, parts),
                     lambda rows, _: _noted(parts.source(rows), notes),
                     parts,
                 )
             else:
-                table = Lazy(session.read.parquet(source))
+                table = EngineTable(session.read.parquet(source))
         yield table
 
 

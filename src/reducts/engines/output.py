@@ -13,18 +13,18 @@ from pathlib import Path
 
 import polars as pl
 
-from reducts.engines.opening import Lazy
+from reducts.engines.opening import EngineTable
 from reducts.formats.binary.typed import scan_parquet
 from reducts.formats.originals import declarations, has_types, original_frame, output_order
 from reducts.formats.text.large import blocks_of
 from reducts.formats.writing import check_output, replacing, write_frame
 from reducts.options.reading import Reading
 from reducts.schema.numbers import looks_numeric
-from reducts.schema.source import Labels, Source
+from reducts.schema.source import Factorized, Source
 from reducts.schema.spelling import Marks
 from reducts.support.errors import InputError
 from reducts.support.threads import in_background
-from reducts.tables.outcome import read_outcome
+from reducts.tables.literal import read_outcome
 lazy from reducts.engines.adapters import Polars
 lazy from reducts.formats.parts import ParquetParts
 
@@ -32,14 +32,14 @@ _EXAMPLES = 1000  # texts that stand for the others of their form
 _WHOLE = r"(0|-?[1-9][0-9]{0,14})"
 
 
-def check_writable(X: Lazy, path: Path | None) -> None:
+def check_writable(X: EngineTable, path: Path | None) -> None:
     """Refuse an output that an engine's table cannot be streamed to, before the work starts."""
     if path and not (X.parts and path.suffix.lower() in (".parquet", ".csv")):
         raise InputError("output from an engine is a .parquet or .csv file, made from files on this machine")
 
 
 def write_columns(
-    X: Source | Lazy,
+    X: Source | EngineTable,
     attributes: Sequence[str],
     targets: Sequence[str],
     path: str | os.PathLike[str],
@@ -105,7 +105,7 @@ def _stream(parts: ParquetParts, attributes: Sequence[str], targets: Sequence[st
                     texts = _telling_texts(rows.select(text=cells.fill_null("")), heading.decimal or ".")
                 else:  # Among words, only the marks of a missing cell change.
                     texts = list({*texts, *Marks(options.missing_values).anywhere})
-                alone = replace(heading, blocks=[([j], Labels.of(texts))], reread=None)
+                alone = replace(heading, blocks=[([j], Factorized.of(texts))], reread=None)
                 written = _originals(alone, [j], targets, path, options).to_series()
                 columns[j] = _converted(cells.fill_null(""), texts, written)
         rows = rows.select(cells.alias(heading.names[j]) for j, cells in columns.items())

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from reducts.engines.adapters import HASHES, Adapter, Frame, Polars
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset
-from reducts.relations.rows import Rows
 from reducts.relations.working import WorkingSet, capacity
 
 MOST_HASHES = 1 << 20  # the most mixed blocks whose hashes are fetched, and sent back to select their rows

@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from reducts.discretize.binned import Binned
-from reducts.discretize.placing import Nearby, Window
+from reducts.discretize.supported.placing import Nearby, Window
 from reducts.engines.adapters import Frame, Polars
 from reducts.engines.cells import ColumnReader, holds_text, read
 from reducts.engines.queries import Scanner

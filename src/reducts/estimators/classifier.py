@@ -13,7 +13,7 @@ from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
 from reducts.options.calls import RulesCall
 from reducts.options.prediction import Choosing, Induction, Splitting, reserved
 from reducts.options.reading import Reading
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.predict.splitting import split_of
 from reducts.problem.weights import checked_weights
 from reducts.rules.finding import learn, over_all_classes, without_clocks
@@ -91,7 +91,7 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, Choosin
     def _learn(self, X: Any, labels: NDArray[np.int32], name: str, sample_weight: Any) -> None:
         table, seed = self._typed(X, labels, name), seed_of(self.random_state)
         call = RulesCall(table, **keywords(self), sample_weight=sample_weight)
-        outcome = Outcome.of(table, call)
+        outcome = Response.of(table, call)
         split = split_of(table, outcome, self)
         table = without_clocks(table, outcome, split, self, seed)
         self.rules_, attributes = learn(table, outcome, split, call, seed)

@@ -12,8 +12,8 @@ from reducts.exact.simplify import Narrowed, Simplified
 from reducts.kernels.intrinsics import lowest_bit
 from reducts.kernels.jit import kernel
 from reducts.relations.bits import ONE, smallest, to_bits
+from reducts.relations.equality.rows import rows_with_conflicts
 from reducts.relations.relation import Conflicts, Relation, Subset, dearest_first, subset_of
-from reducts.relations.rows import rows_with_conflicts
 
 PAIRS, KEEP = 1024, 64  # pairs of rows compared, and conflicts kept, to refute one subset
 _FIRST_PAIRS, _FIRST_KEEP = 1 << 15, 256  # for the first pool

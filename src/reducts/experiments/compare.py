@@ -19,17 +19,16 @@ from reducts.options.goal import Goal
 from reducts.options.prediction import reserved
 from reducts.options.reading import Reading
 from reducts.options.running import CLASSIFIERS, USUAL_FOLDS, Comparison
-from reducts.predict.outcome import Outcome
-from reducts.predict.splitting import Split, split_of
+from reducts.predict.outcome import Response
+from reducts.predict.splitting import SplitPlan, split_of
 from reducts.problem.posing import table_for
 from reducts.published.methods import BUILT_IN, MethodLike, name_of, resolve
 from reducts.schema.source import distinct_names
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import seed_of
 from reducts.support.errors import InputError, Interrupted
-from reducts.support.notes import Note, keyword
+from reducts.support.notes import Note, counted, keyword
 from reducts.support.options import changed, declared, part, takes
-from reducts.support.words import counted
 from reducts.tables.loading import for_training
 from reducts.tables.measurements import bin_measurements
 
@@ -57,7 +56,7 @@ def compare(call: CompareCall) -> Study:
         raise InputError(f"no rows are held out without {keyword('holdout')} or {keyword('folds')}")
     loaded = {name: table_for(X, y, reading, goal, reserved(call)) for name, (X, y) in inputs.items()}
     typed = {name: _for_training(table.table, reading) for name, table in loaded.items() if holds_out}
-    splits = {name: split_of(table, Outcome.of(table), comparison) for name, table in typed.items()}
+    splits = {name: split_of(table, Response.of(table), comparison) for name, table in typed.items()}
 
     seed = seed_of(comparison.random_state)
     limits = {"max_evaluations": comparison.max_evaluations, "time_limit": comparison.time_limit}
@@ -115,7 +114,7 @@ def _classifiers(comparison: Comparison) -> dict[str, Classifier]:
 
 
 def _holdouts(
-    table: DecisionTable, split: Split, comparison: Comparison, classifiers: Mapping[str, Classifier]
+    table: DecisionTable, split: SplitPlan, comparison: Comparison, classifiers: Mapping[str, Classifier]
 ) -> Iterator[tuple[Record, Holdout | CrossValidation]]:
     """Each way in which a run is repeated on a part of the rows, with the tags of its records."""
     if comparison.holdout:

@@ -12,7 +12,7 @@ from reducts.experiments.holdout import Holdout
 from reducts.experiments.runs import Job, Run, repeated, select
 from reducts.experiments.significance import significance
 from reducts.experiments.study import Findings, Line, Plot, Record
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.published import Eerqg
 
 TITLE, RUNS = "EERQG", 30
@@ -74,7 +74,7 @@ def _accuracy(compared: list[Job], runs: int) -> Iterator[Job]:
     """Sections 6.2 and 6.3."""
     first = compared[0]
     for noise in (0.0, *_NOISE) if first.name in _NOISY else (0.0,):
-        holdout = Holdout(first.table.table, Split("shuffled"), _TEST, _VALIDATION, noise)
+        holdout = Holdout(first.table.table, SplitPlan("shuffled"), _TEST, _VALIDATION, noise)
         tags = {"experiment": "accuracy", "noise": noise}
         for job in [*compared, replace(first, label=measures.BASELINE, method=None)]:
             yield from repeated(replace(job, holdout=holdout, tags=tags), runs)

@@ -17,13 +17,13 @@ lazy from sklearn.svm import SVC
 lazy from sklearn.tree import DecisionTreeClassifier
 
 from reducts.discretize.binned import Binned
-from reducts.discretize.rows import sample_rows
+from reducts.discretize.intervals import sample_rows
 from reducts.experiments.study import Record
 from reducts.options.prediction import Induction, Validation
 from reducts.options.running import CLASSIFIERS
 from reducts.predict.folds import deal, make_folds
-from reducts.predict.outcome import Outcome
-from reducts.predict.splitting import Split
+from reducts.predict.outcome import Response
+from reducts.predict.splitting import SplitPlan
 from reducts.published.values import real_values
 from reducts.rules.induction import draw_rules
 from reducts.rules.rule_set import RuleSet
@@ -47,7 +47,7 @@ class Holdout:
     """Rules, scored on a share of the rows of a table that is not binned."""
 
     table: DecisionTable
-    split: Split
+    split: SplitPlan
     test: float
     validation: float = 0  # These rows choose how hard the rules are pruned.
     noise: float = 0  # the share of the other rows whose decision is drawn again at random
@@ -69,7 +69,7 @@ class Holdout:
         if self.split.kind == "forward":
             parts = np.array_split(rows, min(_PARTS, len(rows)))
         else:
-            parts = [fold.held_out for fold in deal(Outcome.of(self.table), self.split, rows, _PARTS, rng)]
+            parts = [fold.held_out for fold in deal(Response.of(self.table), self.split, rows, _PARTS, rng)]
         count = max(1, round(share * len(parts)))
         if count >= len(parts):
             raise InputError(f"a table of {len(self.table.codes):,} rows leaves none to train on")
@@ -111,7 +111,7 @@ class CrossValidation:
     """Classifiers, scored on one of the folds of a table that is not binned."""
 
     table: DecisionTable
-    split: Split
+    split: SplitPlan
     classifiers: Mapping[str, Classifier]
     folds: int
     fold: int = 0

@@ -23,9 +23,8 @@ from reducts.options.reading import Reading
 from reducts.options.running import PAPERS
 from reducts.support.budget import seed_of
 from reducts.support.errors import InputError, unknown
-from reducts.support.notes import keyword
+from reducts.support.notes import counted, keyword
 from reducts.support.options import takes
-from reducts.support.words import counted
 from reducts.tables.loading import load
 
 type Folder = str | PathLike[str] | None

@@ -10,7 +10,7 @@ from reducts.experiments.runs import Results, Run, select
 from reducts.experiments.significance import rank_plot, significance
 from reducts.experiments.study import Plot, RankPlot, Record, Sheet
 from reducts.options.running import Comparison
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.schema.table import listed
 from reducts.support.notes import Note, keyword
 
@@ -97,7 +97,7 @@ def notes_on_terms(tables: Mapping[str, Binned], minima: Minima, comparison: Com
         )
 
 
-def notes_on_splits(splits: Mapping[str, Split]) -> Iterator[Note]:
+def notes_on_splits(splits: Mapping[str, SplitPlan]) -> Iterator[Note]:
     for name, split in splits.items():
         if split.kind != "shuffled":
             how = {

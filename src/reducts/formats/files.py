@@ -13,7 +13,7 @@ from reducts.formats.frames import from_memory
 from reducts.formats.paths import contents, expand, passed_over, reading
 from reducts.formats.readers import parse
 from reducts.options.reading import Reading
-from reducts.schema.source import Cells, Labels, Source, check_size, distinct_names
+from reducts.schema.source import Cells, Factorized, Source, check_size, distinct_names
 from reducts.schema.spelling import as_text
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
@@ -66,24 +66,26 @@ def _transposed(source: Source) -> Source:
         raise InputError("a table to be transposed needs a column of names and one of cells")
     names = list(source.names) if source.named else []
     blocks = [(positions, _as_labels(cells)) for positions, cells in source.blocks]
-    shared = Labels.of(chain(names, *(cells.distinct for _, cells in blocks)))
+    shared = Factorized.of(chain(names, *(cells.distinct for _, cells in blocks)))
     ids = np.empty((len(source.names), source.height), np.min_scalar_type(len(shared.distinct)))
     offset = len(names)
     for positions, cells in blocks:
         ids[np.asarray(positions)] = shared.ids[offset:, 0][cells.ids.T]
         offset += len(cells.distinct)
     if not source.named:
-        cells = Labels(ids, shared.distinct)
+        cells = Factorized(ids, shared.distinct)
         return Source(DefaultNames(source.height), [(range(source.height), cells)], named=False)
     is_blank = np.array([not as_text(cell).strip() for cell in shared.distinct])
     ids = ids[:, ~is_blank[ids].all(axis=0)]  # With neither a name nor cells, a row makes no column.
     header = [names[0] or "name", *(as_text(shared.distinct[i]) for i in ids[0])]
-    cells = Labels(np.hstack([shared.ids[1 : len(names)].astype(ids.dtype), ids[1:]]), shared.distinct)
+    cells = Factorized(np.hstack([shared.ids[1 : len(names)].astype(ids.dtype), ids[1:]]), shared.distinct)
     return Source(distinct_names(header), [(range(len(header)), cells)])
 
 
-def _as_labels(cells: Cells) -> Labels:
-    if isinstance(cells, Labels):
+def _as_labels(cells: Cells) -> Factorized:
+    if isinstance(cells, Factorized):
         return cells
     distinct, ids = np.unique(cells, return_inverse=True)
-    return Labels(ids.reshape(cells.shape), list(distinct) if cells.dtype.kind == "M" else distinct.tolist())
+    return Factorized(
+        ids.reshape(cells.shape), list(distinct) if cells.dtype.kind == "M" else distinct.tolist()
+    )

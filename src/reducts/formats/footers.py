@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from reducts.formats.layout import Rows, filled
 from reducts.schema.numbers import any_number
 from reducts.schema.spelling import Marks
-from reducts.support.notes import Note
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted
 
 FOOTER_ROWS = 12  # the most that are looked at, blank ones included
 

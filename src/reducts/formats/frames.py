@@ -9,7 +9,7 @@ import numpy as np
 lazy import narwhals as nw
 lazy import polars as pl
 
-from reducts.schema.source import MAX_CELLS, Block, Labels, Source, check_size, distinct_names
+from reducts.schema.source import MAX_CELLS, Block, Factorized, Source, check_size, distinct_names
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
 from reducts.support.forks import require_polars
@@ -104,9 +104,9 @@ def _from_array(array: np.ndarray) -> Source:
     if array.dtype.kind == "m":
         blocks = [(range(width), array / np.timedelta64(1, "s"))]
     elif array.dtype.kind in "US" and array.size:
-        blocks = [(range(width), Labels.of(array.astype(str, copy=False).ravel().tolist(), width))]
+        blocks = [(range(width), Factorized.of(array.astype(str, copy=False).ravel().tolist(), width))]
     elif array.dtype.kind not in "biufM":
-        blocks = [([j], Labels.of(array[:, j].tolist())) for j in range(width)]
+        blocks = [([j], Factorized.of(array[:, j].tolist())) for j in range(width)]
     return Source(DefaultNames(width), blocks, named=False)
 
 
@@ -135,7 +135,7 @@ def _from_pandas(frame: Any) -> Source:
             except TypeError as error:
                 raise InputError(f"column {labels[position]!r} must hold single values ({error})") from error
             ids = np.where(ids < 0, len(distinct), ids).astype(np.min_scalar_type(len(distinct)))
-            source.blocks.append(([position], Labels(ids[:, None], [*distinct.tolist(), None])))
+            source.blocks.append(([position], Factorized(ids[:, None], [*distinct.tolist(), None])))
     return source
 
 
@@ -156,7 +156,9 @@ def from_polars(frame: pl.DataFrame) -> Source:
         else:
             if dtype == pl.Time:  # Python's times would drop the nanoseconds.
                 group = group.select(pl.all().dt.to_string("%T%.f"))
-            source.blocks += [([p], Labels.of(c.to_list())) for p, c in zip(positions, group, strict=True)]
+            source.blocks += [
+                ([p], Factorized.of(c.to_list())) for p, c in zip(positions, group, strict=True)
+            ]
     return source
 
 
@@ -179,7 +181,7 @@ def _polars_numbers(group: pl.DataFrame, dtype: pl.DataType) -> np.ndarray | Non
     return None if rounded or array.dtype.kind == "O" else array
 
 
-def _polars_text(group: pl.DataFrame) -> Labels:
+def _polars_text(group: pl.DataFrame) -> Factorized:
     dtype = group.dtypes[0]
     # Categories of our own hold this table's texts and no others.
     if dtype == pl.String or (isinstance(dtype, pl.Categorical) and dtype.categories.is_global()):
@@ -191,4 +193,4 @@ def _polars_text(group: pl.DataFrame) -> Labels:
     count = max((code + 1 for code in highest if code is not None), default=0)
     distinct = [*(dtype.categories[i] for i in range(count)), None]
     narrowest = pl.UInt8 if len(distinct) <= 256 else pl.UInt32
-    return Labels(numbers.cast(narrowest).fill_null(count).to_numpy(), distinct)
+    return Factorized(numbers.cast(narrowest).fill_null(count).to_numpy(), distinct)

@@ -9,12 +9,11 @@ import numpy as np
 
 from reducts.options.reading import Reading
 from reducts.schema.numbers import any_number, parse_number, split_quantity
-from reducts.schema.source import Block, Cells, Labels, Source, distinct_names, without
+from reducts.schema.source import Block, Cells, Factorized, Source, distinct_names, without
 from reducts.schema.spelling import Marks, as_text
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
-from reducts.support.notes import Note, keyword
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted, keyword
 
 type Rows = Sequence[Sequence[str]]
 
@@ -326,7 +325,7 @@ def _renumbered(blocks: list[Block], kept: list[int]) -> list[Block]:
 
 
 def _is_empty(cells: Cells, j: int) -> bool:
-    if isinstance(cells, Labels):
+    if isinstance(cells, Factorized):
         blank = not as_text(cells.distinct[cells.ids[0, j]]).strip()
         return blank and not any(as_text(cells.distinct[i]).strip() for i in np.unique(cells.ids[:, j]))
     return bool(np.isnan(cells[:, j]).all())

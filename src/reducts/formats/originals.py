@@ -13,7 +13,7 @@ from reducts.schema.column_type import ColumnType
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.inference import infer, infer_leniently
 from reducts.schema.numbers import other_mark
-from reducts.schema.source import Cells, Labels, Source
+from reducts.schema.source import Cells, Factorized, Source
 from reducts.schema.spelling import Marks, as_text, tidied
 from reducts.schema.table import Column
 from reducts.support.errors import InputError
@@ -74,7 +74,7 @@ def _series(cells: Cells, j: int, given: ColumnType, typed: bool, has_classes: b
 
     With `has_classes` the texts stay, since `None` beside 1 and 2 is then a class, not a missing number.
     """
-    if not isinstance(cells, Labels):
+    if not isinstance(cells, Factorized):
         return pl.Series(cells[:, j], nan_to_null=True)
     used, ids = np.unique(cells.ids[:, j], return_inverse=True)
     distinct = [cells.distinct[i] for i in used]

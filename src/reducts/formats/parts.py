@@ -20,8 +20,7 @@ from reducts.options.reading import Reading
 from reducts.schema.source import Source, check_size, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.forks import require_polars
-from reducts.support.notes import Note, keyword
-from reducts.support.words import listed
+from reducts.support.notes import Note, keyword, listed
 
 type Partition = dict[str, str | None]  # from the names of a file's folders, such as year=2023
 

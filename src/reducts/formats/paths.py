@@ -21,8 +21,7 @@ lazy import psutil
 lazy from bs4 import UnicodeDammit
 
 from reducts.support.errors import InputError
-from reducts.support.notes import Note, keyword
-from reducts.support.words import listed
+from reducts.support.notes import Note, keyword, listed
 
 PARQUET = b"PAR1\x15"
 

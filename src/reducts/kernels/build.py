@@ -16,9 +16,8 @@ from pathlib import Path
 
 from llvmlite.binding import get_host_cpu_features, get_process_triple
 
-from reducts.kernels.cache import KernelCache, home_folder
+from reducts.kernels.cache import KernelCache, home_folder, levels_within
 from reducts.kernels.jit import Kernel
-from reducts.kernels.processors import levels_within
 from reducts.kernels.signatures import declared_signatures
 
 _PACKAGE = Path(__file__).parents[1]

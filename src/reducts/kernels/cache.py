@@ -27,8 +27,11 @@ from numba.core.cpu import CPUTargetOptions
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from reducts.kernels.processors import levels_within
 from reducts.kernels.stamp import stamp_of
+
+_X86_64_V2 = {"cx16", "sahf", "popcnt", "sse3", "ssse3", "sse4.1", "sse4.2"}
+_X86_64_V3 = _X86_64_V2 | {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave"}
+_LEVELS = frozendict({"x86-64-v3": _X86_64_V3, "generic": set()})  # LLVM's names, and what each needs
 
 _reduce, _rebuild, _describe = CompileResult._reduce, CompileResult._rebuild, JITCPUCodegen.magic_tuple
 _start_runtime, _ = rtsys.initialize, CPUTargetOptions._nrt
@@ -37,6 +40,12 @@ WITHOUT_REFERENCE_COUNTS: frozendict[str, Any] = frozendict(_nrt=False)
 
 SHIPPED = Path(__file__).with_name("compiled")
 _CHECKSUM_BYTES = 32
+
+
+def levels_within(features: str) -> list[str]:
+    """Those that a processor can run, the best first. LLVM writes its features as `+avx2,-avx512f`."""
+    present = {feature[1:] for feature in features.split(",") if feature.startswith("+")}
+    return [level for level, needed in _LEVELS.items() if needed <= present]
 
 
 def home_folder() -> Path:

@@ -12,7 +12,7 @@ from numba.extending import typeof_impl
 
 from reducts.kernels import compiling
 from reducts.kernels.stamp import stamp_of_package
-from reducts.support.signals import signals_held
+from reducts.support.threads import signals_held
 
 try:
     from reducts.kernels.cache import WITHOUT_REFERENCE_COUNTS, KernelCache

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from reducts.options.prediction import Choosing
-from reducts.problem.pricing import price, units_of
+from reducts.problem.pricing import items_of, price
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.errors import InputError
@@ -34,7 +34,7 @@ class Candidates:
         max_size, max_cost = options.max_size, options.max_cost
         if max_cost is not None and costs is None:
             raise InputError(f"{keyword('max_cost')} needs {keyword('costs')}")
-        held = units_of(table, groups or ())
+        held = items_of(table, groups or ())
         prices, step = (
             (np.ones(len(held), np.int64), Fraction(1)) if costs is None else price(table, held, costs)
         )

@@ -36,10 +36,6 @@ class Choice:
     linear: bool  # whether a linear fit was the scorer
     capped: bool  # whether a cap ruled out what would have been kept
 
-    @property
-    def units(self) -> Integers:
-        return self.items
-
 
 def choose(
     sample: Sample,

@@ -10,9 +10,9 @@ import numpy as np
 
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.folds import Fold, deal, forward_folds
-from reducts.predict.outcome import Outcome, score, variance_of
+from reducts.predict.outcome import Response, score, variance_of
 from reducts.predict.sample import Sample
-from reducts.predict.splitting import Split, clocks_of
+from reducts.predict.splitting import SplitPlan, clocks_of
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers, Reals
 
@@ -24,7 +24,7 @@ _FEW_CLOCKS = 6  # up to which each is also tried alone
 
 
 def idle_clocks(
-    table: DecisionTable, outcome: Outcome, split: Split, seed: int, keep: Collection[int] = ()
+    table: DecisionTable, outcome: Response, split: SplitPlan, seed: int, keep: Collection[int] = ()
 ) -> dict[str, str]:
     """The clocks that do not clearly help on held-out rows, each with the reason for setting it aside.
 

@@ -13,7 +13,7 @@ import numpy as np
 from reducts.predict.candidates import Candidates
 from reducts.predict.folds import Fold, deal
 from reducts.predict.models import Fit, Linear, Predictor, Scorer
-from reducts.predict.outcome import Outcome, as_correlation, chance_deviation, score, subset_score
+from reducts.predict.outcome import Response, as_correlation, chance_deviation, score, subset_score
 from reducts.predict.sample import Sample
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
@@ -112,7 +112,7 @@ def inner_scores(
 
 
 def losses_by_round(
-    outcome: Outcome, rounds: Sequence[Round], inner: list[Reals], *, by_user_model: bool
+    outcome: Response, rounds: Sequence[Round], inner: list[Reals], *, by_user_model: bool
 ) -> tuple[Reals, bool]:
     """How much each round loses on new rows against the best round, and whether any beats chance.
 
@@ -138,7 +138,7 @@ def losses_by_round(
     return losses, bool(beats_chance or beyond_luck.max() > 0)
 
 
-def _beyond_luck(outcome: Outcome, rounds: Sequence[Round], scores: Reals) -> Reals:
+def _beyond_luck(outcome: Response, rounds: Sequence[Round], scores: Reals) -> Reals:
     """Each round's score as a correlation, less what the best subset of its size could owe to chance."""
     deviation, count = chance_deviation(outcome), len(rounds[0].items)
     # The largest of n normal variables is about sqrt(2 log n) deviations above their mean.
@@ -146,7 +146,7 @@ def _beyond_luck(outcome: Outcome, rounds: Sequence[Round], scores: Reals) -> Re
     return as_correlation(outcome, scores) - luck - _SURE * deviation
 
 
-def _scores(outcome: Outcome, predictions: Reals) -> tuple[float, float]:
+def _scores(outcome: Response, predictions: Reals) -> tuple[float, float]:
     return score(outcome, predictions), subset_score(outcome, predictions)
 
 

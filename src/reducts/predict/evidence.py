@@ -14,14 +14,14 @@ import numpy as np
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS, TOLERATED
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.outcome import (
-    Outcome,
+    Response,
     as_correlation,
     chance_deviation,
     confusion_of,
     score,
     variance_of,
 )
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.support.arrays import Integers, Reals
 
 _Z = 1.6449  # the normal quantile of a two-sided 90% interval
@@ -103,10 +103,10 @@ def evidence_of(
     )
 
 
-def evidence_on(outcome: Outcome, predictions: Reals) -> Evidence | None:
+def evidence_on(outcome: Response, predictions: Reals) -> Evidence | None:
     """The `Evidence` of a finished model on one set of rows, or None if they all have the same outcome."""
     rows = np.arange(len(outcome.values))
-    folds = Folds(outcome, Split("shuffled"), "test", (Fold(rows[:0], rows),), repeats=1)
+    folds = Folds(outcome, SplitPlan("shuffled"), "test", (Fold(rows[:0], rows),), repeats=1)
     return evidence_of(folds, [predictions])
 
 
@@ -155,7 +155,7 @@ def estimate(folds: Folds, predictions: Sequence[Reals]) -> Estimate:
     return Estimate(float(scores.mean()), lambda: scores, 1 / len(scores) + overlap)
 
 
-def _jackknife(outcome: Outcome, predictions: Reals) -> Estimate:
+def _jackknife(outcome: Response, predictions: Reals) -> Estimate:
     """Leave out one run of neighbouring rows after another."""
     height = len(outcome.values)
     count = min(_JACKKNIFE_GROUPS, height)
@@ -195,7 +195,7 @@ def _holds(loss: tuple[float, float], max_loss: float) -> bool | None:
 
 
 def _about_classes(
-    outcome: Outcome,
+    outcome: Response,
     count: int,
     kept: Sequence[Reals],
     full: Sequence[Reals] | None,
@@ -218,7 +218,7 @@ def _about_classes(
     return fields
 
 
-def _rates(outcome: Outcome, confusion: Reals) -> dict[str, Any]:
+def _rates(outcome: Response, confusion: Reals) -> dict[str, Any]:
     totals, right = confusion.sum(axis=1), confusion.diagonal()
     recall = {
         _label(outcome.classes[code]): float(right[code] / totals[code]) for code in totals.nonzero()[0]

@@ -10,13 +10,12 @@ import numpy as np
 
 from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
-from reducts.predict.outcome import Outcome
-from reducts.predict.splitting import Split, split_of
+from reducts.predict.outcome import Response
+from reducts.predict.splitting import SplitPlan, split_of
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
-from reducts.support.notes import Note, keyword
-from reducts.support.words import listed
+from reducts.support.notes import Note, keyword, listed
 from reducts.tables.appending import with_rows
 
 
@@ -31,8 +30,8 @@ class Fold(NamedTuple):
 class Folds:
     """Training and held-out rows of an outcome. There are none if the user wants none, or has but one row."""
 
-    outcome: Outcome  # of the table that was given, followed by that of a test table
-    split: Split  # of the table that was given
+    outcome: Response  # of the table that was given, followed by that of a test table
+    split: SplitPlan  # of the table that was given
     kind: str  # that of the split, or else test or cv
     parts: tuple[Fold, ...]  # one repeat after another
     repeats: int
@@ -75,16 +74,16 @@ def make_folds(
     *,
     repeats: int = 1,
     most_rows: int | None = None,
-    split: Split | None = None,
-    outcome: Outcome | None = None,
+    split: SplitPlan | None = None,
+    outcome: Response | None = None,
     reading: Reading | None = None,
 ) -> TableFolds:
-    """Folds that keep the blocks of the table's `Split` whole. Rows of no weight are in none.
+    """Folds that keep the blocks of the table's `SplitPlan` whole. Rows of no weight are in none.
 
     `most_rows` caps each side of a fold by a random sample. `split` spares the search for one that is
     already known. `outcome` carries the weights of the rows, and `reading` applies to a test table.
     """
-    outcome, rng = outcome or Outcome.of(table), np.random.default_rng([seed, 2])
+    outcome, rng = outcome or Response.of(table), np.random.default_rng([seed, 2])
     split = split or split_of(table, outcome, options)
     rows, height = np.flatnonzero(outcome.weights), len(table.codes)
     count = int(options.cv) if isinstance(options.cv, Integral) else options.folds
@@ -107,7 +106,9 @@ def make_folds(
     return TableFolds(outcome, split, kind, tuple(parts), repeats, table)
 
 
-def deal(outcome: Outcome, split: Split, rows: Integers, count: int, rng: np.random.Generator) -> list[Fold]:
+def deal(
+    outcome: Response, split: SplitPlan, rows: Integers, count: int, rng: np.random.Generator
+) -> list[Fold]:
     """Deal the blocks of some rows to `count` folds, so that each class is spread evenly."""
     if split.blocks is None:
         blocks, block_count = np.arange(len(rows)), len(rows)
@@ -141,7 +142,7 @@ def forward_folds(rows: Integers, count: int) -> list[Fold]:
     return [Fold(rows[:begin], rows[begin:end]) for begin, end in pairwise(edges)]
 
 
-def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) -> list[Fold]:
+def _given_folds(table: DecisionTable, outcome: Response, split: SplitPlan, cv: Any) -> list[Fold]:
     """The folds of a scikit-learn splitter, or of pairs of positions in the user's input."""
     height = len(table.codes)
     if hasattr(cv, "split") and not isinstance(cv, str):
@@ -168,12 +169,12 @@ def _given_folds(table: DecisionTable, outcome: Outcome, split: Split, cv: Any) 
 
 
 def _with_test_rows(
-    table: DecisionTable, outcome: Outcome, test: Any, reading: Reading
-) -> tuple[DecisionTable, Outcome]:
+    table: DecisionTable, outcome: Response, test: Any, reading: Reading
+) -> tuple[DecisionTable, Response]:
     """`test` is a table with the decision in it, or a pair of X and y. Its rows count alike."""
     X, y = test if isinstance(test, tuple) else (test, None)
     longer = with_rows(table, X, y, reading)
-    joined = Outcome.of(longer)
+    joined = Response.of(longer)
     if not joined.numeric:
         longer = replace(longer, notes=(*longer.notes, *_new_classes(joined, len(outcome.values))))
     joined.weights[: len(outcome.weights)] = outcome.weights
@@ -182,7 +183,7 @@ def _with_test_rows(
     return longer, replace(joined, class_weights=np.array([weight_of.get(c, 1.0) for c in joined.classes]))
 
 
-def _new_classes(joined: Outcome, height: int) -> list[Note]:
+def _new_classes(joined: Response, height: int) -> list[Note]:
     """A note on the classes that only the test rows have. If they have no others, nothing can be scored."""
     learnt, tested = (np.unique(labels) for labels in np.split(joined.values, [height]))
     new, old = (

@@ -11,8 +11,7 @@ from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.errors import InputError
-from reducts.support.notes import keyword
-from reducts.support.words import counted
+from reducts.support.notes import counted, keyword
 
 _LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
 
@@ -20,7 +19,7 @@ _SKILL_SHARE = 0.25  # of `subset_score`
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Response:
     """A prediction of it has one line for each row: a probability for each of `classes`, or one number."""
 
     values: NDArray[Any]  # by row: a place in `classes`, or the number itself
@@ -29,7 +28,7 @@ class Outcome:
     class_weights: Reals  # by class. They count in learning only
 
     @classmethod
-    def of(cls, table: DecisionTable, weighting: Weighting | None = None) -> Outcome:
+    def of(cls, table: DecisionTable, weighting: Weighting | None = None) -> Response:
         weighting = weighting or Weighting()
         target, class_weight = table.target, weighting.class_weight
         weights = row_weights(table, weighting.sample_weight)
@@ -64,11 +63,11 @@ class Outcome:
             return np.array([np.average(self.values, weights=self.weights)])
         return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
 
-    def rows(self, rows: Integers | Flags | slice) -> Outcome:
+    def rows(self, rows: Integers | Flags | slice) -> Response:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 
 
-def score(outcome: Outcome, predictions: Reals, variance: float | None = None) -> float:
+def score(outcome: Response, predictions: Reals, variance: float | None = None) -> float:
     """The mean AUC of one class against the rest, or R². NaN if the rows all have one outcome.
 
     R² takes the outcome's `variance` from these rows unless it is given.
@@ -82,12 +81,12 @@ def score(outcome: Outcome, predictions: Reals, variance: float | None = None) -
     return float(aucs.mean()) if len(aucs) else np.nan
 
 
-def variance_of(outcome: Outcome) -> float:
+def variance_of(outcome: Response) -> float:
     mean = np.average(outcome.values, weights=outcome.weights)
     return float(np.average(np.square(outcome.values - mean), weights=outcome.weights))
 
 
-def class_aucs(outcome: Outcome, probabilities: Reals) -> Reals:
+def class_aucs(outcome: Response, probabilities: Reals) -> Reals:
     """For each class, the chance that a row of it ranks above a row of another; NaN if there is no pair."""
     totals = np.bincount(outcome.values, outcome.weights, len(outcome.classes))
     aucs, present = np.full(len(totals), np.nan), np.flatnonzero(totals)
@@ -101,14 +100,14 @@ def class_aucs(outcome: Outcome, probabilities: Reals) -> Reals:
     return aucs
 
 
-def confusion_of(outcome: Outcome, predicted: NDArray[np.intp]) -> Reals:
+def confusion_of(outcome: Response, predicted: NDArray[np.intp]) -> Reals:
     """The weight of the rows of each class (down) that were taken for each class (across)."""
     count = len(outcome.classes)
     cells = outcome.values.astype(np.int64) * count + predicted
     return np.bincount(cells, outcome.weights, count * count).astype(np.float64).reshape(count, count)
 
 
-def skill(outcome: Outcome, probabilities: Reals) -> float:
+def skill(outcome: Response, probabilities: Reals) -> float:
     """The Brier skill score: the R² of each class's probability, in the mean over the classes."""
     shares = outcome.weights / outcome.weights.sum()
     prior = outcome.prior
@@ -120,7 +119,7 @@ def skill(outcome: Outcome, probabilities: Reals) -> float:
     return float(1 - np.mean(errors[present] / (prior * (1 - prior))[present].clip(1e-12)))
 
 
-def subset_score(outcome: Outcome, predictions: Reals) -> float:
+def subset_score(outcome: Response, predictions: Reals) -> float:
     """What the selection compares subsets by: R², or AUC with a share of `skill`.
 
     AUC alone saturates: it can be 99.5 while a tenth of a rare class is taken for another.
@@ -130,12 +129,12 @@ def subset_score(outcome: Outcome, predictions: Reals) -> float:
     return (1 - _SKILL_SHARE) * score(outcome, predictions) + _SKILL_SHARE * skill(outcome, predictions)
 
 
-def as_correlation(outcome: Outcome, scores: Any) -> Any:
+def as_correlation(outcome: Response, scores: Any) -> Any:
     """Scores on the scale on which guessing is 0, and chance has the spread of `chance_deviation`."""
     return np.sqrt(np.maximum(scores, 0)) if outcome.numeric else 2 * scores - 1
 
 
-def chance_deviation(outcome: Outcome) -> float:
+def chance_deviation(outcome: Response) -> float:
     """The standard deviation by chance of a correlation with the outcome."""
     labels = np.zeros(len(outcome.values), np.intp) if outcome.numeric else outcome.values
     weights = outcome.weights / outcome.weights.max()

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.predict.outcome import Outcome
-from reducts.predict.sampling import class_chances
-from reducts.predict.splitting import Split
+from reducts.predict.outcome import Response
+from reducts.predict.splitting import SplitPlan
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Flags, Integers, Matrix, Reals
 from reducts.support.errors import InputError
+from reducts.support.sampling import class_chances
 lazy from reducts.predict.folds import Fold
 
 type Lines = Matrix[np.uint32]  # attributes by rows
@@ -64,15 +64,15 @@ class Sample:
 
     columns: Sequence[Column]  # of the table, by attribute
     coded: Coded  # the training rows, then the test rows
-    outcome: Outcome  # of the training rows, with the weights of their classes multiplied in
-    split: Split  # of those rows
+    outcome: Response  # of the training rows, with the weights of their classes multiplied in
+    split: SplitPlan  # of those rows
 
     @classmethod
     def of(
         cls,
         table: DecisionTable,
-        outcome: Outcome,
-        split: Split,
+        outcome: Response,
+        split: SplitPlan,
         rng: np.random.Generator,
         fold: Fold | None = None,
         most_rows: int = MOST_ROWS,
@@ -82,7 +82,7 @@ class Sample:
         weights = outcome.rows(training).learning_weights
         if split.kind == "shuffled" and split.blocks is not None:
             training, weights = _without_copies(training, weights, split.blocks, table.decisions)
-        learnt = Outcome(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
+        learnt = Response(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
         rows, learnt = subsample(
             learnt, min(most_rows, max(_FEWEST_ROWS, _MOST_CELLS // table.codes.shape[1])), rng
         )
@@ -135,7 +135,7 @@ class Sample:
         return values[:, None]
 
 
-def subsample(outcome: Outcome, most: int, rng: np.random.Generator) -> tuple[Integers, Outcome]:
+def subsample(outcome: Response, most: int, rng: np.random.Generator) -> tuple[Integers, Response]:
     """About `most` of the rows, and their outcome, weighted to stand for the rows that were not drawn."""
     if outcome.numeric:
         chances = np.full(len(outcome.values), min(1.0, most / len(outcome.values)))

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.options.prediction import Splitting
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.problem.weights import by_row
 from reducts.schema.identifiers import subject_columns
-from reducts.schema.source import Labels
+from reducts.schema.source import Factorized
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Integers
 from reducts.support.bands import column_extremes
@@ -37,7 +37,7 @@ _REPEATING_SHARE = 0.05  # of the rows; a few repeats of an identifier are slips
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class SplitPlan:
     """How the rows of a table are held out."""
 
     kind: str  # shuffled, stretches, forward or by
@@ -45,29 +45,29 @@ class Split:
     column: str | None = None  # whose values are the blocks
     ordered: bool = False  # whether neighbouring rows are alike
 
-    def rows(self, rows: Integers) -> Split:
+    def rows(self, rows: Integers) -> SplitPlan:
         return self if self.blocks is None else replace(self, blocks=self.blocks[rows])
 
 
-def split_of(table: DecisionTable, outcome: Outcome, options: Splitting) -> Split:
+def split_of(table: DecisionTable, outcome: Response, options: Splitting) -> SplitPlan:
     """The split that the options ask for, or else the one that the rows call for."""
     if options.split_by is not None:
         if options.split != "auto":
             raise InputError(f"{keyword('split')} and {keyword('split_by')} exclude each other")
         return replace(_given_blocks(table, options.split_by), ordered=_is_ordered(table, outcome))
     if options.split == "shuffled":
-        return Split("shuffled")
+        return SplitPlan("shuffled")
     if options.split != "auto":
-        return Split(options.split, _stretches(outcome), ordered=True)
+        return SplitPlan(options.split, _stretches(outcome), ordered=True)
     ordered = _is_ordered(table, outcome)
     if subjects := _repeating_subjects(table, ordered):
         return subjects
     if ordered:
-        return Split("stretches", _stretches(outcome), ordered=True)
-    return Split("shuffled", _copies(table))
+        return SplitPlan("stretches", _stretches(outcome), ordered=True)
+    return SplitPlan("shuffled", _copies(table))
 
 
-def clocks_of(table: DecisionTable, split: Split) -> list[int]:
+def clocks_of(table: DecisionTable, split: SplitPlan) -> list[int]:
     """The attributes that place a row in an ordered table: dates, counters and the names of runs."""
     if not split.ordered:
         return []
@@ -87,13 +87,13 @@ def _is_clock(codes: NDArray[Any], column: Column) -> bool:
     return bool(rises + falls < _SELDOM * (1 - shares @ shares) * len(codes))
 
 
-def _given_blocks(table: DecisionTable, given: Any) -> Split:
+def _given_blocks(table: DecisionTable, given: Any) -> SplitPlan:
     if isinstance(given, str):
         codes, column = table.cells(given)
-        split = Split("by", _blocks(codes, column.missing), column.name)
+        split = SplitPlan("by", _blocks(codes, column.missing), column.name)
     else:
         values = by_row(table, given, "split_by").tolist()
-        split = Split("by", Labels.of(values).ids.ravel().astype(np.int64))
+        split = SplitPlan("by", Factorized.of(values).ids.ravel().astype(np.int64))
     if not np.ptp(np.asarray(split.blocks)):
         raise InputError(f"{keyword('split_by')} has the same value in every row, so no row can be held out")
     return split
@@ -108,7 +108,7 @@ def _blocks(codes: NDArray[Any], missing: int | None) -> Integers:
     return blocks
 
 
-def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
+def _repeating_subjects(table: DecisionTable, ordered: bool) -> SplitPlan | None:
     """Blocks by the identifier with the fewest values, of those that repeat."""
     splits = {}
     for name in subject_columns(table):
@@ -120,7 +120,7 @@ def _repeating_subjects(table: DecisionTable, ordered: bool) -> Split | None:
             continue
         # Subjects that are interleaved in time, as aircraft are, would not part a row from its neighbours.
         if not ordered or np.count_nonzero(blocks[1:] == blocks[:-1]) >= repeats / 2:
-            splits[subjects] = Split("by", blocks, column.name, ordered)
+            splits[subjects] = SplitPlan("by", blocks, column.name, ordered)
     return splits[min(splits)] if splits else None
 
 
@@ -139,7 +139,7 @@ def _copies(table: DecisionTable) -> Integers | None:
     return blocks if np.prod(agreements) * len(first) < _EQUAL_BY_CHANCE else None
 
 
-def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
+def _is_ordered(table: DecisionTable, outcome: Response) -> bool:
     """Whether some quantity is much the same in a row and in the next row of its class."""
     height, width = table.codes.shape
     if height < _FEWEST_ORDERED_ROWS:
@@ -170,7 +170,7 @@ def _is_ordered(table: DecisionTable, outcome: Outcome) -> bool:
     )
 
 
-def _class_runs(outcome: Outcome) -> Integers | None:
+def _class_runs(outcome: Response) -> Integers | None:
     """Where each run of one class starts, if the classes come one after another."""
     if outcome.numeric:
         return None
@@ -179,7 +179,7 @@ def _class_runs(outcome: Outcome) -> Integers | None:
     return starts if 1 < len(starts) < 2 * np.count_nonzero(np.bincount(labels)) else None
 
 
-def _stretches(outcome: Outcome) -> Integers:
+def _stretches(outcome: Response) -> Integers:
     """Runs of neighbouring rows. Where the classes come one after another, each is cut by itself."""
     height, starts = len(outcome.values), _class_runs(outcome)
     if starts is None:

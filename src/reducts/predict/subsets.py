@@ -10,7 +10,7 @@ import numpy as np
 
 from reducts.predict.candidates import Candidates
 from reducts.predict.models import Scorer
-from reducts.predict.outcome import Outcome, subset_score
+from reducts.predict.outcome import Response, subset_score
 from reducts.support.arrays import Integers
 from reducts.support.budget import Meter
 
@@ -26,7 +26,7 @@ class SubsetSearch:
     """A local search among subsets of items, scored on the same held-out rows within a fixed effort."""
 
     def __init__(
-        self, scorer: Scorer, outcome: Outcome, candidates: Candidates, meter: Meter, ranking: Integers
+        self, scorer: Scorer, outcome: Response, candidates: Candidates, meter: Meter, ranking: Integers
     ) -> None:
         self._scorer, self._outcome, self._candidates, self._meter = scorer, outcome, candidates, meter
         self._ranking = [item for item in ranking.tolist() if candidates.allows([item])]

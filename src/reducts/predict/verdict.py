@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from reducts.discretize.binned import Binned
-from reducts.discretize.cutting import CutRecord
+from reducts.discretize.record import CutRecord
 from reducts.options.calls import CheckCall, FindCall, SelectCall
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.ensemble import Ensemble
 from reducts.predict.evidence import Evidence, estimate, evidence_of
 from reducts.predict.folds import Fold, TableFolds, make_folds
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.predict.sample import MOST_CLASSES, Sample
 from reducts.predict.task import Task
 from reducts.schema.table import DecisionTable
@@ -50,7 +50,7 @@ def verdict(
     clock = _remaining_time(meter, seed)
     if clock.stop_reason() or not _has_classes(table):
         return None
-    outcome = Outcome.of(table, options)
+    outcome = Response.of(table, options)
     folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP, outcome=outcome, reading=options)
     if not len(folds):
         return None
@@ -110,7 +110,7 @@ def _by_model(
     even so, the search is repeated in each fold, and the lower of the two scores counts.
     """
     (height, width), split, seed = table.codes.shape, folds.split, clock.seed
-    outcome = Outcome.of(table, options)
+    outcome = Response.of(table, options)
     if table.codes.size <= _REPEATED_CELLS:
         folds = make_folds(table, options, seed, repeats=2, split=split, outcome=outcome, reading=options)
     most_rows = int(np.clip(_CELLS // width, _FEWEST_ROWS, _MOST_ROWS))
@@ -176,7 +176,7 @@ def _blocks_on(table: DecisionTable, attributes: Sequence[int]) -> Integers:
     return np.unique(blocks, return_inverse=True)[1]
 
 
-def _looked_up(blocks: Integers, outcome: Outcome, fold: Fold, otherwise: Reals) -> tuple[Reals, float]:
+def _looked_up(blocks: Integers, outcome: Response, fold: Fold, otherwise: Reals) -> tuple[Reals, float]:
     """Predictions for the held-out rows, and the share of them whose block has training rows.
 
     The rest get `otherwise`.

@@ -8,10 +8,9 @@ import numpy as np
 
 from reducts.problem.posing import asks_every_pair
 from reducts.problem.question import Question
-from reducts.relations.distant import DistantRows
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset
-from reducts.relations.rows import Rows
-from reducts.relations.tolerant import TolerantRows, alike_on
+from reducts.relations.tolerance.tolerant import DistantRows, TolerantRows, alike_on
 
 MOST_LISTED = 1000  # pairs, and groups of names
 MOST_COUNTED = 1_000_000  # pairs

@@ -1,4 +1,4 @@
-"""Groups and costs: from the user's names and prices to units that are bought whole, at whole prices."""
+"""Groups and costs: from the user's names and prices to items that are selected whole, at whole prices."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,27 +18,27 @@ from reducts.schema.table import DecisionTable, locate
 from reducts.support.errors import InputError
 lazy from reducts.tables.prices import read_costs
 
-type Units = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
+type Items = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
 _DIGITS = 13  # of the highest price that count; sums then stay far inside 64 bits
 _MOST_ROUNDING = Decimal("1e-4")  # of any one price
 
 
-def units_of(table: DecisionTable, groups: Any) -> Units:
+def items_of(table: DecisionTable, groups: Any) -> Items:
     """Each group, then each column that is in no group."""
     named = list(groups.items()) if isinstance(groups, Mapping) else [(None, members) for members in groups]
     # All at once, since each search by name goes through every column.
     located = iter(table.locate([member for _, members in named for member in members]) if named else ())
-    units: Units = {}
+    items: Items = {}
     names = table.names
     for name, members in named:
         if not (attributes := list(islice(located, len(members)))):
             raise InputError("a group needs at least one column")
-        units["+".join(names[a] for a in attributes) if name is None else str(name)] = attributes
-    grouped = {attribute for attributes in units.values() for attribute in attributes}
+        items["+".join(names[a] for a in attributes) if name is None else str(name)] = attributes
+    grouped = {attribute for attributes in items.values() for attribute in attributes}
     for attribute, name in enumerate(names):
-        if attribute not in grouped and units.setdefault(name, [attribute]) != [attribute]:
+        if attribute not in grouped and items.setdefault(name, [attribute]) != [attribute]:
             raise InputError(f"the group {name!r} has the name of a column that is not in it")
-    return units
+    return items
 
 
 def with_prices[Options: Goal | Choosing](options: Options) -> Options:
@@ -47,13 +47,13 @@ def with_prices[Options: Goal | Choosing](options: Options) -> Options:
     return replace(options, costs=read_costs(str(options.costs))) if is_file else options
 
 
-def price(table: DecisionTable, units: Units, costs: Any) -> tuple[NDArray[np.int64], Fraction]:
-    """The price of each unit as a whole number, and what 1 stands for."""
-    prices, names = _by_name(table, units, costs), table.names
-    amounts = [_price_of(name, [names[a] for a in members], prices) for name, members in units.items()]
+def price(table: DecisionTable, items: Items, costs: Any) -> tuple[NDArray[np.int64], Fraction]:
+    """The price of each item as a whole number, and what 1 stands for."""
+    prices, names = _by_name(table, items, costs), table.names
+    amounts = [_price_of(name, [names[a] for a in members], prices) for name, members in items.items()]
     step = Decimal(1).scaleb(max(amounts, default=Decimal(0)).adjusted() - _DIGITS + 1)
     whole = [round(amount / step) for amount in amounts]
-    for name, amount, steps in zip(units, amounts, whole, strict=True):
+    for name, amount, steps in zip(items, amounts, whole, strict=True):
         if abs(steps * step - amount) > amount * _MOST_ROUNDING:
             raise InputError(
                 f"the cost of {name!r} is lost beside the highest, {max(amounts):g}; "
@@ -63,7 +63,7 @@ def price(table: DecisionTable, units: Units, costs: Any) -> tuple[NDArray[np.in
     return np.array(whole, np.int64) // divisor, Fraction(step) * divisor
 
 
-def _by_name(table: DecisionTable, units: Units, costs: Any) -> dict[str, Decimal]:
+def _by_name(table: DecisionTable, items: Items, costs: Any) -> dict[str, Decimal]:
     """The costs under their exact names. They may well cover columns that are not in question."""
     width = len(table.names) + len(table.set_aside)
     if not isinstance(costs, Mapping):
@@ -79,10 +79,10 @@ def _by_name(table: DecisionTable, units: Units, costs: Any) -> dict[str, Decima
         for name, position in zip(table.names, table.positions, strict=True)
         if position in placed
     }
-    names = list(dict.fromkeys([*table.names, *units, *table.set_aside, *table.targets]))
+    names = list(dict.fromkeys([*table.names, *items, *table.set_aside, *table.targets]))
     keys = [key for key in costs if key not in placed]
     for key, at in zip(keys, locate(map(str, keys), names), strict=True):
-        if names[at] not in table.set_aside or names[at] in units:
+        if names[at] not in table.set_aside or names[at] in items:
             prices[names[at]] = _amount(key, costs[key])
     return prices
 

@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from reducts.discretize.binned import Binned
 from reducts.options.goal import Goal
-from reducts.problem.posing import decisions_of, relation_of, resolved, with_distance
-from reducts.problem.pricing import price, units_of
+from reducts.problem.posing import decisions_of, relation_of, resolved, tolerances_of, with_distance
+from reducts.problem.pricing import items_of, price
 from reducts.problem.statement import Problem, Requirement
-from reducts.problem.tolerances import tolerances_of
-from reducts.problem.voting import allowed_errors, vote_of
+from reducts.problem.weights import allowed_errors, vote_of
+from reducts.relations.equality.rows import Rows
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
-from reducts.relations.rows import Rows
-from reducts.relations.tolerant import TolerantRows
+from reducts.relations.tolerance.tolerant import TolerantRows
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
 
@@ -61,8 +60,8 @@ class Question:
         self.tolerances = tolerances_of(binned, goal) if goal.tolerance or goal.radius is not None else {}
         self.rows = rows or relation_of(binned, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
-        self.units = units_of(table, goal.groups or ()) if goal.groups or goal.costs is not None else {}
-        self.grouping = Grouping(list(self.units.values()), self.rows.width) if goal.groups else None
+        self.items = items_of(table, goal.groups or ()) if goal.groups or goal.costs is not None else {}
+        self.grouping = Grouping(list(self.items.values()), self.rows.width) if goal.groups else None
 
         rows, required = self.rows, flags_of(table, goal.require)
         if goal.min_distance > 1:
@@ -72,7 +71,7 @@ class Question:
         if self.grouping:
             required = _required_groups(self.grouping, required)
         prices, unit = (
-            (np.ones(rows.width, np.int64), 1) if goal.costs is None else price(table, self.units, goal.costs)
+            (np.ones(rows.width, np.int64), 1) if goal.costs is None else price(table, self.items, goal.costs)
         )
         self.problem = Problem(binned, rows, prices, required, unit, self._requirement())
 
@@ -86,7 +85,7 @@ class Question:
     @property
     def member_names(self) -> Sequence[str]:
         """Of the problem's members."""
-        return list(self.units) if self.grouping else self.table.names
+        return list(self.items) if self.grouping else self.table.names
 
     def members(self, attributes: Subset) -> Subset:
         """The members of the problem that lie wholly among some attributes."""

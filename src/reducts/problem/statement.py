@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from reducts.discretize.binned import Binned
 from reducts.relations.measures import Vote
 from reducts.relations.relation import Relation, Subset
+from reducts.schema.table import DecisionTable
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Problem:
     required: Subset
     unit: Fraction | int = 1  # what a cost of 1 stands for
     requirement: Requirement = Requirement()
+
+    @property
+    def table(self) -> DecisionTable:
+        """The codes that the search sees, for a user's own method."""
+        return self.binned.as_table()
 
     def amount(self, cost: int) -> float:
         """A cost in the user's terms. Without costs it is a length, and stays an integer."""

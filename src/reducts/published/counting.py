@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from reducts.discretize.binned import Binned
 from reducts.kernels.jit import kernel
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Relation, Subset
-from reducts.relations.rows import Rows
 from reducts.support.arrays import Integers, Matrix
 from reducts.support.threads import in_threads
 

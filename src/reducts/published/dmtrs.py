@@ -19,9 +19,9 @@ from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, count
+from reducts.published.similarity import Points, SimilarRows
 from reducts.relations.relation import Subset, subset_of
-from reducts.relations.similarity import Points, SimilarRows
-from reducts.relations.wildcards import WildcardRows
+from reducts.relations.tolerance.tolerant import IncompleteRows
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Codes, Flags
 from reducts.support.budget import Meter
@@ -46,7 +46,7 @@ class Dmtrs(Settings):
 def _select(problem: Problem, meter: Meter, threshold: float, shortlist: int) -> Outcome:
     table = problem.binned.table
     height, width = table.codes.shape
-    wildcard = isinstance(problem.rows, WildcardRows)
+    wildcard = isinstance(problem.rows, IncompleteRows)
     places = [_places(column, table.codes[:, a], wildcard) for a, column in enumerate(table.columns)]
     rows = SimilarRows(table.codes, table.decisions, places, threshold)
     closeness = _closeness(table, places)

@@ -24,7 +24,7 @@ from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, switch
 from reducts.relations.relation import Subset
-from reducts.relations.wildcards import WildcardRows
+from reducts.relations.tolerance.tolerant import IncompleteRows
 from reducts.support.arrays import Integers, Matrix, Reals
 
 CRITERION = "fuzzy-rough dependency"
@@ -42,7 +42,7 @@ class Frfs(Settings):
 
     def __call__(self, evaluator: Evaluator, rng: Generator) -> Outcome:
         problem = evaluator.problem
-        points = _standardised(evaluator.values, evaluator.numeric, isinstance(problem.rows, WildcardRows))
+        points = _standardised(evaluator.values, evaluator.numeric, isinstance(problem.rows, IncompleteRows))
         rows, attributes = FuzzyRows(points, evaluator.decisions), np.arange(evaluator.width)
 
         def add_attributes(chosen: list[int]) -> Iterator[int]:

@@ -23,8 +23,8 @@ from reducts.problem.statement import Outcome, Problem
 from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings
+from reducts.published.wildcards import WildcardRows
 from reducts.relations.relation import Attributes, Subset, subset_of
-from reducts.relations.wildcards import WildcardRows
 from reducts.support.arrays import Positions
 from reducts.support.budget import Meter
 

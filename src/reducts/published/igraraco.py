@@ -17,8 +17,8 @@ from reducts.published.counting import CACHE_BYTES
 from reducts.published.evaluator import Evaluator
 from reducts.published.population import roulette
 from reducts.published.settings import Search, count, individuals, share
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset
-from reducts.relations.rows import Rows
 from reducts.support.arrays import Reals
 
 _LEAST_APPEAL = 0.001

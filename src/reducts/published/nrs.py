@@ -20,8 +20,7 @@ from reducts.published.evaluator import Evaluator
 from reducts.published.forward import select_forward
 from reducts.published.settings import Settings, switch
 from reducts.relations.relation import Relation, subset_of
-from reducts.relations.tolerant import TolerantRows
-from reducts.relations.wildcards import WildcardRows
+from reducts.relations.tolerance.tolerant import IncompleteRows, TolerantRows
 from reducts.support.options import option
 
 CRITERION = "neighbourhood dependency"
@@ -57,7 +56,7 @@ class Nrs(Settings):
         )
 
     def _neighbourhoods(self, problem: Problem) -> Relation:
-        has_wildcards = isinstance(problem.rows, WildcardRows)
+        has_wildcards = isinstance(problem.rows, IncompleteRows)
         if isinstance(problem.rows, TolerantRows) and not has_wildcards:
             return problem.rows
         table = problem.binned.table

@@ -4,8 +4,7 @@ from collections.abc import Hashable
 
 from reducts.options.prediction import FEW_ROWS
 from reducts.report.sentences import Grid, percent
-from reducts.support.notes import keyword
-from reducts.support.words import counted, listed
+from reducts.support.notes import counted, keyword, listed
 lazy from reducts.predict.evidence import Evidence
 
 METRICS = frozendict(auc="AUC", r2="R²")

@@ -17,8 +17,8 @@ from reducts.problem.result import Reduct
 from reducts.report import evidence, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
+from reducts.support.notes import counted, listed
 from reducts.support.options import takes
-from reducts.support.words import counted, listed
 lazy from reducts.analysis.survey import survey
 lazy from reducts.api.origin import path_of, table_behind
 

@@ -3,7 +3,7 @@
 from reducts.report import evidence as evidence_words
 from reducts.report.sentences import Grid, percent
 from reducts.rules.rule import DOUBLING, amount
-from reducts.support.words import counted, listed
+from reducts.support.notes import counted, listed
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.prediction import WEIGHTED

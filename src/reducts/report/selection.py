@@ -6,8 +6,7 @@ from reducts.options.prediction import FEW_ROWS, TOLERATED
 from reducts.report import evidence as evidence_words
 from reducts.report.evidence import METRICS, points
 from reducts.report.sentences import Grid, percent
-from reducts.support.notes import keyword
-from reducts.support.words import counted, listed
+from reducts.support.notes import counted, keyword, listed
 lazy from reducts.api.selection import Selection
 lazy from reducts.predict.evidence import Evidence
 

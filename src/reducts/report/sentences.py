@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reducts.support.notes import keyword
-from reducts.support.words import counted, listed
+from reducts.support.notes import counted, keyword, listed
 lazy from reducts.analysis.curve import Point, Tradeoff
 lazy from reducts.analysis.notes import on_bins, on_set_aside
 lazy from reducts.analysis.roles import Role

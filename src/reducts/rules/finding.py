@@ -13,9 +13,9 @@ from reducts.predict.choice import choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, make_folds
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.predict.sample import Sample
-from reducts.predict.splitting import Split, split_of
+from reducts.predict.splitting import SplitPlan, split_of
 from reducts.published.methods import name_of
 from reducts.rules.induction import MOST_ROWS, draw_rules
 from reducts.rules.prediction import Prediction
@@ -67,7 +67,7 @@ def find_rules(call: RulesCall) -> RuleReport:
     """
     meter = Meter(call)
     table = load_training(call.X, call.y, call, take_out=reserved(call))
-    outcome = Outcome.of(table, call)
+    outcome = Response.of(table, call)
     split = split_of(table, outcome, call)
     table = without_clocks(table, outcome, split, call, meter.seed)
     folds = make_folds(
@@ -115,16 +115,16 @@ def _method(how: RulesCall) -> str:
     return "predictive" if how.n_features_to_select else name_of(how.method)
 
 
-def _probabilities(rules: RuleSet, table: DecisionTable, outcome: Outcome) -> Reals:
+def _probabilities(rules: RuleSet, table: DecisionTable, outcome: Response) -> Reals:
     return over_all_classes(rules, rules.apply(table), outcome.classes)
 
 
-def _accuracy(probabilities: Reals, outcome: Outcome) -> float:
+def _accuracy(probabilities: Reals, outcome: Response) -> float:
     return float(np.average(probabilities.argmax(axis=1) == outcome.values, weights=outcome.weights))
 
 
 def learn(
-    table: DecisionTable, outcome: Outcome, split: Split, options: RulesCall, seed: int
+    table: DecisionTable, outcome: Response, split: SplitPlan, options: RulesCall, seed: int
 ) -> tuple[RuleSet, list[int]]:
     """Rules, and the attributes that they could test.
 
@@ -146,14 +146,14 @@ def over_all_classes(rules: RuleSet, prediction: Prediction, classes: Sequence[A
 
 
 def without_clocks(
-    table: DecisionTable, outcome: Outcome, split: Split, how: Induction, seed: int
+    table: DecisionTable, outcome: Response, split: SplitPlan, how: Induction, seed: int
 ) -> DecisionTable:
     """Set aside the columns that only place a row in time, unless the user named the columns."""
     return table if how.columns is not None else table.without(idle_clocks(table, outcome, split, seed))
 
 
 def _choose_columns(
-    table: DecisionTable, outcome: Outcome, split: Split, how: RulesCall, budget: Budget
+    table: DecisionTable, outcome: Response, split: SplitPlan, how: RulesCall, budget: Budget
 ) -> list[int]:
     """The attributes that rules may test."""
     size, width = how.n_features_to_select, table.codes.shape[1]
@@ -172,7 +172,7 @@ def _choose_columns(
 
 
 def _predictive(
-    table: DecisionTable, outcome: Outcome, split: Split, size: int | None, meter: Meter
+    table: DecisionTable, outcome: Response, split: SplitPlan, size: int | None, meter: Meter
 ) -> list[int]:
     candidates = Candidates.of(table, Choosing())
     sample = Sample.of(table, outcome, split, np.random.default_rng(meter.seed))

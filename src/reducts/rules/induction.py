@@ -8,10 +8,9 @@ import numpy as np
 
 from reducts.discretize.binned import Binned
 from reducts.predict.ensemble import Ensemble
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.predict.sample import Coded, Sample, subsample
-from reducts.predict.sampling import class_chances
-from reducts.predict.splitting import Split
+from reducts.predict.splitting import SplitPlan
 from reducts.rules.boosting import Weighted, boost
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
@@ -24,6 +23,7 @@ from reducts.support.arrays import Flags, Integers
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
+from reducts.support.sampling import class_chances
 from reducts.support.threads import workers
 
 MOST_ROWS = 100_000  # from which rules are drawn; their figures count every row
@@ -41,7 +41,7 @@ def draw_rules(
     attributes: list[int],
     penalty: float,
     seed: int,
-    outcome: Outcome | None = None,
+    outcome: Response | None = None,
     time_limit: float | None = None,
 ) -> RuleSet:
     """Rules on some attributes of a table. `outcome` has the weights of its rows and classes.
@@ -52,7 +52,7 @@ def draw_rules(
     if table.parts:
         raise InputError(f"rules predict one column; name just one with {keyword('y')}")
     meter = Meter(Budget(random_state=seed, time_limit=time_limit, n_jobs=workers()))
-    outcome = _in_rows(_present_classes(outcome or Outcome.of(table)))
+    outcome = _in_rows(_present_classes(outcome or Response.of(table)))
     columns = [binned.columns[attribute] for attribute in attributes]
     sample = _sample(binned.as_table(), attributes, outcome, seed)
     premises, fitted = _search(sample, penalty, meter)
@@ -117,9 +117,9 @@ def _shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
         yield np.arange(width)
         return
     classes = tuple(range(coded.labels.max() + 1))
-    outcome = Outcome(coded.labels.astype(np.intp), classes, np.ones(height), np.ones(len(classes)))
+    outcome = Response(coded.labels.astype(np.intp), classes, np.ones(height), np.ones(len(classes)))
     rows, outcome = subsample(outcome, _SHORTLIST_ROWS, np.random.default_rng(seed))
-    sample = Sample((), coded.rows(rows), outcome, Split("shuffled"))
+    sample = Sample((), coded.rows(rows), outcome, SplitPlan("shuffled"))
     for share in _SHARES_KEPT:
         attributes, importance = np.arange(width), np.zeros(width)
         while len(attributes) > size:
@@ -130,10 +130,10 @@ def _shortlists(coded: Coded, seed: int) -> Iterator[Integers]:
         yield np.sort(attributes)
 
 
-def _present_classes(outcome: Outcome) -> Outcome:
+def _present_classes(outcome: Response) -> Response:
     """The outcome without the classes that no row of any weight has."""
     present = np.bincount(outcome.values, outcome.weights, len(outcome.classes)) > 0
-    return Outcome(
+    return Response(
         (present.cumsum() - 1).clip(0)[outcome.values],
         tuple(outcome.classes[code] for code in np.flatnonzero(present).tolist()),
         outcome.weights,
@@ -141,7 +141,7 @@ def _present_classes(outcome: Outcome) -> Outcome:
     )
 
 
-def _in_rows(outcome: Outcome) -> Outcome:
+def _in_rows(outcome: Response) -> Response:
     """Whole weights count rows. Others are scaled to a mean of 1, so that figures still read as rows."""
     weights = outcome.weights
     if not (weights % 1).any():
@@ -149,7 +149,7 @@ def _in_rows(outcome: Outcome) -> Outcome:
     return replace(outcome, weights=weights / weights[weights > 0].mean())
 
 
-def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed: int) -> TrainingSet:
+def _sample(table: DecisionTable, attributes: list[int], outcome: Response, seed: int) -> TrainingSet:
     """The rows of any weight. Of too many, the large classes give up a part, and the rest stand in for it."""
     rows = np.flatnonzero(outcome.weights)
     most = min(MOST_ROWS, _MOST_ODDS // len(outcome.classes))
@@ -162,7 +162,7 @@ def _sample(table: DecisionTable, attributes: list[int], outcome: Outcome, seed:
     return TrainingSet.of(coded, own, table.codes.shape[1])
 
 
-def _counts(outcome: Outcome, rows: Integers | Flags | slice) -> tuple[float, ...]:
+def _counts(outcome: Response, rows: Integers | Flags | slice) -> tuple[float, ...]:
     totals = np.bincount(outcome.values[rows], outcome.weights[rows], len(outcome.classes))
     return tuple(int(total) if total.is_integer() else total for total in totals.astype(float).tolist())
 

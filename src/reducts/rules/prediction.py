@@ -13,14 +13,13 @@ lazy import polars as pl
 
 from reducts.formats.writing import check_output, write_frame
 from reducts.options.reading import Reading
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.rules.matching import Rows
 from reducts.schema.source import Source, distinct_names
 from reducts.schema.table import Column
 from reducts.support.arrays import Flags, Reals
 from reducts.support.errors import InputError
-from reducts.support.notes import Note
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted
 from reducts.tables.new_rows import read_rows
 lazy from reducts.formats.originals import original_frame, output_order
 lazy from reducts.predict.evidence import Evidence, evidence_on
@@ -149,7 +148,7 @@ class Prediction:
             return None, []
         if (truths == count).all():
             return None, [Note("unscored", f"Not scored: {column.name!r} holds none of the model's classes.")]
-        outcome = Outcome(truths, (*self.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
+        outcome = Response(truths, (*self.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
         if evidence := evidence_on(outcome, np.pad(self.probabilities[rows], ((0, 0), (0, 1)))):
             return evidence, []
         right = f"{np.count_nonzero(self.labels[rows] == truths):,} of {counted(len(rows), 'row')}"

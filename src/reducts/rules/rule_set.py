@@ -25,7 +25,7 @@ from reducts.schema.table import Column, DecisionTable, one_or_several
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import keywords, method_takes, part
-from reducts.tables.outcome import find_targets
+from reducts.tables.literal import find_targets
 lazy from reducts.predict.evidence import Evidence
 
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reducts.discretize.intervals import cut_below
-from reducts.predict.outcome import Outcome
+from reducts.predict.outcome import Response
 from reducts.predict.sample import Coded
 from reducts.rules.rule import Condition
 from reducts.schema.table import Column
@@ -58,7 +58,7 @@ class TrainingSet:
     information: Reals  # by attribute: the logarithm of the number of tests on offer
 
     @classmethod
-    def of(cls, coded: Coded, outcome: Outcome, width: int) -> TrainingSet:
+    def of(cls, coded: Coded, outcome: Response, width: int) -> TrainingSet:
         """The attributes of `coded` were chosen among `width`. No row of `outcome` has a weight of zero."""
         shares = outcome.weights / outcome.weights.min()
         # Whole multiples of a whole weight are repeated rows. Others, such as a survey's, add no rows.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reducts.schema.declarations import Declared
 from reducts.schema.encode_arrays import Encoded, Task, numeric_tasks
 from reducts.schema.inference import Inferred, infer
-from reducts.schema.source import Labels, Source
+from reducts.schema.source import Factorized, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import Column, Columns, Values, listed, select
 from reducts.support.arrays import Codes
@@ -54,7 +54,7 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
     place_of[np.asarray(wanted, np.intp)] = np.arange(len(wanted))
     meanings: dict[Any, Inferred] = {}  # The columns of a wide table mostly share their values.
 
-    def labelled(places: NDArray[np.intp], cells: Labels, j: int, position: int) -> Iterator[Encoded]:
+    def labelled(places: NDArray[np.intp], cells: Factorized, j: int, position: int) -> Iterator[Encoded]:
         used, ids = _used_labels(cells, j)
         key = id(cells.distinct), used.tobytes(), declared[position]
         if key not in meanings:
@@ -68,7 +68,7 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
     for positions, cells in source.blocks:
         places = place_of[np.asarray(positions)]
         inside = np.flatnonzero(places >= 0)
-        if isinstance(cells, Labels):
+        if isinstance(cells, Factorized):
             yield from (partial(labelled, places[j : j + 1], cells, j, positions[j]) for j in inside.tolist())
             continue
         for marks, chosen in declared.by_marks(np.asarray(positions)[inside]):
@@ -77,7 +77,7 @@ def _tasks(source: Source, wanted: Sequence[int], declared: Declared, keep_text:
             )
 
 
-def _used_labels(cells: Labels, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
+def _used_labels(cells: Factorized, j: int) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """Which of the distinct cells column `j` holds, and for each row the index among those."""
     ids = cells.ids[:, j]
     if len(cells.distinct) > 4 * len(ids):
@@ -110,7 +110,7 @@ def distinct_cells(source: Source, positions: Sequence[int]) -> Iterator[tuple[A
     """For each position, a list of the distinct cells or an array of all, and each row's index there."""
     places = {position: (cells, j) for held, cells in source.blocks for j, position in enumerate(held)}
     for cells, j in map(places.__getitem__, positions):
-        if isinstance(cells, Labels):
+        if isinstance(cells, Factorized):
             used, ids = _used_labels(cells, j)
             yield select(cells.distinct, used.tolist()), ids
         else:

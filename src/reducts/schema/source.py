@@ -22,7 +22,7 @@ MAX_CELL_LENGTH = 131_072  # also the limit of the csv module
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class Factorized:
     """Cells of any type, as indexes into a list of the distinct ones."""
 
     ids: NDArray[Any]  # rows by columns
@@ -32,7 +32,7 @@ class Labels:
         return len(self.ids)
 
     @classmethod
-    def of(cls, cells: Iterable[Any], width: int = 1) -> Labels:
+    def of(cls, cells: Iterable[Any], width: int = 1) -> Factorized:
         """From the cells of one row after another."""
         numbering: dict[Any, int] = defaultdict(count().__next__)
         try:
@@ -42,7 +42,7 @@ class Labels:
         return cls(ids.reshape(-1, width), list(numbering))
 
 
-type Cells = NDArray[Any] | Labels  # rows by columns; arrays hold no text
+type Cells = NDArray[Any] | Factorized  # rows by columns; arrays hold no text
 type Block = tuple[Sequence[int], Cells]  # positions, and their cells
 
 
@@ -74,14 +74,14 @@ class Source:
 
     def only(self, rows: NDArray[np.intp]) -> Source:
         blocks: list[Block] = [
-            (positions, replace(cells, ids=cells.ids[rows]) if isinstance(cells, Labels) else cells[rows])
+            (positions, replace(cells, ids=cells.ids[rows]) if isinstance(cells, Factorized) else cells[rows])
             for positions, cells in self.blocks
         ]
         return replace(self, blocks=blocks, frame=None, reread=None)
 
     def as_written(self, positions: Iterable[int]) -> Source:
         """The source with text in place of numbers in these columns, so that 1.10 is not 1.1."""
-        parsed = {p for held, cells in self.blocks if not isinstance(cells, Labels) for p in held}
+        parsed = {p for held, cells in self.blocks if not isinstance(cells, Factorized) for p in held}
         wanted = parsed.intersection(positions)
         if self.reread is None or not wanted:
             return self
@@ -110,7 +110,9 @@ def without(blocks: list[Block], unwanted: set[int]) -> list[Block]:
         if len(kept) == len(positions):
             rest.append((positions, cells))
         elif kept:
-            fewer = replace(cells, ids=cells.ids[:, kept]) if isinstance(cells, Labels) else cells[:, kept]
+            fewer = (
+                replace(cells, ids=cells.ids[:, kept]) if isinstance(cells, Factorized) else cells[:, kept]
+            )
             rest.append(([positions[j] for j in kept], fewer))
     return rest
 

@@ -1,5 +1,6 @@
-"""Remarks beside a result, and options as their reader would write them."""
+"""Remarks beside a result, and how options, counts and lists are written in a sentence."""
 
+from collections.abc import Iterable
 from contextvars import ContextVar
 from typing import Self
 
@@ -32,3 +33,12 @@ def keyword(name: str, value: object = None) -> str:
     if value is False:
         return flag_of(f"no_{name}")
     return flag_of(name) if value is None or value is True else f"{flag_of(name)} {value}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

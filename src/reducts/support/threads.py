@@ -1,19 +1,40 @@
-"""The one thread pool. A call uses as many of its threads as the caller's `n_jobs` allows."""
+"""The one thread pool. A call uses as many of its threads as `n_jobs` allows, and Ctrl-C still reaches it."""
 
 import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
 
-from reducts.support.signals import signals_held
+_STOPPING = signal.SIGINT, signal.SIGTERM
 
 MOST_THREADS = 1024
 _WAKE_SECONDS = 0.1  # On Windows, Ctrl-C cannot end a wait that has no timeout.
 _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=-1)
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Ctrl-C, or a request to terminate, takes effect when the block ends."""
+    if threading.current_thread() is not threading.main_thread():  # Only that one runs handlers.
+        yield
+        return
+    handlers = {number: handler for number in _STOPPING if callable(handler := signal.getsignal(number))}
+    held: list[int] = []
+    try:
+        for number in handlers:
+            signal.signal(number, lambda arrived, _: held.append(arrived))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 @cache

@@ -10,17 +10,15 @@ from numpy.typing import NDArray
 from reducts.formats.files import as_source
 from reducts.formats.frames import from_column
 from reducts.options.reading import Reading
-from reducts.schema.decisions import combine
 from reducts.schema.numbers import simplest
 from reducts.schema.reading import read_cells
 from reducts.schema.source import Source
 from reducts.schema.spelling import tidied
 from reducts.schema.table import DecisionTable, Part, Values, locate
 from reducts.support.errors import InputError
-from reducts.support.notes import Note
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted
+from reducts.tables.literal import combine, find_targets
 from reducts.tables.new_rows import NewColumn, new_columns, read_rows
-from reducts.tables.outcome import find_targets
 
 
 def with_rows(table: DecisionTable, X: Any, y: Any, options: Reading) -> DecisionTable:

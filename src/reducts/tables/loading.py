@@ -20,7 +20,7 @@ from reducts.support.errors import InputError
 from reducts.support.options import changed, takes
 from reducts.tables.literal import from_small_integers, literal_table
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.treatment import refuse_identifier, with_kinds
+from reducts.tables.preprocessing import refuse_identifier, with_kinds
 
 
 @takes(ReadCall)

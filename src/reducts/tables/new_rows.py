@@ -20,13 +20,12 @@ from reducts.schema.declarations import marks_by_position
 from reducts.schema.encode_cells import distinct_cells
 from reducts.schema.numbers import any_number
 from reducts.schema.reading import read_cells
-from reducts.schema.source import Cells, Labels, Source
+from reducts.schema.source import Cells, Factorized, Source
 from reducts.schema.spelling import Marks, as_text, folded, general_marks, tidied
 from reducts.schema.table import Column, DecisionTable, listed, locate
 from reducts.support.arrays import Flags
 from reducts.support.errors import InputError
-from reducts.support.notes import Note
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted
 
 _MOST_HEADER_ROWS = 2  # of units or remarks, below the names
 _UNIT = re.compile(r"[^\W\d]/[^\W\d]|[°%]|^[(\[]")  # km/h, °C, (kg)
@@ -260,7 +259,7 @@ def _rows_of_units(source: Source, rows: NewRows) -> int:
 
 def _holds_data(cells: Cells, row: int) -> bool:
     """Whether a row has a number, or a word that comes again among the data in its column."""
-    if not isinstance(cells, Labels):
+    if not isinstance(cells, Factorized):
         return bool((cells[row] == cells[row]).any())
     texts = tidied([cells.distinct[i] for i in cells.ids[row]])
     recurs, marks = (cells.ids[row + 1 :] == cells.ids[row]).any(axis=0), Marks()

@@ -16,8 +16,8 @@ from reducts.exact.state import Report, State
 from reducts.kernels.intrinsics import count_bits, lowest_bit
 from reducts.kernels.jit import kernel
 from reducts.relations.bits import renumbered, sizes_of, smallest, to_bits, to_flags, transposed
-from reducts.relations.distant import DistantRows
 from reducts.relations.relation import Attributes, Conflicts, Subset
+from reducts.relations.tolerance.tolerant import DistantRows
 from reducts.support.arrays import Integers, Matrix, Words
 lazy from reducts.exact.stages.cutting_planes import IntegerProgramme
 

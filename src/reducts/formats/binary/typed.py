@@ -14,7 +14,7 @@ lazy import polars as pl
 from reducts.formats.frames import from_polars
 from reducts.formats.paths import for_polars
 from reducts.options.reading import Reading
-from reducts.schema.source import Labels, Source, check_size, distinct_names
+from reducts.schema.source import Factorized, Source, check_size, distinct_names
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, import_extra
 from reducts.support.forks import require_polars
@@ -102,7 +102,7 @@ def read_statistical(format_: str, data: bytes, options: Reading) -> Source:
     check_size(about.number_rows or 0, len(columns))
     source = Source(distinct_names(columns), [], decimal=".")
     for position, (name, values) in enumerate(columns.items()):
-        cells = Labels.of(None if value != value or value == "" else value for value in values)
+        cells = Factorized.of(None if value != value or value == "" else value for value in values)
         if labelled := _labelled(cells, about.variable_value_labels.get(name, {})):
             cells = labelled
             source.declared[position] = "nominal"
@@ -111,7 +111,7 @@ def read_statistical(format_: str, data: bytes, options: Reading) -> Source:
     return source
 
 
-def _labelled(cells: Labels, labels: Mapping[Any, str]) -> Labels | None:
+def _labelled(cells: Factorized, labels: Mapping[Any, str]) -> Factorized | None:
     """The labels in place of their codes, unless the column is a quantity with a label or two."""
     codes = [code for code in cells.distinct if code is not None]
     texts = {code: labels[code].strip() for code in codes if labels.get(code, "").strip()}
@@ -123,4 +123,4 @@ def _labelled(cells: Labels, labels: Mapping[Any, str]) -> Labels | None:
     distinct = {
         code: text if uses[text] == 1 else f"{text} ({as_text(code)})" for code, text in texts.items()
     }
-    return Labels(cells.ids, [distinct.get(code) for code in cells.distinct])
+    return Factorized(cells.ids, [distinct.get(code) for code in cells.distinct])

@@ -15,11 +15,10 @@ from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like, with_names
 from reducts.formats.paths import ZIP
 from reducts.options.reading import Reading
-from reducts.schema.source import Labels, Source, check_size
+from reducts.schema.source import Factorized, Source, check_size
 from reducts.schema.spelling import as_text
 from reducts.support.errors import InputError, unknown
-from reducts.support.notes import Note, keyword
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted, keyword
 
 type CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cells
 
@@ -63,11 +62,11 @@ def read_workbook(data: bytes, options: Reading) -> Source:
     return with_names(source, replace(layout, notes=(*notes, *layout.notes)), options.transpose)
 
 
-def _labels(column: tuple[Any, ...]) -> Labels:
+def _labels(column: tuple[Any, ...]) -> Factorized:
     kinds = set(map(type, column))
     if bool in kinds and kinds & {int, float}:  # To Python, TRUE is 1.
-        return Labels.of(str(cell) if isinstance(cell, bool) else cell for cell in column)
-    return Labels.of(column)
+        return Factorized.of(str(cell) if isinstance(cell, bool) else cell for cell in column)
+    return Factorized.of(column)
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:
@@ -107,7 +106,7 @@ def _fill_merged(rows: list[list[Any]], ranges: Iterable[CellRange], start: int,
                 row[span] = [value] * len(row[span])
 
 
-def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Labels], left: int) -> list[Note]:
+def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Factorized], left: int) -> list[Note]:
     """Report formulas that were saved without their values, as by a script. They read as empty cells."""
     found = [(letters.decode(), int(row)) for letters, row in _UNSAVED.findall(_sheet_xml(data, sheet))]
     found = [(letters, row) for letters, row in found if row - 1 in body or not columns]

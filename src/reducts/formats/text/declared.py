@@ -17,7 +17,7 @@ from reducts.formats.layout import Layout, is_number
 from reducts.formats.text.delimited import marks_among_numbers, read_body
 from reducts.formats.text.dialect import dialect_at, first_lines, outside_quotes, tidied
 from reducts.options.reading import Reading
-from reducts.schema.source import Block, Cells, Labels, Source, check_size, distinct_names, without
+from reducts.schema.source import Block, Cells, Factorized, Source, check_size, distinct_names, without
 from reducts.schema.table import locate
 from reducts.support.errors import InputError
 
@@ -110,7 +110,7 @@ def _with_dates(blocks: list[Block], patterns: dict[int, str], names: Sequence[s
 
 
 def _moments(cells: Cells, j: int, pattern: str, name: str) -> np.ndarray:
-    assert isinstance(cells, Labels)
+    assert isinstance(cells, Factorized)
     used, ids = np.unique(cells.ids[:, j], return_inverse=True)
     form = re.sub(r"'([^']*)'|([A-Za-z])\2*", _date_field, pattern.replace("%", "%%"))
     moments = np.full(len(used), np.datetime64("NaT", "us"))
@@ -174,10 +174,10 @@ def _read_quoted_or_sparse(lines: Iterator[tuple[int, str]], defaults: Sequence[
                 places.append(row * width + int(match[1]))
                 cells.append(_unquoted(match[2]))
     # A sparse row leaves out zeros, and the first value of a nominal attribute.
-    labels = Labels.of(chain(defaults, cells))
+    labels = Factorized.of(chain(defaults, cells))
     ids = np.tile(labels.ids[:width, 0].astype(np.min_scalar_type(len(labels.distinct))), (len(rows), 1))
     ids.ravel()[places] = labels.ids[width:, 0]
-    return [(range(width), Labels(ids, labels.distinct))]
+    return [(range(width), Factorized(ids, labels.distinct))]
 
 
 def read_rseslib(data: bytes, options: Reading) -> Source:
@@ -228,12 +228,12 @@ def _read_body(
 
 
 def _without_marks(blocks: list[Block], missing: set[str]) -> list[Block]:
-    def unmarked(cells: Labels) -> Labels:
-        return Labels(
+    def unmarked(cells: Factorized) -> Factorized:
+        return Factorized(
             cells.ids, [None if text and text.strip() in missing else text for text in cells.distinct]
         )
 
-    return [(held, unmarked(cells) if isinstance(cells, Labels) else cells) for held, cells in blocks]
+    return [(held, unmarked(cells) if isinstance(cells, Factorized) else cells) for held, cells in blocks]
 
 
 @dataclass(frozen=True)

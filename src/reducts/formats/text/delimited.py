@@ -18,13 +18,12 @@ from reducts.formats.paths import check_unchanged
 from reducts.formats.text import large
 from reducts.formats.text.dialect import Dialect, find_dialect, misquoted, outside_quotes, without_footer
 from reducts.options.reading import Reading
-from reducts.schema.source import Block, Labels, Source
+from reducts.schema.source import Block, Factorized, Source
 from reducts.schema.spelling import Marks
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
 from reducts.support.forks import polars_runs
-from reducts.support.notes import Note, keyword
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted, keyword
 
 _SMALL_FILE = 500_000
 
@@ -52,7 +51,7 @@ def read_body(data: bytes, dialect: Dialect, marks: Marks | None) -> Source:
             source.reread = partial(_text_blocks, data, dialect)
     if not source.blocks:
         cells = chain.from_iterable(checked_rows(data, dialect, notes))
-        source.blocks = [(range(dialect.layout.width), Labels.of(cells, dialect.layout.width))]
+        source.blocks = [(range(dialect.layout.width), Factorized.of(cells, dialect.layout.width))]
     if not source.height:
         raise InputError("the table has no rows")
     return replace(source, notes=tuple(notes))

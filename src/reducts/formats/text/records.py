@@ -13,10 +13,9 @@ lazy from sklearn.datasets import load_svmlight_file
 
 from reducts.formats.frames import from_memory
 from reducts.options.reading import Reading
-from reducts.schema.source import Labels, Source, check_size, distinct_names
+from reducts.schema.source import Factorized, Source, check_size, distinct_names
 from reducts.support.errors import InputError
-from reducts.support.notes import Note
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted
 
 _VALUE_START = re.compile(r"\S")
 _UNSURE_BASES, _UNSURE_RESIDUES = b"NRYSWKMBDHVX?", b"XBZJ?"  # IUPAC's codes for several letters
@@ -41,7 +40,7 @@ def read_json(data: bytes, options: Reading) -> Source:
             source.declared[position] = "meta"
         if kinds & {dict, list} or (bool in kinds and kinds & {int, float}):  # To Python, true is 1.
             cells = [cell if cell is None or isinstance(cell, str) else json.dumps(cell) for cell in cells]
-        source.blocks.append(([position], Labels.of(cells)))
+        source.blocks.append(([position], Factorized.of(cells)))
     if len(source.declared) == len(names):
         raise InputError('the JSON has no column of single values; export with orient="records"')
     first = [position for position in range(len(records[0])) if position not in source.declared]
@@ -93,10 +92,10 @@ def read_fasta(data: bytes, options: Reading) -> Source:
         counts += np.bincount(row, minlength=256)
     is_protein = counts[list(_ONLY_IN_PROTEINS)].sum() > 0.01 * letters.size
     unsure = _UNSURE_RESIDUES if is_protein else _UNSURE_BASES
-    cells = Labels(letters, [None if letter in unsure else chr(letter) for letter in range(256)])
+    cells = Factorized(letters, [None if letter in unsure else chr(letter) for letter in range(256)])
     source = Source(
         ["name", *(f"pos{position}" for position in range(1, length + 1))],
-        [([0], Labels.of(titles)), (range(1, length + 1), cells)],
+        [([0], Factorized.of(titles)), (range(1, length + 1), cells)],
         declared=dict.fromkeys(range(length + 1), "nominal"),
         targets=[0],
         exact=frozenset(range(length + 1)),

@@ -7,7 +7,7 @@ import numpy as np
 from reducts.kernels.intrinsics import count_bits
 from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.bits import ALL, smallest, sorted_by
-from reducts.relations.blocks import Owners, Packed, Planes
+from reducts.relations.equality.blocks import Owners, Packed, Planes
 from reducts.relations.relation import Conflicts
 from reducts.support.arrays import Integers, Matrix, Positions, Words
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reducts.kernels.intrinsics import add_where, lowest_bit, prefetch
 from reducts.kernels.jit import inlined, kernel, step
 from reducts.relations.bits import ONE, sorted_by
-from reducts.relations.blocks import Packed
+from reducts.relations.equality.blocks import Packed
 from reducts.relations.relation import Attributes
 from reducts.support.arrays import CodeMatrix, Codes, Integers, Matrix, Positions
 

@@ -13,9 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations.intervals import Closeness, Intervals, Likeness, Tile, compare, intervals_of, tabulate
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import subset_of
-from reducts.relations.rows import Rows
+from reducts.relations.tolerance.intervals import (
+    Closeness,
+    Intervals,
+    Likeness,
+    Tile,
+    compare,
+    intervals_of,
+    tabulate,
+)
 from reducts.support.arrays import Codes, Flags, Positions
 
 _TILE = 4096  # rows, at most

@@ -11,13 +11,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from reducts.discretize.alone import FEWEST_ROWS
-from reducts.discretize.cutting import MOST_PAIRED, CutRecord, Earned
-from reducts.discretize.pairs import Interaction, with_category, with_measurement
-from reducts.discretize.placing import Doubt, RowsWithin, rows_in_memory
-from reducts.discretize.sample import Sample
-from reducts.discretize.screening import Screen
+from reducts.discretize.record import MOST_PAIRED, CutRecord, Earned
 from reducts.discretize.splitting import places_of
+from reducts.discretize.supported.earning import FEWEST_ROWS, Interaction, with_category, with_measurement
+from reducts.discretize.supported.placing import Doubt, RowsWithin, rows_in_memory
+from reducts.discretize.supported.sample import SampledColumns
+from reducts.discretize.supported.screening import Screen
 from reducts.schema.table import DecisionTable
 from reducts.support.bands import threads_for
 from reducts.support.threads import in_threads
@@ -33,7 +32,7 @@ def supported_cuts(
 
     `rows_within` reaches the rows of a larger table, if this one is its sample.
     """
-    sample = Sample(table, codes, record, SAMPLE_ROWS)
+    sample = SampledColumns(table, codes, record, SAMPLE_ROWS)
     if rows_within is None and len(codes) > SAMPLE_ROWS:
         rows_within = partial(rows_in_memory, table, {*record.given, *record.chosen})
     screen = Screen(sample) if len(codes) >= FEWEST_ROWS and len(record.chosen) <= MOST_PAIRED else None
@@ -54,7 +53,9 @@ def supported_cuts(
     return record if all_placed else replace(record, for_these_cuts=True)
 
 
-def _interactions(sample: Sample, screen: Screen | None, j: int) -> Iterator[tuple[int | None, Interaction]]:
+def _interactions(
+    sample: SampledColumns, screen: Screen | None, j: int
+) -> Iterator[tuple[int | None, Interaction]]:
     """What a measurement earns with no partner, and then with each."""
     candidate = sample.candidates[j]
     yield None, Interaction(places_of(candidate.own), sample.everyone, math.inf)

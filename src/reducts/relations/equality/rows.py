@@ -7,9 +7,8 @@ from math import gcd
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.relations import blocks
-from reducts.relations.blocks import Packed, pack
-from reducts.relations.equality import batches, conflicts, greedy
+from reducts.relations.equality import batches, blocks, conflicts, greedy
+from reducts.relations.equality.blocks import Packed, pack
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
 from reducts.support.arrays import Codes, Positions
 
@@ -180,3 +179,15 @@ def _label_by_decisions(
         divisor = gcd(*counts.values())
         shares = frozenset((decision, count // divisor) for decision, count in counts.items())
         labels[row] = numbers.setdefault(shares, -1 - len(numbers))
+
+
+class NamedRows(Rows):
+    """Rows to be identified: any two of different names that some column tells apart must stay so.
+
+    The positive region would let two pairs of twins fall together, since none of the four is decided.
+    """
+
+    def __init__(self, codes: Codes, names: Positions) -> None:
+        super().__init__(codes, names)
+        twins = self.packed.labels < 0
+        self.packed.labels[twins] = -1 - np.arange(np.count_nonzero(twins))

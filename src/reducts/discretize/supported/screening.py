@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.pairs import LEAST_SHARE, LENIENCY, bar
-from reducts.discretize.sample import Sample
 from reducts.discretize.splitting import Groups, commonest, entropy, n_log_n
+from reducts.discretize.supported.earning import LEAST_SHARE, LENIENCY, bar
+from reducts.discretize.supported.sample import SampledColumns
 from reducts.kernels.intrinsics import count_bits
 from reducts.kernels.jit import kernel
 from reducts.support.arrays import Integers, Matrix, Reals
@@ -84,7 +84,7 @@ class _Halvings:
 class Screen:
     """The usual halvings of all columns of a sample."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: SampledColumns) -> None:
         self._sample = sample
         usual = [(j, place) for j in range(len(sample.cells)) for place in self._usual_places(j)]
         self._owners, self._places = np.array(usual, np.intp).reshape(-1, 2).T

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from reducts.kernels.jit import kernel, step
 from reducts.relations.relation import Attributes, Subset
-from reducts.relations.tolerant import IncompleteRows, alike_on
+from reducts.relations.tolerance.tolerant import IncompleteRows, alike_on
 from reducts.support.arrays import Cube, Integers, Matrix, Positions
 
 type Sizes = NDArray[np.int64]  # candidates by rows

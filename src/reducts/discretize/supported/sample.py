@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.alone import Candidate
-from reducts.discretize.cutting import CutRecord
-from reducts.discretize.pairs import Interaction
-from reducts.discretize.placing import Doubt, Window
-from reducts.discretize.rows import sample_by_class
+from reducts.discretize.intervals import sample_by_class
+from reducts.discretize.record import CutRecord
 from reducts.discretize.splitting import Groups, Measurement, commonest, ungrouped
+from reducts.discretize.supported.earning import Candidate, Interaction
+from reducts.discretize.supported.placing import Doubt, Window
 from reducts.options.reading import MOST_BINS
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Codes, Indices
@@ -33,7 +32,7 @@ class _Span(NamedTuple):
     is_narrow: bool
 
 
-class Sample:
+class SampledColumns:
     """The columns that are to be cut are `candidates`. In `codes` the others are categories."""
 
     def __init__(self, table: DecisionTable, codes: Codes, record: CutRecord, size: int) -> None:

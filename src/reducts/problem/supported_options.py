@@ -17,7 +17,7 @@ def _asked(goal: Goal) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Abilities:
+class SupportedOptions:
     """The options that a solver, or a way of holding the rows, honours away from their defaults."""
 
     name: str  # as the subject of a sentence
@@ -45,34 +45,34 @@ _VOTING = _ALIKE | _WEIGHTS | {"max_errors"}
 _SIZED = frozenset({"require", "groups", "max_size"})
 _USE_EXACT = "; the method 'exact' can"
 
-EXACT = Abilities("the method 'exact'", _APART | _CHOOSING, needs_all_rows=False)
-GREEDY = Abilities("the method 'greedy'", _APART | _CHOOSING, _USE_EXACT, needs_all_rows=False)
-CHECK = Abilities("a check", _APART | {"groups"}, needs_all_rows=False)
-CHECK_OF_ERRORS = Abilities("a check of errors", _VOTING | {"groups"})
-LISTING = Abilities("a listing", _APART | _SIZED)
-CHEAPEST_WITHIN_LOSS = Abilities("an approximate subset", _ALIKE | _CHOOSING | {"epsilon"})
-CHEAPEST_WITHIN_ERRORS = Abilities("a search that allows errors", _VOTING | _CHOOSING)
-BEST_OF_SIZE = Abilities("the best subset of a size", _ALIKE | _SIZED | {"epsilon"})
-FEWEST_ERRORS_OF_SIZE = Abilities("the best subset of a size by errors", _VOTING | _SIZED)
+EXACT = SupportedOptions("the method 'exact'", _APART | _CHOOSING, needs_all_rows=False)
+GREEDY = SupportedOptions("the method 'greedy'", _APART | _CHOOSING, _USE_EXACT, needs_all_rows=False)
+CHECK = SupportedOptions("a check", _APART | {"groups"}, needs_all_rows=False)
+CHECK_OF_ERRORS = SupportedOptions("a check of errors", _VOTING | {"groups"})
+LISTING = SupportedOptions("a listing", _APART | _SIZED)
+CHEAPEST_WITHIN_LOSS = SupportedOptions("an approximate subset", _ALIKE | _CHOOSING | {"epsilon"})
+CHEAPEST_WITHIN_ERRORS = SupportedOptions("a search that allows errors", _VOTING | _CHOOSING)
+BEST_OF_SIZE = SupportedOptions("the best subset of a size", _ALIKE | _SIZED | {"epsilon"})
+FEWEST_ERRORS_OF_SIZE = SupportedOptions("the best subset of a size by errors", _VOTING | _SIZED)
 
 # Ways of holding the rows.
 _ANY_BUT_A_CRITERION = _VOTING | _CHOOSING | {"epsilon", "max_size", "min_distance"}
-WILDCARDS = Abilities("a table with wildcards", _ANY_BUT_A_CRITERION)
-TOLERANCES = Abilities("a table with tolerances", _ANY_BUT_A_CRITERION)
-ENGINE = Abilities("an engine", _CHOOSING | {"criterion"}, ", which needs the table in memory")
-EQUAL_CELLS = Abilities("a table compared cell by cell", _CHOOSING | {"epsilon", "max_size"})
-TALL = Abilities("a working set in memory", _CHOOSING)
+WILDCARDS = SupportedOptions("a table with wildcards", _ANY_BUT_A_CRITERION)
+TOLERANCES = SupportedOptions("a table with tolerances", _ANY_BUT_A_CRITERION)
+ENGINE = SupportedOptions("an engine", _CHOOSING | {"criterion"}, ", which needs the table in memory")
+EQUAL_CELLS = SupportedOptions("a table compared cell by cell", _CHOOSING | {"epsilon", "max_size"})
+TALL = SupportedOptions("a working set in memory", _CHOOSING)
 
 
-def published(name: str, own_criterion: bool) -> Abilities:
+def published(name: str, own_criterion: bool) -> SupportedOptions:
     """A published method, or one of the user's, searches plain subsets of the columns."""
     options = {"missing", "require"} | (set() if own_criterion else {"criterion"})
     if not own_criterion or name == "nrs":  # That criterion is the radius.
         options |= {"tolerance", "radius"}
-    return Abilities(f"the method {name!r}", frozenset(options), _USE_EXACT)
+    return SupportedOptions(f"the method {name!r}", frozenset(options), _USE_EXACT)
 
 
-def approximate(goal: Goal) -> Abilities:
+def approximate(goal: Goal) -> SupportedOptions:
     """Of the search for subsets that may lose something."""
     if goal.max_errors is None:
         return CHEAPEST_WITHIN_LOSS if goal.max_size is None else BEST_OF_SIZE

@@ -10,7 +10,7 @@ import narwhals as nw
 
 from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Polars, adapter_for
-from reducts.engines.opening import Lazy
+from reducts.engines.opening import EngineTable
 from reducts.engines.queries import Queries, RemoteRows, Scanner
 from reducts.engines.sample import EngineSample, codes_of, rows_within
 from reducts.options.goal import Goal
@@ -21,25 +21,24 @@ from reducts.relations.relation import Subset
 from reducts.schema.table import one_or_several
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
-from reducts.support.notes import Note, keyword
-from reducts.support.words import counted
+from reducts.support.notes import Note, counted, keyword
 from reducts.tables.loading import load
 
 MOST_TESTED_CLASSES = 100  # for a criterion that looks into mixed decisions
 
 
 @contextmanager
-def lazy_question(
-    X: Lazy, y: Any, reading: Reading, goal: Goal, meter: Meter, core: bool
+def engine_question(
+    X: EngineTable, y: Any, reading: Reading, goal: Goal, meter: Meter, core: bool
 ) -> Iterator[Question]:
     """The question, with the engine's failures turned into one line for as long as it is in use."""
     if not all(isinstance(name, str | int) for name in one_or_several(y)[:1]) or hasattr(y, "shape"):
         raise InputError("for a table in an engine, y names the decision's column")
     with adapter_for(X.native).reporting():
-        yield LazyQuestion(sampled(X, y, reading, meter), goal, core)
+        yield EngineQuestion(sampled(X, y, reading, meter), goal, core)
 
 
-def sampled(X: Lazy, y: Any, reading: Reading, meter: Meter) -> EngineSample:
+def sampled(X: EngineTable, y: Any, reading: Reading, meter: Meter) -> EngineSample:
     """A sample whose `table` says how every row is read and cut."""
     adapter = adapter_for(X.native)
     names, scanner = adapter.names(X.native), Scanner(adapter, meter.count_pass)
@@ -61,7 +60,7 @@ def _with_final_cuts(sample: EngineSample, reading: Reading) -> Binned:
     return binned if is_general else binned.tied_to_these_cuts()
 
 
-class LazyQuestion(Question):
+class EngineQuestion(Question):
     """`table` is the sample; `rows` answers for the whole."""
 
     rows: RemoteRows

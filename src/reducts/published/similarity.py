@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.kernels.jit import kernel, step
+from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Attributes, Subset
-from reducts.relations.rows import Rows
 from reducts.support.arrays import Codes, Flags, Matrix, Reals
 
 type Points = Matrix[np.float64]

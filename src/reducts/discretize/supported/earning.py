@@ -1,4 +1,4 @@
-"""The cuts that a measurement earns with a partner: one other column, a measurement or a category.
+"""The cuts that a measurement earns: by itself, and with one other column, its partner.
 
 Nothing here looks at a third column, or at the number of columns.
 """
@@ -10,8 +10,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from reducts.discretize.alone import Candidate
-from reducts.discretize.splitting import Groups, Measurement, Split, chance, entropy, places_of
+from reducts.discretize.splitting import BestCut, Groups, Measurement, chance, entropy, places_of
+from reducts.options.reading import USUAL_BINS
+
+FEWEST_ROWS = 30  # for a test
+
+_ODDS_ALONE = 6.0  # A cut must be rarer by chance than one in exp(_ODDS_ALONE) times the number of rows.
 
 # Of the entropy that two columns would leave if their effects just added up, a true interaction explains:
 LEAST_SHARE = 0.03
@@ -23,6 +27,50 @@ _FURTHER_SHARE = 0.25  # of the entropy in an interval, for another cut with the
 _MOST_CUTS = 15  # with one partner
 _CLEARLY_MORE = 0.15  # of the rows that a usual place leaves undecided, those that a better one must decide
 _TURNS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A measurement, and what is known of it alone."""
+
+    column: Measurement
+    best_gain: float  # of any one cut
+    own: list[BestCut]
+    quartiles: list[int]  # the places nearest to them, the median first
+
+    @classmethod
+    def of(cls, column: Measurement, everyone: Groups, bins: int) -> Candidate:
+        first = column.best_split(everyone)
+        return cls(column, first.gain, _own_splits(column, first, everyone, bins), _quartiles(column))
+
+
+def _own_splits(column: Measurement, first: BestCut, everyone: Groups, bins: int) -> list[BestCut]:
+    """Fayyad and Irani's cuts, if they stand out from chance. Of very few rows, just the best."""
+    rows = len(everyone.of)
+    if rows < FEWEST_ROWS:
+        return column.splits(first, everyone, lambda _: True, min(bins, USUAL_BINS) - 1) if first.gain else []
+    # Their rule alone cuts several in each thousand meaningless columns, however many rows there are.
+    freedom, odds = first.freedom, _ODDS_ALONE + math.log(rows)
+    if first.gain < chance(freedom, odds / 2):
+        return []
+    splits = column.splits(first, everyone, column.pays, max(bins, USUAL_BINS) - 1)
+    stands_out = first.gain > chance(freedom, odds) and column.pays(first)
+    # Where both low and high values are abnormal, one cut shows little of what two do.
+    is_band = len(splits) > 1 and first.gain + splits[1].gain > chance(2 * freedom, 1.5 * odds)
+    return splits[: bins - 1] if stands_out or is_band else []
+
+
+def _quartiles(column: Measurement) -> list[int]:
+    """Equal values stay together."""
+    ordered, places = column.codes[column.order], []
+    for share in (0.5, 0.25, 0.75) if len(ordered) else ():
+        wanted = share * len(ordered)
+        code = ordered[int(wanted)]
+        around = ordered.searchsorted(np.array([code, code + 1], ordered.dtype)).tolist()
+        places += sorted(
+            (place for place in around if 0 < place < len(ordered)), key=lambda p: abs(p - wanted)
+        )[:1]
+    return list(dict.fromkeys(places))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +114,20 @@ def with_measurement(candidate: Candidate, partner: Measurement, start: int) -> 
     return Interaction(_shared_places(candidate, groups, splits), groups, splits[0].gain, partner_places)
 
 
-def _sharp_splits(column: Measurement, groups: Groups) -> list[Split]:
+def _sharp_splits(column: Measurement, groups: Groups) -> list[BestCut]:
     """The best split within the groups, and further ones where a band or a staircase needs them."""
     first, rows = column.best_split(groups), len(groups.of)
     if first.gain <= _STRONG_SHARE * first.entropy:
         return [first] if first.gain else []
 
-    def is_sharp(split: Split) -> bool:
+    def is_sharp(split: BestCut) -> bool:
         return split.gain > max(bar(split.freedom, rows), _FURTHER_SHARE * split.entropy)
 
     return column.splits(first, groups, is_sharp, _MOST_CUTS)
 
 
 def _interacts(
-    candidate: Candidate, splits: list[Split], leniency: float = 1, share: float = LEAST_SHARE
+    candidate: Candidate, splits: list[BestCut], leniency: float = 1, share: float = LEAST_SHARE
 ) -> bool:
     """Whether a column gains far more within its partner's groups than it does alone."""
     if not splits:
@@ -90,7 +138,7 @@ def _interacts(
     return synergy > max(leniency * bar(first.freedom, rows), share * (first.entropy - alone))
 
 
-def _shared_places(candidate: Candidate, groups: Groups, splits: list[Split]) -> list[int]:
+def _shared_places(candidate: Candidate, groups: Groups, splits: list[BestCut]) -> list[int]:
     """The column's own cuts, or a quartile, unless the best places are clearly better.
 
     Each partner would put its cut in a slightly different place, and a column with all of those would tell

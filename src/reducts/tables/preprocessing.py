@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from reducts.options.reading import Reading
-from reducts.schema.decisions import combine
 from reducts.schema.identifiers import SMALL_SPAN, Profile
 from reducts.schema.table import Column, Columns, DecisionTable, Part, chosen_columns
 from reducts.support.arrays import Codes
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.tables.measurements import binned_decision
-from reducts.tables.wishes import Wishes
+from reducts.tables.literal import combine
+from reducts.tables.measurements import ColumnOptions, binned_decision
 
 _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the rows.
 _NAMED_ROWS = 0.8  # An identifier as the decision has at least so many values for each row.
@@ -32,41 +31,43 @@ def with_kinds(
 
     What an attribute is taken for depends on its own name and cells alone, and never on the decision.
     """
-    wishes = Wishes.of(table, options)
-    table = _with_typed_decision(table, wishes, numeric_target)
-    reasons = dict.fromkeys(wishes.ignore.difference(table.set_aside), "ignored")
+    declared = ColumnOptions.of(table, options)
+    table = _with_typed_decision(table, declared, numeric_target)
+    reasons = dict.fromkeys(declared.ignore.difference(table.set_aside), "ignored")
     reasons |= {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     codes, original, changed = table.codes, table.columns, {}
-    for j in _worth_a_look(table, wishes):
+    for j in _worth_a_look(table, declared):
         name, literal = original[j].name, table.codes[:, j]
         if reasons.get(name) == "ignored":
             continue
-        cells, column = wishes.respell(literal, original[j])
+        cells, column = declared.respell(literal, original[j])
         if cells is not literal:
             codes = codes.copy() if codes is table.codes else codes
             codes[:, j] = cells
-        changed[j], reason = _judged(cells, column, wishes, is_attribute=name not in reasons)
+        changed[j], reason = _judged(cells, column, declared, is_attribute=name not in reasons)
         if reason:
             reasons[name] = reason
     if changed:
         columns = chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
         measurements = [column.name for column in changed.values() if column.continuous]
         table = replace(table, codes=codes, columns=columns, measurements=measurements)
-    return _set_aside(replace(table, notes=(*table.notes, *wishes.all_notes())), reasons)
+    return _set_aside(replace(table, notes=(*table.notes, *declared.all_notes())), reasons)
 
 
-def _judged(codes: Codes, column: Column, wishes: Wishes, is_attribute: bool) -> tuple[Column, str | None]:
+def _judged(
+    codes: Codes, column: Column, declared: ColumnOptions, is_attribute: bool
+) -> tuple[Column, str | None]:
     """The column, marked if it is a measurement, and the reason to set it aside if there is one."""
     reason = None
-    if wishes.options.as_is or wishes.names(column):
-        continuous = column.name in wishes.numeric and len(column.known) > 0
+    if declared.options.as_is or declared.names(column):
+        continuous = column.name in declared.numeric and len(column.known) > 0
     else:
         profile = Profile(column, codes)
         continuous = profile.is_continuous()
-        if wishes.automatic and is_attribute:
+        if declared.automatic and is_attribute:
             reason = profile.identifies()
             if not reason and profile.may_identify():
-                wishes.rising.append(column.name)
+                declared.rising.append(column.name)
     return column.but(continuous=True) if continuous else column, reason
 
 
@@ -79,45 +80,47 @@ def _set_aside(table: DecisionTable, reasons: dict[str, str]) -> DecisionTable:
     return table.without(in_order)
 
 
-def _worth_a_look(table: DecisionTable, wishes: Wishes) -> list[int]:
+def _worth_a_look(table: DecisionTable, declared: ColumnOptions) -> list[int]:
     """All columns but those of a few small integers, of which a wide table has thousands."""
-    options, columns = wishes.options, table.columns
+    options, columns = declared.options, table.columns
     plain = np.full(len(columns), options.as_is and not options.ignore_case)
     is_tall = len(table.codes) > 2 * SMALL_SPAN + 2
     if not options.as_is and is_tall and isinstance(columns, Columns) and np.any(columns.stepwise):
         plain |= columns.stepwise & (column_extremes(table.codes, np.maximum) <= SMALL_SPAN)
-    if named := wishes.nominal | wishes.numeric:
+    if named := declared.nominal | declared.numeric:
         plain &= [name not in named for name in table.names]
     return np.flatnonzero(~plain).tolist()
 
 
-def _with_typed_decision(table: DecisionTable, wishes: Wishes, numeric_target: bool) -> DecisionTable:
+def _with_typed_decision(
+    table: DecisionTable, declared: ColumnOptions, numeric_target: bool
+) -> DecisionTable:
     if not table.has_target:
         return table
     before = table.outcomes
-    parts = [wishes.respell(*part) for part in before]
-    names = [part for part in parts if _names_rows(part, table, wishes, numeric_target)]
-    if names and not table.target_chosen and wishes.automatic:
+    parts = [declared.respell(*part) for part in before]
+    names = [part for part in parts if _names_rows(part, table, declared, numeric_target)]
+    if names and not table.target_chosen and declared.automatic:
         refuse_identifier(*names[0])
     elif names and table.target_chosen:
         sentence = f"{names[0][1].name!r} names the rows, so the columns must tell those names apart."
-        wishes.notes.append(Note("tell_apart", sentence))
+        declared.notes.append(Note("tell_apart", sentence))
         table = replace(table, tells_apart=True)
     for i, (codes, column) in enumerate(parts):
-        if all(column is not other for _, other in names) and _is_continuous(codes, column, wishes):
+        if all(column is not other for _, other in names) and _is_continuous(codes, column, declared):
             column = replace(column, continuous=True)
-            stays = numeric_target and not table.parts and column.name not in wishes.cuts
-            parts[i] = (codes, column) if stays else binned_decision(codes, column, wishes)
+            stays = numeric_target and not table.parts and column.name not in declared.cuts
+            parts[i] = (codes, column) if stays else binned_decision(codes, column, declared)
     if all(new is old for (_, new), (_, old) in zip(parts, before, strict=True)):
         return table
     decisions, target = combine(parts, len(table.codes))
     return replace(table, decisions=decisions, target=target, parts=tuple(parts) if table.parts else ())
 
 
-def _names_rows(part: Part, table: DecisionTable, wishes: Wishes, numeric_target: bool) -> bool:
+def _names_rows(part: Part, table: DecisionTable, declared: ColumnOptions, numeric_target: bool) -> bool:
     """Whether a column of the decision is an identifier."""
     codes, column = part
-    if len(column.values) < _NAMED_ROWS * len(codes) or wishes.names(column):
+    if len(column.values) < _NAMED_ROWS * len(codes) or declared.names(column):
         return False
     profile = Profile(column, codes)
     if profile.distinct < max(_FEWEST_NAMES, _NAMED_ROWS * profile.rows):
@@ -138,8 +141,8 @@ def refuse_identifier(codes: Any, column: Column) -> None:
         )
 
 
-def _is_continuous(codes: Any, column: Column, wishes: Wishes) -> bool:
-    if wishes.names(column) or not wishes.automatic:
-        return column.name in wishes.numeric
+def _is_continuous(codes: Any, column: Column, declared: ColumnOptions) -> bool:
+    if declared.names(column) or not declared.automatic:
+        return column.name in declared.numeric
     few_labels = len(column.values) <= SMALL_SPAN and column.known.dtype.kind in "iuO"
     return not few_labels and not Profile(column, codes).are_classes()

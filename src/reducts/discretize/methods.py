@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.discretize.intervals import cut_below, round_within
-from reducts.discretize.rows import sample_rows
+from reducts.discretize.intervals import cut_below, round_within, sample_rows
 from reducts.options.reading import MOST_BINS, USUAL_BINS, Reading
 from reducts.schema.table import Column
 from reducts.support.arrays import Codes

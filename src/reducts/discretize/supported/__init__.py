@@ -1,0 +1,1 @@
+"""The default binning: the cuts that the decision supports."""
