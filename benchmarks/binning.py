@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 from reducts import find_reduct
 from reducts.options.reading import Reading
 from reducts.tables.loading import load
-from reducts.tables.new_rows import encode_rows
+from reducts.tables.new_rows import read_rows
 
 TABLES = [
     "wine",
@@ -50,7 +50,7 @@ def fold(frame, train, test, options):
     table, result = binned.as_table(), find_reduct(binned, max_evaluations=EFFORT)
     chosen = table.locate(result.attributes) or [0]
     forest = RandomForestClassifier(30, random_state=0).fit(table.codes[:, chosen], table.decisions)
-    *unseen, truth = encode_rows(frame[test], [*(table.columns[j] for j in chosen), table.target]).T
+    *unseen, truth = read_rows(frame[test], [*(table.columns[j] for j in chosen), table.target]).codes.T
     return forest.score(np.transpose(unseen), truth), len(result.attributes), result.lost.get("binning", 0)
 
 

@@ -1,6 +1,7 @@
 """Find the fewest columns that decide a table's outcome, and prove that no fewer will do."""
 
 # Each name loads on first use, so that `reducts --help` pays for no heavy import.
+lazy from reducts.analysis.result import Reduct
 lazy from reducts.api.certificate import Certificate, write_certificate
 lazy from reducts.api.explain import approximations, check_reduct, discernibility_matrix
 lazy from reducts.api.find import find_reduct
@@ -13,7 +14,6 @@ lazy from reducts.estimators.selectors import MinimumReductSelector, PredictiveR
 lazy from reducts.experiments.compare import compare
 lazy from reducts.experiments.reproduce import reproduce
 lazy from reducts.predict.evidence import Evidence
-lazy from reducts.problem.result import Reduct
 lazy from reducts.report.page import write_report
 lazy from reducts.rules.finding import find_rules
 lazy from reducts.rules.model_file import load_rules

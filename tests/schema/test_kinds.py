@@ -9,7 +9,7 @@ from reducts.options.reading import Reading
 from reducts.schema.identifiers import subject_columns
 from reducts.tables.loading import load_training, load_typed
 from reducts.tables.measurements import bin_measurements
-from reducts.tables.new_rows import encode_rows
+from reducts.tables.new_rows import read_rows
 
 ROWS = 200
 
@@ -135,7 +135,7 @@ def test_a_code_that_many_rows_share_is_a_category(table):
 def test_new_rows_may_carry_the_unit_too(binned):
     learnt = binned({"weight": [f"{n} kg" for n in range(50, 110)]}, [0] * 30 + [1] * 30)
     assert learnt.bins == {"weight": (80,)}
-    assert encode_rows({"weight": ["79 kg", "80 kg"]}, learnt.columns).tolist() == [[0], [1]]
+    assert read_rows({"weight": ["79 kg", "80 kg"]}, learnt.columns).codes.tolist() == [[0], [1]]
 
 
 def test_bounds_and_debits_keep_their_place_among_numbers(table):

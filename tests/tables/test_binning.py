@@ -11,7 +11,7 @@ from reducts import InputError, find_reduct
 from reducts.discretize.discernibility import _Blocks, _Sorted
 from reducts.discretize.intervals import cut_below
 from reducts.options.reading import BINNINGS
-from reducts.tables.new_rows import encode_rows
+from reducts.tables.new_rows import read_rows
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -85,17 +85,17 @@ def test_printed_bounds_agree_with_the_codes(table, binning):
     X = random.normal(size=(80, 2)) * [1e-6, 1e7]
     X[:3, 0] = np.nan, np.inf, -np.inf
     loaded = table(X, X[:, 1] > 5e6, binning=binning)
-    assert (encode_rows(X, loaded.columns) == loaded.codes).all()
+    assert (read_rows(X, loaded.columns).codes == loaded.codes).all()
     for j, column in enumerate(pickle.loads(pickle.dumps(loaded.columns))):
         for value in [-1e300, *column.cuts, *X[3:, j], 1e300]:
-            [[code]] = encode_rows([[value, value]], [column])
+            [[code]] = read_rows([[value, value]], [column]).codes
             low, high = map(float, column.values[code][1:-1].split(","))
             assert low <= value < high
 
 
 def test_bins_cover_the_whole_line(table):
     [column] = table([[1], [1], [1], [2], [3]], [0, 0, 0, 1, 1], numeric=["x0"]).columns
-    codes = encode_rows([[-9], [2], [99], [None]], [column])[:, 0]
+    codes = read_rows([[-9], [2], [99], [None]], [column]).codes[:, 0]
     assert (column.values, codes.tolist()) == (["(-inf, 2)", "[2, inf)"], [0, 1, 1, 2])
 
 
@@ -121,13 +121,13 @@ def test_new_rows_are_read_as_the_learnt_ones_were(table, file):
             column.values[code] if code < len(column.values) else "unseen"
             for column, code in zip(learnt.columns, row, strict=True)
         ]
-        for row in encode_rows(path, learnt.columns)
+        for row in read_rows(path, learnt.columns).codes
     ]
     assert named == [
         ["yes", "red", "12", 3, date(2024, 2, 1)],
         ["no", "unseen", "unseen", "unseen", "unseen"],
         ["no", None, "12", "unseen", "unseen"],
     ]
-    assert encode_rows(pd.DataFrame({"code": [12]}), [learnt.columns[2]]).tolist() == [[1]]
+    assert read_rows(pd.DataFrame({"code": [12]}), [learnt.columns[2]]).codes.tolist() == [[1]]
     with pytest.raises(InputError, match="no column 'colour'"):
-        encode_rows(pd.DataFrame({"ok": ["yes"]}), learnt.columns)
+        read_rows(pd.DataFrame({"ok": ["yes"]}), learnt.columns).codes

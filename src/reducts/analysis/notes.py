@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.analysis.result import Reduct
 from reducts.discretize.binned import Binned
 from reducts.problem.posing import relation_of
 from reducts.problem.question import flags_of, names_of
-from reducts.problem.result import Reduct
 from reducts.problem.supported_options import EQUAL_CELLS
 from reducts.relations.relation import Subset, without
 from reducts.schema.table import DecisionTable

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from reducts.analysis.curve import Tradeoff, trace
+from reducts.analysis.result import Reduct
 from reducts.analysis.roles import Role, RowNumbers, role_of, voting_role
 from reducts.discretize.binned import Binned
 from reducts.exact import enumeration, greedy, solver
@@ -20,7 +21,6 @@ from reducts.kernels import compiling
 from reducts.options.goal import Goal
 from reducts.problem.posing import relation_of
 from reducts.problem.question import Question, flags_of, names_of
-from reducts.problem.result import Reduct
 from reducts.problem.statement import Outcome, Problem
 from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset, without

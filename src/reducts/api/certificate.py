@@ -9,13 +9,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from reducts.analysis.result import Reduct
 from reducts.api.origin import path_of, table_behind
 from reducts.exact.witnesses import Sets, witnesses
 from reducts.formats.writing import check_output, write_text
 from reducts.options.calls import WriteCall
 from reducts.options.goal import Goal
 from reducts.problem.question import Question, flags_of, names_of
-from reducts.problem.result import Reduct
 from reducts.relations.relation import subset_of
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword

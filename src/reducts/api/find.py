@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from reducts.analysis.notes import with_caveats
+from reducts.analysis.result import Origin, Reduct
 from reducts.api.posing import posed, solver_for
 from reducts.kernels import compiling
 from reducts.options.calls import CheckCall, FindCall
@@ -13,7 +14,6 @@ from reducts.options.prediction import Validation
 from reducts.problem.margins import margins_of
 from reducts.problem.pricing import with_prices
 from reducts.problem.question import Question, names_of
-from reducts.problem.result import Origin, Reduct
 from reducts.problem.statement import Outcome
 from reducts.published import methods
 from reducts.relations.relation import Subset

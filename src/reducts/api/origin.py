@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from reducts.analysis.result import Reduct, WithOrigin
 from reducts.discretize.binned import Binned
 from reducts.engines.opening import EngineTable, opened
 from reducts.options.prediction import ROLES
@@ -11,7 +12,6 @@ from reducts.options.reading import Reading
 from reducts.options.running import Engine
 from reducts.problem.posing import relation_of, table_for
 from reducts.problem.question import flags_of
-from reducts.problem.result import Reduct, WithOrigin
 from reducts.support.errors import InputError
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from reducts.analysis.result import Origin
 from reducts.api.origin import path_of
 from reducts.engines.opening import EngineTable, opened
 from reducts.exact import curve, greedy, solver
@@ -15,7 +16,6 @@ from reducts.options.reading import Reading
 from reducts.problem import supported_options
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
-from reducts.problem.result import Origin
 from reducts.problem.statement import Outcome, Problem
 from reducts.problem.supported_options import ENGINE, TALL, SupportedOptions
 from reducts.published import methods

@@ -6,6 +6,7 @@ from itertools import count
 
 import numpy as np
 
+from reducts.analysis.result import Origin, WithOrigin
 from reducts.api.origin import path_of
 from reducts.options.calls import SelectCall
 from reducts.options.reading import Reading
@@ -13,7 +14,6 @@ from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task, Validated, folds_for, stand_ins, validate
-from reducts.problem.result import Origin, WithOrigin
 from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed

@@ -20,6 +20,7 @@ from reducts.support.options import takes
 from reducts.support.threads import workers_of
 from reducts.tables.literal import find_targets
 from reducts.tables.loading import load
+lazy from reducts.analysis.result import Reduct
 lazy from reducts.api.origin import OpenFiles, path_of
 lazy from reducts.api.selection import Selection
 lazy from reducts.engines.opening import EngineTable, opened
@@ -27,7 +28,6 @@ lazy from reducts.engines.output import write_columns
 lazy from reducts.formats.frames import from_column
 lazy from reducts.formats.originals import original_frame, output_order
 lazy from reducts.formats.writing import check_output, write_frame
-lazy from reducts.problem.result import Reduct
 
 _NO_CELLS = "pass the file, frame or array with the original cells as X, and y with it"
 

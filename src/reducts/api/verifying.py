@@ -8,9 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from reducts.analysis.result import Reduct
 from reducts.exact.witnesses import pairs_behind
 from reducts.problem.question import Question
-from reducts.problem.result import Reduct
 from reducts.published.methods import BUILT_IN
 from reducts.relations.relation import Subset, without
 from reducts.relations.working import WorkingSet

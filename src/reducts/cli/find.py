@@ -29,11 +29,11 @@ from reducts.support.errors import InputError
 from reducts.support.notes import counted
 from reducts.support.options import declared, keywords, part
 lazy import reducts
+lazy from reducts.analysis.result import Reduct
 lazy from reducts.api.certificate import CERTIFICATE_SUFFIXES, check_certifiable
 lazy from reducts.engines.opening import EngineTable
 lazy from reducts.engines.output import check_writable
 lazy from reducts.formats.writing import check_output
-lazy from reducts.problem.result import Reduct
 
 Output = Annotated[Path | None, typer.Option(help="Write the reduced table: .csv, .parquet, .xlsx or .arff.")]
 Certificate = Annotated[

@@ -67,7 +67,11 @@ class Binned:
 
     def as_table(self) -> DecisionTable:
         """A table whose values are the intervals, for a model that is to see nothing finer."""
-        return replace(self.table, codes=self.codes, columns=self.columns) if self.record else self.table
+        if self.record is None:
+            return self.table
+        cuts = self.record.cuts
+        uncut = [name for name in self.table.measurements if name not in cuts]
+        return replace(self.table, codes=self.codes, columns=self.columns, measurements=uncut)
 
     def tied_to_these_cuts(self) -> Binned:
         """The same view, claiming nothing about the parts of its table."""

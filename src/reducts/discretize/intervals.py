@@ -96,7 +96,7 @@ def in_intervals(column: Column, cuts: Sequence[Any]) -> Column:
 
 
 def sample_rows(rows: int, size: int) -> NDArray[np.intp]:
-    """So many rows, in order, or all if there are no more. The seed is fixed, so one table has one binning."""
+    """So many rows, in order, or all if there are no more. The fixed seed gives a table one binning."""
     if rows <= size:
         return np.arange(rows)
     return np.sort(np.random.default_rng(0).choice(rows, size, replace=False))

@@ -92,7 +92,7 @@ class Portfolio:
         lagrangian = Lagrangian(state)
         # Stages whose tasks cannot be split come first, so that they start first.
         whole = CuttingPlanes(state, lagrangian), self._local, ConstraintGeneration(state)
-        divisible = lagrangian, Components(state), Counting(state), self._tree
+        divisible = lagrangian, Components(state, Portfolio), Counting(state), self._tree
         self._statistics = [StageStatistics(stage) for stage in (*whole, *divisible)]
 
     def _shares(self) -> dict[StageStatistics, float]:

@@ -13,12 +13,12 @@ from numba.core.event import install_recorder
 from numpy.typing import NDArray
 lazy from joblib import Parallel, delayed
 
+from reducts.analysis.result import Reduct
 from reducts.api import find_reduct
 from reducts.discretize.binned import Binned
 from reducts.experiments.holdout import CrossValidation, Holdout
 from reducts.experiments.study import Record
 from reducts.options.running import Repetition
-from reducts.problem.result import Reduct
 from reducts.published.methods import MethodLike
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import Interrupted

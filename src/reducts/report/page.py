@@ -11,9 +11,9 @@ from markupsafe import Markup
 lazy from matplotlib.figure import Figure
 
 from reducts.analysis import columns
+from reducts.analysis.result import Reduct
 from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
 from reducts.options.calls import WriteCall
-from reducts.problem.result import Reduct
 from reducts.report import evidence, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError

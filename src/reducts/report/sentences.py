@@ -6,11 +6,11 @@ from typing import Any
 from reducts.support.notes import counted, keyword, listed
 lazy from reducts.analysis.curve import Point, Tradeoff
 lazy from reducts.analysis.notes import on_bins, on_set_aside
+lazy from reducts.analysis.result import Reduct
 lazy from reducts.analysis.roles import Role
 lazy from reducts.analysis.survey import Contradiction
 lazy from reducts.api.explain import Check
 lazy from reducts.problem.question import ClassRows
-lazy from reducts.problem.result import Reduct
 lazy from reducts.problem.statement import RawBest
 
 type Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the cells of each row

@@ -137,11 +137,6 @@ class NewRows:
         return lines
 
 
-def encode_rows(X: Any, columns: Sequence[Column], options: Reading | None = None) -> NDArray[np.uint32]:
-    """The codes alone of `read_rows`."""
-    return read_rows(X, columns, options).codes
-
-
 def read_rows(X: Any, columns: Sequence[Column], options: Reading | None = None) -> NewRows:
     """The rows of a file, a frame, an array, a source or a table, in the codes of learnt columns.
 

@@ -1,12 +1,13 @@
 """Independent components: groups of conflicts that share no attribute. Their least costs add up."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reducts.exact import effort as model
-from reducts.exact.portfolio import Portfolio
 from reducts.exact.simplify import Narrowed
 from reducts.exact.stages.stage import Stage, Task
 from reducts.exact.state import Report, State, state_of_sets
@@ -16,11 +17,19 @@ from reducts.relations.bits import ONE, renumbered, to_flags
 from reducts.relations.relation import Attributes, Conflicts
 
 
+class Search(Protocol):
+    """What solves one part: in practice another portfolio, which may split its part again."""
+
+    def advance(self, quota: int, n_jobs: int | None) -> int: ...
+    def close(self) -> None: ...
+
+
 class Components(Stage):
     """Searches each component of the pool by itself, as a table of its own."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, search: Callable[[State], Search]) -> None:
         super().__init__(state)
+        self._search = search
         self._version = self._seen = -1
         self._parts: list[_Part] = []
 
@@ -35,7 +44,7 @@ class Components(Stage):
     def tasks(self, slots: int, effort: int, quota: int) -> list[Task]:
         parts = sorted(self._open_parts(), key=lambda part: part.effort)
         lanes = min(slots, len(parts))
-        return [partial(_advance, parts[lane::lanes], effort, quota) for lane in range(lanes)]
+        return [partial(_advance, parts[lane::lanes], effort, quota, self._search) for lane in range(lanes)]
 
     def conclude(self, reports: list[Report]) -> None:
         view, states = self._view, [part.state for part in self._parts]
@@ -81,28 +90,28 @@ class _Part:
         self.state: State | None = None
         self.effort = 0
 
-    def advance(self, quota: int) -> int:
+    def advance(self, quota: int, search: Callable[[State], Search]) -> int:
         """Work for one round. Returns the number of subsets examined."""
         if self.state is None:
             conflicts = renumbered(self._view.conflicts[self._lines], self.attributes)
             sets, costs = to_flags(conflicts, len(self.attributes)), self._view.costs[self.attributes]
             self.state = state_of_sets(sets, costs, self._whole.seed, self._whole.seconds_left)
-            self._portfolio = Portfolio(self.state)
-        evaluations = self._portfolio.advance(quota, n_jobs=1)
+            self._search = search(self.state)
+        evaluations = self._search.advance(quota, n_jobs=1)
         self.effort = model.SETTING_UP + self.state.effort
         return evaluations
 
     def close(self) -> None:
         if self.state:
-            self._portfolio.close()
+            self._search.close()
 
 
-def _advance(parts: list[_Part], effort: int, quota: int) -> Report:
+def _advance(parts: list[_Part], effort: int, quota: int, search: Callable[[State], Search]) -> Report:
     report = Report()
     for part in parts:
         if report.effort < effort and report.evaluations < quota:
             before = part.effort
-            report.evaluations += part.advance(quota - report.evaluations)
+            report.evaluations += part.advance(quota - report.evaluations, search)
             report.effort += part.effort - before
     return report
 
