@@ -130,4 +130,4 @@ def test_new_rows_are_read_as_the_learnt_ones_were(table, file):
     ]
     assert read_rows(pd.DataFrame({"code": [12]}), [learnt.columns[2]]).codes.tolist() == [[1]]
     with pytest.raises(InputError, match="no column 'colour'"):
-        read_rows(pd.DataFrame({"ok": ["yes"]}), learnt.columns).codes
+        read_rows(pd.DataFrame({"ok": ["yes"]}), learnt.columns)

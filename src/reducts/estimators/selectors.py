@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
 from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
-from reducts.options.calls import SelectCall, evidence_option
+from reducts.options.calls import SelectCall, evidence_option, verify_option
 from reducts.options.goal import Goal, Method
 from reducts.options.prediction import Choosing, Splitting, Validation
 from reducts.options.reading import Reading
@@ -67,6 +67,7 @@ class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
     """
 
     evidence: bool = evidence_option()
+    verify: bool = verify_option()
 
     def fit(self, X: Any, y: Any) -> Self:
         """Find the reduct."""

@@ -26,6 +26,11 @@ def evidence_option() -> Any:
     return option(False, "Also say whether the columns hold on new rows.", bool)
 
 
+def verify_option() -> Any:
+    """It has no flag, since the command always checks."""
+    return option(False, "Confirm the answer and its bound, independently of the solver.", None)
+
+
 @call(only={Reading: (*_CELLS, "nominal", "no_target")})
 class ReadCall(Reading):
     """Of `read_table`."""
@@ -57,8 +62,7 @@ class FindCall(Validation, Budget, Engine, Reading, Goal, Method):
     y: Any = None
     _: KW_ONLY
     evidence: bool = evidence_option()
-    # It has no flag, since the command always checks.
-    verify: bool = option(False, "Confirm the answer and its bound, independently of the solver.", None)
+    verify: bool = verify_option()
 
 
 @call(only={Goal: all_but(Goal, "require", "max_size", "costs", "epsilon")})

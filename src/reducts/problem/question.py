@@ -12,7 +12,7 @@ from reducts.options.goal import Goal
 from reducts.problem.posing import decisions_of, relation_of, resolved, tolerances_of, with_distance
 from reducts.problem.pricing import items_of, price
 from reducts.problem.statement import Problem, Requirement
-from reducts.problem.weights import allowed_errors, vote_of
+from reducts.problem.voting import allowed_errors, vote_of
 from reducts.relations.equality.rows import Rows
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
