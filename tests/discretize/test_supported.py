@@ -80,7 +80,7 @@ def test_cuts_are_the_union_of_what_a_column_earns_alone_and_with_each_partner(r
         for name, cuts in part.bins.items():
             union[name].update(cuts)
     assert union == {name: set(cuts) for name, cuts in whole.bins.items()}
-    assert whole.bins["a"] and not whole.for_these_cuts
+    assert whole.bins["a"]
     assert binned(frame.select(frame.columns[::-1])).bins == whole.bins
     assert binned(frame, ignore=["b", "day"]).bins == binned(frame.drop("b", "day")).bins
 
@@ -91,7 +91,7 @@ def test_the_cuts_of_one_column_at_a_time_do_not_depend_on_the_width(binning):
     y = X[:, 0] + X[:, 1] > 0
     whole = binned(X, y, binning=binning)
     assert binned(X[:, :1], y, binning=binning).bins["x0"] == whole.bins["x0"]
-    assert not whole.for_these_cuts and whole.cut_alone([0]) is None
+    assert whole.cut_alone([0]) is None
 
 
 @pytest.mark.parametrize("name", ["pima", "heart-statlog", "wine"])
@@ -128,24 +128,21 @@ def test_cuts_earned_with_an_absent_partner_are_not_kept():
     assert pickle.loads(pickle.dumps(whole)).cut_alone(["x0", "x2"]).bins == {"x0": (), "x2": ()}
 
 
-def test_a_cap_on_the_bins_says_when_it_has_chosen_between_partners():
-    frame = tangled(1500)
-    assert not binned(frame, binning="supported", bins=50).for_these_cuts
+def test_a_cap_on_the_bins_chooses_between_partners():
     a, b, c = np.random.default_rng(0).normal(size=(3, 1000))
     y = 2 * ((a > 0.6) ^ (b > 0)) + ((a > -0.6) ^ (c > 0))
     capped = binned(np.c_[a, b, c], y, binning="supported", bins=2)
-    assert capped.for_these_cuts and all(len(cuts) == 1 for cuts in capped.bins.values())
+    assert all(len(cuts) == 1 for cuts in capped.bins.values())
 
 
-def test_joint_cuts_and_skipped_pairs_are_for_these_cuts():
+def test_joint_cuts_and_skipped_pairs_are_chosen_again_for_a_part():
     X = np.random.default_rng(0).normal(size=(200, 1001))
     y = RULES["xor"](X[:, 0], X[:, 1])
-    assert not binned(X[:, :1000], y).for_these_cuts
     wide = binned(X, y)
-    assert wide.for_these_cuts and all(wide.cut_alone([0, 1]).bins.values())
+    assert all(wide.cut_alone([0, 1]).bins.values())
     joint = binned(X[:, :8], X[:, :8].sum(axis=1) > 0, binning="discernibility")
     alone = binned(X[:, :2], X[:, :8].sum(axis=1) > 0, binning="discernibility")
-    assert joint.for_these_cuts and joint.cut_alone([0, 1]).bins == alone.bins
+    assert joint.cut_alone([0, 1]).bins == alone.bins
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(60, 2), (300, 2), (300, 6), (3000, 3)])
@@ -213,5 +210,5 @@ def test_a_sample_asks_only_for_the_rows_near_its_cuts():
     sample = binned(X[:2000], y[:2000])
     placed = sample.placed_on_all_rows(lambda windows: list(rows_within(windows)))
     assert find_reduct(X, y, cuts=sample.bins).dependency < 1
-    assert find_reduct(X, y, cuts=placed.bins).dependency == 1 and not placed.for_these_cuts
-    assert sample.placed_on_all_rows(lambda windows: [None] * len(windows)).for_these_cuts
+    assert find_reduct(X, y, cuts=placed.bins).dependency == 1
+    assert sample.placed_on_all_rows(lambda windows: [None] * len(windows)).bins == sample.bins

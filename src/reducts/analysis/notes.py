@@ -1,5 +1,6 @@
 """The notes on a result: the choices made in reading its table, and how a correct answer can mislead."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from reducts.analysis.result import Reduct
 from reducts.discretize.binned import Binned
+from reducts.discretize.chance import ODDS, agreement
 from reducts.problem.posing import relation_of
 from reducts.problem.question import flags_of, names_of
 from reducts.problem.supported_options import EQUAL_CELLS
@@ -18,7 +20,7 @@ from reducts.support.notes import Note, keyword, listed
 lazy from reducts.relations.equality.rows import Rows
 
 _MOST_EXAMINED = 64  # columns with missing cells, at one scan each
-_FEW = 0.05  # of the rows: so few contradictions may be mistakes in the table
+FEW_UNDECIDED = 0.05  # of the rows: so few contradictions may be mistakes in the table
 _NOTICEABLE = 0.005  # of the rows
 
 
@@ -53,7 +55,7 @@ def with_caveats(notes: tuple[str, ...], binned: Binned, result: Reduct) -> tupl
         return notes
     table, found = binned.as_table(), [_borrows_cuts(binned, result)]
     if table.has_target and result.attributes and not table.tells_apart:
-        found.append(_gives_the_outcome(result))
+        found += _gives_the_outcome(result), _unlearnt(table, result)
         has_all_rows = len(table.codes) == result.rows  # An engine's table is a sample.
         if has_all_rows and result.criterion == "positive" and EQUAL_CELLS.allows(result.goal):
             answer = flags_of(table, result.attributes)
@@ -84,6 +86,24 @@ def _gives_the_outcome(result: Reduct) -> Note | None:
     [name] = result.attributes
     remedy = f"If it is derived from {result.target}, {keyword('ignore')} removes it."
     return Note("leak", f"{name} alone gives {result.target} for every row. {remedy}")
+
+
+def _unlearnt(table: DecisionTable, result: Reduct) -> Note | None:
+    """Tells a true dependency that no model picks up, such as a list of codes, from memorised noise."""
+    if result.evidence is None or result.evidence.informative or result.dependency < 1:
+        return None
+    if not EQUAL_CELLS.allows(result.goal):
+        return None
+    distinct = Rows(table.codes, table.decisions).first  # Copies of a row would agree under any columns.
+    codes, decisions = table.codes[distinct][:, table.locate(result.attributes)], table.decisions[distinct]
+    subsets = math.log(math.comb(result.columns, len(result.attributes)))
+    if agreement(Rows(codes, decisions).merged, decisions) < ODDS + subsets:
+        return None
+    return Note(
+        "unlearnt",
+        f"Too many rows agree for this dependency to be luck, but a model could not learn it. It gives "
+        f"{result.target} for the values that occur here, and says nothing of new ones.",
+    )
 
 
 def _relies_on_missing(table: DecisionTable, answer: Subset) -> Note | None:
@@ -120,7 +140,11 @@ def _is_opposed(blocks: Positions, decisions: Positions, among: NDArray[np.bool_
 def _for_contradictions(table: DecisionTable, answer: Subset, result: Reduct) -> Note | None:
     """Names the columns that serve only to tell a few undecided rows from the others."""
     undecided = result.contradicted + result.unseparated
-    if not result.is_reduct or not 0 < undecided <= max(2, _FEW * result.rows) or undecided == result.rows:
+    if (
+        not result.is_reduct
+        or not 0 < undecided <= max(2, FEW_UNDECIDED * result.rows)
+        or undecided == result.rows
+    ):
         return None
     rows = Rows(table.codes, table.decisions)
     decided = rows.first[rows.weights > 0]

@@ -78,7 +78,7 @@ class Reduct(Margins, WithOrigin, Displayed):
     target: str
     set_aside: Mapping[str, str] = field(hash=False)
     bins: Mapping[str, Sequence[Any]] = field(hash=False)
-    for_these_cuts: bool  # fewer columns, binned by themselves, might get other cuts and do better
+    for_these_cuts: bool  # some column is binned, so the proof and the core are about the intervals in `bins`
     lost: Mapping[str, float] = field(hash=False)  # the dependency lost to "ignore" and to "binning"
     notes: DeferredNotes = DeferredNotes()
     method: str

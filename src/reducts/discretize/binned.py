@@ -59,8 +59,8 @@ class Binned:
 
     @property
     def for_these_cuts(self) -> bool:
-        """Whether a part of the table could get cuts that the whole lacks."""
-        return self.record is not None and self.record.for_these_cuts
+        """Whether any column is seen through intervals, so that a proof is about those."""
+        return self.record is not None or any(column.cuts is not None for _, column in self.table.outcomes)
 
     def only_rows(self, rows: Indices) -> Binned:
         return replace(self, table=self.table.only_rows(rows), codes=self.codes[rows])
@@ -74,9 +74,7 @@ class Binned:
         return replace(self.table, codes=self.codes, columns=self.columns, measurements=uncut)
 
     def tied_to_these_cuts(self) -> Binned:
-        """The same view, claiming nothing about the parts of its table."""
-        record = self.record or CutRecord("frequency", None, {}, {})
-        return replace(self, record=replace(record, for_these_cuts=True))
+        return self
 
     def fuller(self) -> dict[str, Binned]:
         """The view without each choice that may have cost something: "ignore" and "binning"."""
@@ -97,8 +95,7 @@ class Binned:
         """Of a sample of a larger table: the view with its sharp cuts placed on the rows of that table."""
         if self.record is None or not self.record.earned:
             return self
-        placed = Binned.cut(self.table, _chosen(self.table, self.record, rows_within))
-        return placed.tied_to_these_cuts() if self.for_these_cuts else placed
+        return Binned.cut(self.table, _chosen(self.table, self.record, rows_within))
 
     def cut_alone(self, attributes: Iterable[int | str]) -> Binned | None:
         """Some attributes, by index or name, with the cuts that they would get by themselves.
@@ -141,7 +138,7 @@ def _chosen(table: DecisionTable, record: CutRecord, rows_within: RowsWithin | N
     columns = {j: table.columns[j] for j, name in enumerate(table.names) if name in record.chosen}
     cuts = choose_cuts(codes, table.decisions, columns, Reading(binning=record.method, bins=record.bins))
     chosen = {column.name: cuts[j] for j, column in columns.items()}
-    return replace(record, chosen=chosen, for_these_cuts=record.method == "discernibility")
+    return replace(record, chosen=chosen)
 
 
 def _only(table: DecisionTable, names: Collection[str]) -> DecisionTable:

@@ -23,14 +23,13 @@ class Earned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CutRecord:
-    """`for_these_cuts` says that a part of the table could get a cut that the whole lacks."""
+    """The cuts of a table's attributes, and where they came from."""
 
     method: str
     bins: int | None
     given: Cuts  # the user's own
     chosen: Cuts
     earned: Sequence[Earned] = ()  # the origins of `chosen`, for the supported method
-    for_these_cuts: bool = False
 
     @property
     def cuts(self) -> Cuts:
@@ -42,13 +41,12 @@ class CutRecord:
         with_partners: dict[str, list[Any]] = {name: [] for name in alone}
         for cut in sorted(earned, key=lambda cut: (cut.column, -cut.gain, _comparable(cut.value))):
             (alone if cut.partner is None else with_partners)[cut.column].append(cut.value)
-        chosen, for_these_cuts = {}, len(alone) > MOST_PAIRED
+        chosen = {}
         for name, own in alone.items():
             cuts = list(dict.fromkeys(own + with_partners[name]))
             most = self.bins - 1 if self.bins else len(cuts)
             chosen[name] = sorted(cuts[:most], key=_comparable)
-            for_these_cuts |= len(own) < most < len(cuts)  # Without one partner, another's cut would get in.
-        return replace(self, chosen=chosen, earned=earned, for_these_cuts=for_these_cuts)
+        return replace(self, chosen=chosen, earned=earned)
 
     def of_part(self, names: Iterable[str]) -> CutRecord:
         """The supported cuts of some columns by themselves, if all pairs were tried."""

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reducts.support.notes import counted, keyword, listed
+from reducts.support.notes import Note, counted, keyword, listed
 lazy from reducts.analysis.curve import Point, Tradeoff
-lazy from reducts.analysis.notes import on_bins, on_set_aside
+lazy from reducts.analysis.notes import FEW_UNDECIDED, on_bins, on_set_aside
 lazy from reducts.analysis.result import Reduct
 lazy from reducts.analysis.roles import Role
 lazy from reducts.analysis.survey import Contradiction
@@ -21,8 +21,8 @@ STOPS = frozendict(
     max_evaluations="The limit on evaluations was reached.",
     effort="The search used its default effort; a time limit lets it run for longer.",
 )
-# Ends a claim that depends on the binning: fewer columns, binned by themselves, could get other cuts.
-FOR_THESE_CUTS = " for these cuts"
+# Ends every claim about binned columns: with other cuts, other columns might do.
+FOR_THESE_CUTS = " for these intervals"
 _CLASSES_SHOWN, _PAIRS_SHOWN, _GROUPS_SHOWN = 8, 3, 10
 _KEPT = frozendict(
     generalized="each row's possible decisions", distribution="each row's shares of the decisions"
@@ -43,24 +43,52 @@ def answer(result: Reduct) -> str:
         return sentence
     length, whole = len(result.attributes), result.dependency == result.full_dependency
     these, s = f"{length:,} of {counted(result.columns, 'column')}", "s" * (length == 1)
+    scope = FOR_THESE_CUTS * result.for_these_cuts
     if not length and whole:
         if not result.dependency:
-            return f"No set of columns decides {result.target} for any row, not even all of them."
+            none = f"No set of columns decides {result.target} in any row{scope}, not even all of them."
+            return none + _advice(result)
         reason = f"{result.target} never varies" if result.has_target else "all rows are the same"
         return f"No column is needed: {reason}."
     if result.criterion not in ("positive", *_KEPT):
         return f"{these} meet{s} the {result.criterion} criterion of {result.method}."
     if not whole:
         share = percent(result.dependency / result.full_dependency)
-        return f"{these} keep{s} {share} of the dependency: an approximate subset."
+        overall = f" It decides {percent(result.dependency)} of the rows." * (result.full_dependency < 1)
+        return f"{these} keep{s} {share} of the dependency: an approximate subset.{overall}{_advice(result)}"
     if length == result.columns and result.is_reduct:
         needed = "the one column is" if length == 1 else f"all {length:,} columns are"
-        return f"Nothing can be dropped: {needed} needed."
+        return f"Nothing can be dropped: {needed} needed{scope}{_shortfall(result)}.{_advice(result)}"
     if not result.has_target:
         return f"{these} tell{s} the rows apart as well as all of them do."
     if result.criterion in _KEPT:
         return f"{these} keep{s} {_KEPT[result.criterion]}."
+    if result.dependency < 1:
+        return (
+            f"{these} do{'es' * (length == 1)} as well as all of them{_shortfall(result)}.{_advice(result)}"
+        )
     return f"{these} decide{s} {result.target} as well as all of them do."
+
+
+def _shortfall(result: Reduct) -> str:
+    if result.dependency == 1 or not result.has_target:
+        return ""
+    joint = "but only" if _is_noisy(result) else "and"
+    return f", {joint} {percent(result.dependency)} of the rows are decided"
+
+
+def _is_noisy(result: Reduct) -> bool:
+    """Whether more rows stay undecided than mistakes would explain. Only classes have a `by_class`."""
+    return bool(result.by_class) and result.full_dependency < 1 - FEW_UNDECIDED
+
+
+def _advice(result: Reduct) -> str:
+    return f" If {result.target} is noisy, use reducts select." * _is_noisy(result)
+
+
+def is_exact_but_unlearnt(result: Reduct) -> bool:
+    """Whether a note explains the poor score on new rows, so that no warning need precede the answer."""
+    return any(isinstance(note, Note) and note.kind == "unlearnt" for note in result.notes)
 
 
 def proof(result: Reduct) -> str:

@@ -8,7 +8,6 @@ looked at the other columns would break this.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from reducts.discretize.record import MOST_PAIRED, CutRecord, Earned
@@ -48,9 +47,8 @@ def supported_cuts(
         return cuts
 
     by_column = in_threads(cuts_of, sample.candidates, threads_for(sample.cells.size))
-    earned, all_placed = _placed([cut for cuts in by_column for cut in cuts], rows_within)
-    record = record.having_earned(earned, record.chosen)
-    return record if all_placed else replace(record, for_these_cuts=True)
+    earned = _placed([cut for cuts in by_column for cut in cuts], rows_within)
+    return record.having_earned(earned, record.chosen)
 
 
 def _interactions(
@@ -68,14 +66,12 @@ def _interactions(
             yield partner, found
 
 
-def _placed(
-    cuts: Sequence[tuple[Earned, Doubt | None]], rows_within: RowsWithin | None
-) -> tuple[list[Earned], bool]:
-    """The cuts with their doubts settled, and whether all rows could be had for that."""
+def _placed(cuts: Sequence[tuple[Earned, Doubt | None]], rows_within: RowsWithin | None) -> list[Earned]:
+    """The cuts with their doubts settled, where the rows can be had."""
     windows = list(dict.fromkeys(doubt.window for _, doubt in cuts if doubt))
     nearby = dict(zip(windows, rows_within(windows) if rows_within and windows else (), strict=True))
     earned = []
     for cut, doubt in cuts:
         rows = nearby[doubt.window] if doubt else None
         earned.append(cut._replace(value=doubt.settled(rows)) if doubt and rows else cut)
-    return earned, all(nearby.values())
+    return earned
