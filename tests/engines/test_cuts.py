@@ -1,4 +1,4 @@
-"""Cuts that a sample suggests are placed on all rows, or else the result says whose cuts they are."""
+"""Cuts that a sample suggests are placed on all rows, where those near them fit in memory."""
 
 import numpy as np
 import polars as pl
@@ -6,7 +6,6 @@ import pytest
 
 from reducts import find_reduct
 from reducts.engines import sample
-from reducts.relations import working
 
 ROWS = 30_000
 U, V, NOISE = np.random.default_rng(0).random((3, ROWS))
@@ -32,7 +31,7 @@ def test_a_threshold_decides_every_row(engine, lazy, hold, form):
     frame = pl.DataFrame({"v": FORMS[form], "noise": NOISE, "y": V >= 0.3712345})
     found = find_reduct(lazy(frame), "y", numeric=["v"])
     assert (found.attributes, found.dependency, found.optimal) == (("v",), 1, True)
-    assert found.for_these_cuts == (engine == "spark")
+    assert found.for_these_cuts
 
 
 @pytest.mark.parametrize("partner", [U, np.where(U >= 0.6, "high", "low")], ids=["measurement", "category"])
@@ -43,13 +42,8 @@ def test_cuts_that_matter_only_together(hold, partner):
     assert (found.attributes, found.dependency) == (("u", "v"), 1)
 
 
-def test_cuts_that_remain_the_samples_are_called_so(hold, monkeypatch):
+def test_a_cut_with_too_many_rows_near_it_remains_the_samples(hold, monkeypatch):
     hold(2000)
-    frame = pl.LazyFrame({"v": V, "y": V >= 0.3712345})
-    assert find_reduct(frame, "y", bins=3).for_these_cuts
-    assert not find_reduct(frame, "y", cuts={"v": [0.5]}).for_these_cuts
-    with monkeypatch.context() as patch:
-        patch.setattr(working, "MOST_CELLS", 3000)  # The sample now depends on the width.
-        assert find_reduct(frame, "y").for_these_cuts
     monkeypatch.setattr(sample, "MOST_CELLS", 4)  # No window fits.
-    assert find_reduct(frame, "y").for_these_cuts
+    found = find_reduct(pl.LazyFrame({"v": V, "y": V >= 0.3712345}), "y")
+    assert found.for_these_cuts and found.bins["v"] == pytest.approx([0.3712345], abs=0.005)

@@ -41,9 +41,6 @@ class Adapter(ABC):
 
     name: str
     failures: tuple[type[Exception], ...]
-    samples_by_position = (
-        True  # whether a sample depends only on the rows' order, and not on the files' layout
-    )
 
     def names(self, native: Any) -> list[str]:
         return list(native.columns)
@@ -211,7 +208,7 @@ class DuckDB(Adapter):
 class Spark(Adapter):
     """Nothing is cached or checkpointed, so no run leaves anything in the session."""
 
-    name, samples_by_position = "Spark", False
+    name = "Spark"
 
     def __init__(self) -> None:
         import_extra("pyarrow", "spark")

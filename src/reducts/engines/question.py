@@ -8,7 +8,6 @@ from typing import Any
 
 import narwhals as nw
 
-from reducts.discretize.binned import Binned
 from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import EngineTable
 from reducts.engines.queries import Queries, RemoteRows, Scanner
@@ -16,7 +15,6 @@ from reducts.engines.sample import EngineSample, codes_of, rows_within
 from reducts.options.goal import Goal
 from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question
-from reducts.relations import working
 from reducts.relations.relation import Subset
 from reducts.schema.table import one_or_several
 from reducts.support.budget import Meter
@@ -45,19 +43,8 @@ def sampled(X: EngineTable, y: Any, reading: Reading, meter: Meter) -> EngineSam
     frame, seed = adapter.numbered(X.native), meter.seed % (1 << 31)
     sample = EngineSample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
     if sample.share < 1 and len(sample.binned.bins) > len(reading.cuts or ()):
-        sample.binned = _with_final_cuts(sample, reading)
+        sample.binned = sample.binned.placed_on_all_rows(partial(rows_within, sample))
     return sample
-
-
-def _with_final_cuts(sample: EngineSample, reading: Reading) -> Binned:
-    """Cuts placed on all rows where they can be. Any others belong to this sample, and the table says so."""
-    binned = sample.binned.placed_on_all_rows(partial(rows_within, sample))
-    is_placed = reading.binning == "supported" or not (reading.binning or reading.bins)
-    is_placed &= all(column.cuts is None for column in sample.targets)
-    # Without some columns a wide table would have a larger sample, and so perhaps other cuts.
-    is_narrow = working.capacity(sample.rows.width) == working.MOST_ROWS
-    is_general = is_placed and is_narrow and sample.scanner.adapter.samples_by_position
-    return binned if is_general else binned.tied_to_these_cuts()
 
 
 class EngineQuestion(Question):
