@@ -52,7 +52,7 @@ def test_a_loss_that_falls_on_the_rare_class_is_shown(run, rare, tmp_path):
 
 
 def test_nothing_can_be_dropped(run, rare):
-    assert run("find", rare).out.startswith("Nothing can be dropped: all 2 columns are needed.")
+    assert run("find", rare).out.startswith("Nothing can be dropped: all 2 columns are needed")
     assert "Nothing" not in run("find", "flu", "--require", "Muscle").out
 
 
@@ -84,10 +84,41 @@ def test_rows_that_only_share_bins_do_not_contradict_each_other(run, saved, tmp_
 @pytest.mark.parametrize(
     "words", [["find"], ["tradeoff"], ["check", "--attributes", "a,b"]], ids=lambda words: words[0]
 )
-def test_joint_cuts_qualify_every_claim(run, saved, words):
+def test_intervals_qualify_every_claim(run, saved, words):
     a, b, c = np.random.default_rng(0).normal(size=(3, 300))
     path = saved(a=a, b=b, c=c, y=(a > 0) & (b > 0))
-    joint = run(words[0], path, *words[1:], "--binning", "discernibility").out
-    claims = [line for line in joint.splitlines() if "roven" in line or "(core" in line]
-    assert claims and all("for these cuts" in line for line in claims)
-    assert "for these cuts" not in run(words[0], path, *words[1:]).out
+    printed = run(words[0], path, *words[1:]).out
+    claims = [line for line in printed.splitlines() if "roven" in line or "(core" in line]
+    assert claims and all("for these intervals" in line for line in claims)
+    assert "intervals" not in run(words[0], path, *words[1:], "--as-is").out
+
+
+def test_needed_columns_are_needed_for_their_intervals(run, saved):
+    a, b = np.random.default_rng(0).normal(size=(2, 300))
+    printed = run("find", saved(a=a, b=b, y=(a > 0) & (b > 0))).out
+    assert printed.startswith("Nothing can be dropped: all 2 columns are needed for these intervals.")
+
+
+@pytest.mark.parametrize("spare", [{}, {"b": [0] * 1000}])
+def test_the_first_line_gives_the_share_of_a_noisy_table(run, saved, spare):
+    path = saved(a=[1] + [0] * 999, **spare, y=[0, 1] * 500)
+    first = run("find", path, "--no-evidence", "--nominal", "a").out.splitlines()[0]
+    assert first.endswith("but only 0.1% of the rows are decided. If y is noisy, use reducts select.")
+
+
+def test_a_few_undecided_rows_are_no_noise(run, saved):
+    path = saved(a=[0, 1] * 49 + [2, 2], b=[0, 0, 1, 1] * 24 + [0] * 4, y=[0, 1] * 50)
+    first = run("find", path, "--no-evidence").out.splitlines()[0]
+    assert first == "1 of 2 columns does as well as all of them, and 98% of the rows are decided."
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_only_memorised_noise_opens_with_a_warning(run, saved, tmp_path, is_exact):
+    random = np.random.default_rng(0)
+    bits = random.integers(2, size=(22, 900))
+    y = bits[:12].sum(axis=0) % 2 if is_exact else random.integers(2, size=900)
+    path = saved(**{f"bit{i}": bit for i, bit in enumerate(bits[: 15 if is_exact else 22])}, y=y)
+    done = run("find", path, "--report", tmp_path / "page.html")
+    assert done.out.startswith("12 of 15 columns decide y" if is_exact else "Nothing here predicts")
+    assert ("to be luck" in done.err) == is_exact
+    assert ("Nothing here predicts" in (tmp_path / "page.html").read_text()) != is_exact

@@ -25,7 +25,7 @@ def test_find_has_every_section_and_names_only_the_file(awkward, report, tmp_pat
     page = report("find", tmp_path / "awkward.csv")
     assert page.title.string == "Columns to keep: awkward.csv"
     assert str(tmp_path) not in str(page)
-    assert "4 of 5 columns decide <b>y</b>" in page.select_one(".answer").get_text()
+    assert "93% of the rows are decided. If <b>y</b> is noisy" in page.select_one(".answer").get_text()
     assert "Proven: no shorter set exists." in page.select_one(".answer").get_text()
     assert len(page.find_all("h2")) == 6
     assert "9 rows fall into 1 group" in text_of(page)

@@ -92,7 +92,7 @@ def _write_certificate(path: Path, result: Reduct) -> None:
 
 
 def _show(result: Reduct) -> None:
-    if warning := evidence_words.warning(result.evidence):
+    if (warning := evidence_words.warning(result.evidence)) and not sentences.is_exact_but_unlearnt(result):
         say("\n".join([*warning, ""]))
     say(sentences.answer(result))
     core, width = set(result.core or ()), max(map(len, result.attributes), default=0)
