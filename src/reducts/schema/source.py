@@ -1,7 +1,7 @@
 """Cells as they were found, before a decision is chosen or anything is encoded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 lazy import polars as pl
 
+from reducts.schema.genotypes import Locus
 from reducts.support.errors import InputError
 
 type PolarsFrame = pl.DataFrame  # An alias, so that the dataclass below does not import Polars.
@@ -65,6 +66,7 @@ class Source:
     )
     exact: frozenset[int] = frozenset()  # positions whose missing cells are None already, so `?` is a value
     missing: str | None = None  # "wildcard" if the format means a missing cell to match anything
+    markers: Mapping[str, Locus] = frozendict()  # of a file of genotypes: all columns after the first
     reread: Callable[[Sequence[int]], list[Block]] | None = None  # the text of columns parsed as numbers
     path: Path | None = None  # the file, folder or pattern that was read, which no output may replace
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.column_type import ColumnType
+from reducts.schema.genotypes import Locus
 from reducts.schema.source import Source
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError, unknown
@@ -152,6 +153,7 @@ class DecisionTable:
     nominal: Sequence[str] = ()  # the columns that `read_table` was told to keep as categories
     measurements: Sequence[str] = ()  # the names of the continuous attributes
     aside_cells: Mapping[str, Part] = field(default_factory=dict)  # of `set_aside`, but for meta columns
+    markers: Mapping[str, Locus] = frozendict()  # the columns that hold genotypes, by name
     source: Source | None = None  # for writing cells as they were written
 
     @property
