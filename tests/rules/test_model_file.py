@@ -23,16 +23,13 @@ def test_a_released_model_decides_as_it_did_and_is_saved_as_it_was(name):
     model, rows, expected = RELEASED / f"{name}.json", RELEASED / f"{name}.csv", EXPECTED[name]
     rules = load_rules(model)
     prediction = rules.apply(rows)
-    filled = [
-        bool(set(line.split(",")[:-1]) - {"", "-99"}) for line in rows.read_text("utf-8").splitlines()[-20:]
-    ]
-    assert prediction.decided.tolist() == filled
+    assert prediction.decided.all()
     for key, found in (
         ("predictions", np.array(rules.predict(rows), object)),
         ("rules", prediction.rules),
         ("probabilities", prediction.probabilities.round(10)),
     ):
-        assert found[filled].tolist() == np.array(expected[key], object)[filled].tolist()
+        assert found.tolist() == expected[key]
     assert json.loads(rules.to_json()) == json.loads(model.read_text("utf-8"))
 
 
@@ -46,6 +43,39 @@ def test_a_version_1_file_stays_readable():
     assert rules.apply(new).rules.tolist() == [1, 0, 3, 2, -1]
     assert rules.predict(new) == ["go", "stay", "go", "stay", "stay"]
     assert json.loads(rules.to_json()) == json.loads(VERSION_1.read_text())
+
+
+def asks_for_gaps(version, folder):
+    """A model of two columns, in which a test that was not ordered means negative."""
+    X = {"test": [None, 1.5, 9.5, 9.5] * 50, "age": [30, 30, 30, 30, 70, 70, 70, 70] * 25}
+    y = ["no" if test != 9.5 or age < 50 else "yes" for test, age in zip(*X.values(), strict=True)]
+    document = find_rules(X, y, folds=0).rules.to_dict() | {"version": version, "missing_values": None}
+    gap = {"conditions": [{"column": "test", "operator": "missing", "values": []}], "decision": "no"}
+    document["rules"] = [gap | {"counts": [50, 0], "points": 99}]
+    document |= {"unmatched_counts": [0, 9], "fallback": "yes"}
+    assert len(document["columns"]) == 2
+    (folder / "model.json").write_text(json.dumps(document))
+    return load_rules(folder / "model.json"), document
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("copies", [1, 100_000])
+def test_a_row_that_meets_a_rule_is_decided_but_not_a_line_of_separators(tmp_path, version, copies):
+    rules, _ = asks_for_gaps(version, tmp_path)
+    (tmp_path / "new.csv").write_text("n,test,age\n" + "1,,\n,,\n,?,?\n4,2.5,40\n" * copies)
+    assert rules.predict(tmp_path / "new.csv") == ["no", None, "no", "yes"] * copies
+    assert rules.predict({"test": [None, 2.5], "age": [None, 40]}) == ["no", "yes"]
+
+
+@pytest.mark.parametrize(("version", "expected"), [(1, "yes"), (2, None)])
+def test_version_1_gives_a_row_without_values_its_fallback(tmp_path, version, expected):
+    _, document = asks_for_gaps(version, tmp_path)
+    document["rules"][0]["conditions"][0]["operator"] = "known"
+    (tmp_path / "model.json").write_text(json.dumps(document))
+    assert load_rules(tmp_path / "model.json").predict({"test": [None, 1], "age": [None, 1]}) == [
+        expected,
+        "no",
+    ]
 
 
 def test_a_newer_version_is_refused(tmp_path):

@@ -15,7 +15,7 @@ from reducts.formats.writing import check_output, write_frame
 from reducts.options.reading import Reading
 from reducts.predict.outcome import Response
 from reducts.rules.matching import Rows
-from reducts.schema.source import Source, distinct_names
+from reducts.schema.source import Factorized, Source, distinct_names
 from reducts.schema.table import Column
 from reducts.support.arrays import Flags, Reals
 from reducts.support.errors import InputError
@@ -37,6 +37,22 @@ class Input:
     options: Reading
     outcome: Column  # how to read the target
     labelled: Source | None  # the source that holds the target, if any does
+    from_file: bool
+
+    def spacers(self, among: Flags) -> Flags:
+        """Those of some rows that were a line of separators alone. A format with types has no such line."""
+        rows = np.flatnonzero(among & self.from_file)
+        for _, cells in self.source.blocks:  # This spares most files a second reading.
+            if not isinstance(cells, Factorized):
+                rows = rows[(cells[rows] != cells[rows]).all(axis=1)]
+        is_text = self.source.reread is not None
+        for _, cells in self.source.verbatim().blocks if len(rows) else ():
+            if not isinstance(cells, Factorized):
+                return np.zeros_like(among)
+            # The reader of large text gives None for an empty cell.
+            empty = [str(cell).strip() == "" or (cell is None and is_text) for cell in cells.distinct]
+            rows = rows[np.array(empty)[cells.ids[rows]].all(axis=1)]
+        return np.bincount(rows, minlength=len(among)) > 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,7 +64,7 @@ class Prediction:
     probabilities: Reals  # rows by classes
     rules: NDArray[np.intp]  # of each row, the position of the first rule for its class that it meets, or -1
     meeting: tuple[Rows, ...]  # of each rule, the rows that meet it
-    decided: Flags  # false for a row without a value in any tested column, and for a row of units
+    decided: Flags  # false for a row of units, and for most without a value in any tested column
     by_points: bool  # false for a model of version 1, where only the first rule that a row meets counts
     weighted: bool  # whether the classes were weighted in training
     input_notes: tuple[str, ...]  # on reading the rows, and on tested columns that are empty or strange

@@ -22,6 +22,7 @@ from reducts.rules.prediction import Input, Prediction, notes_on_rows, unmatched
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable, one_or_several
+from reducts.support.arrays import Flags
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import keywords, method_takes, part
@@ -124,14 +125,11 @@ class RuleSet(Sequence[Rule], Displayed):
         return prediction.evidence
 
     def _decide(self, matcher: Matcher, given: Input | None) -> Prediction:
-        meeting, decided = [matcher.rows_meeting(rule.conditions) for rule in self], matcher.is_data.copy()
-        blank = matcher.blank() & decided
-        for rule, rows in zip(self, meeting, strict=True):
-            # A blank row meets only `missing`. A rule that asks it of every column was learnt from such rows.
-            if len(rule.conditions) == len(self.columns):
-                blank[rows] = False
+        meeting = [matcher.rows_meeting(rule.conditions) for rule in self]
+        blank = self._undecided(matcher, meeting, given)
+        decided = matcher.is_data & ~blank
         if blank.any():
-            meeting, decided = [rows[~blank[rows]] for rows in meeting], decided & ~blank
+            meeting = [rows[~blank[rows]] for rows in meeting]
         decide = self._by_first_rule if self.start is None else self._by_points
         probabilities, deciding = decide(meeting, len(decided))
         probabilities[unmatched(meeting, len(decided))] = self.fallback_probabilities
@@ -151,9 +149,20 @@ class RuleSet(Sequence[Rule], Displayed):
             input=given,
         )
 
+    def _undecided(self, matcher: Matcher, meeting: list[Rows], given: Input | None) -> Flags:
+        """Of rows without a tested value: lines of separators and, with points, those that meet no rule."""
+        blank = matcher.blank() & matcher.is_data
+        if not blank.any():
+            return blank
+        spacers = given.spacers(blank) if given else np.zeros_like(blank)
+        for rule, rows in zip(self, meeting, strict=True):
+            if len(rule.conditions) == len(self.columns):  # It was learnt from rows just like these.
+                spacers[rows] = False
+        return spacers if self.start is None else spacers | blank & unmatched(meeting, len(blank))
+
     @method_takes(ApplyCall)
     def predict(self, call: ApplyCall) -> list[Any]:
-        """The decision for each row, or None where it has no value in any tested column."""
+        """The decision for each row, or None where it meets no rule and has no value in any tested column."""
         prediction, names = self.apply(call.X, **keywords(call)).warn(), (*self.classes, None)
         return [names[label] for label in np.where(prediction.decided, prediction.labels, -1).tolist()]
 
@@ -199,13 +208,17 @@ class RuleSet(Sequence[Rule], Displayed):
 
     def _input(self, X: Any, y: Any, options: Reading) -> Input:
         source, options = self._read(X, options)
+        given = Input(source, options, self.outcome, None, isinstance(X, str | os.PathLike))
         if y is not None:
-            return Input(source, options, *self._given_outcome(source, y))
+            outcome, labelled = self._given_outcome(source, y)
+            return replace(given, outcome=outcome, labelled=labelled)
         if source.named and self.target.casefold() in map(str.casefold, source.names):
-            return Input(source, options, self.outcome, source)
+            return replace(given, labelled=source)
         if not source.named and self.target_position is not None and len(source.names) == self.width + 1:
-            return Input(source, options, replace(self.outcome, position=self.target_position), source)
-        return Input(source, options, self.outcome, None)
+            return replace(
+                given, outcome=replace(self.outcome, position=self.target_position), labelled=source
+            )
+        return given
 
     def _given_outcome(self, source: Source, y: Any) -> tuple[Column, Source]:
         """The target where y puts it: in a column of the source, or in values of its own."""
