@@ -93,6 +93,8 @@ class Reading:
 
     # A line of separators alone is usually a spacer. Among rows to predict, dropping it would shift the rest.
     keeps_empty_rows: bool = False
+    kept_columns: Sequence[str | int] = ()  # those that other options ask for, which are never set aside
+    header_names: Sequence[str] = ()  # the names that options give, by which the header is found
 
     @property
     def changes_nothing(self) -> bool:

@@ -102,9 +102,22 @@ def keywords(*groups: object) -> dict[str, Any]:
     return {name: getattr(group, name) for group in groups for name in declared(group)}
 
 
+class Piece(str):
+    """What stands between the commas of a typed `argument`, which may yet prove to be one name."""
+
+    argument: str
+    is_first: bool
+
+
 def comma_separated(typed: Sequence[str]) -> list[str]:
     """Parse a flag that may be repeated, each time with one name or several."""
-    return [name.strip() for names in csv.reader(typed, skipinitialspace=True) for name in names]
+    found: list[str] = []
+    for argument in typed:
+        names = [name.strip() for row in csv.reader([argument], skipinitialspace=True) for name in row]
+        for i, piece in enumerate(map(Piece, names)):
+            piece.argument, piece.is_first = argument.strip(), not i
+            found.append(piece if len(names) > 1 else str(piece))
+    return found
 
 
 def part[T](group: type[T], whole: object) -> T:
