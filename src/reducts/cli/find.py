@@ -56,7 +56,7 @@ def find(
     """Find the fewest columns that decide the outcome, and prove it."""
     call = replace(call, method=configure(str(call.method), settings or ()))
     if output:
-        check_output(output, [source, call.costs, call.test])
+        check_output(output, [source, call.costs, call.groups, call.test])
     check_report(report, [source])
     if certificate:
         check_certifiable(call)

@@ -42,7 +42,7 @@ def select(
     call: SelectCall,
 ) -> None:
     """Find the fewest, or cheapest, columns that predict new rows, with held-out evidence."""
-    inputs = [source, call.costs, call.test]
+    inputs = [source, call.costs, call.groups, call.test]
     if output:
         check_output(output, inputs)
     check_report(report, inputs)

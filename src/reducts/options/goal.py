@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isfinite
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from reducts.support.errors import InputError
@@ -10,10 +11,18 @@ from reducts.support.notes import keyword
 from reducts.support.options import ColumnNames, comma_separated, option, option_group
 
 
-def _parse_groups(typed: Sequence[str]) -> dict[str, list[str]]:
+def _is_file(given: str | PathLike[str]) -> bool:
+    return str(given).startswith("~/") or Path(given).is_file()
+
+
+def _parse_groups(typed: Sequence[str]) -> dict[str, list[str]] | str:
+    if len(typed) == 1 and _is_file(typed[0]):
+        return typed[0]
     pairs = [text.partition("=") for text in typed]
     if not all(name and members for name, _, members in pairs):
-        raise InputError("write a group as NAME=COLUMN,COLUMN, for example --groups lipids=hdl,ldl")
+        raise InputError(
+            "name a file that exists, or write a group as NAME=COLUMN,COLUMN, as in --groups lipids=hdl,ldl"
+        )
     groups: dict[str, list[str]] = {}
     for name, _, members in pairs:
         groups.setdefault(name.strip(), []).extend(comma_separated([members]))
@@ -28,7 +37,13 @@ def _as_columns(given: Any) -> list[Any]:
     return list(given) if _is_several(given) else [given]
 
 
-def _as_groups(given: Any) -> dict[Any, list[Any]] | list[list[Any]]:
+def _as_groups(given: Any) -> dict[Any, list[Any]] | list[list[Any]] | str | PathLike[str]:
+    if isinstance(given, str | PathLike) and _is_file(given):
+        return given  # `problem.pricing.named_groups` reads the file.
+    if isinstance(given, str | PathLike):
+        raise InputError(
+            f"there is no file {str(given)!r}; each group is a list of columns, as in groups=[['hdl', 'ldl']]"
+        )
     if hasattr(given, "items"):
         return {name: _as_columns(members) for name, members in given.items()}
     groups = _as_columns(given)
@@ -98,7 +113,7 @@ def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
 
 
 type Costs = Mapping[Any, Any] | Iterable[float] | str | PathLike[str]
-type Groups = Mapping[Any, ColumnNames] | Iterable[ColumnNames]
+type Groups = Mapping[Any, ColumnNames] | Iterable[ColumnNames]  # or the name of a file
 
 
 @option_group
@@ -149,7 +164,7 @@ class Goal(Weighting):
     )
     groups: Groups | None = option(
         None,
-        "Columns that are bought together and count once, as in lipids=hdl,ldl.",
+        "Columns that are bought together, as in lipids=hdl,ldl; or a file headed column,group.",
         list[str],
         metavar="NAME=COLUMNS",
         parse=_parse_groups,

@@ -80,6 +80,9 @@ class Induction:
     penalty: float = option(
         1.0, "The price of a condition. More gives fewer rules; 0 fits the rows exactly.", float, minimum=0
     )
+    max_conditions: int | None = option(
+        None, "At most this many conditions in all. Two classes then get one card of points.", int, minimum=1
+    )
 
 
 def reserved(options: Splitting | Weighting) -> dict[str, str]:

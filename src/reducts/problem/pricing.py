@@ -16,6 +16,7 @@ from reducts.options.goal import Goal
 from reducts.options.prediction import Choosing
 from reducts.schema.table import DecisionTable, locate
 from reducts.support.errors import InputError
+lazy from reducts.tables.memberships import read_memberships
 lazy from reducts.tables.prices import read_costs
 
 type Items = dict[str, list[int]]  # the name of a group or of a column on its own -> its attributes
@@ -25,6 +26,7 @@ _MOST_ROUNDING = Decimal("1e-4")  # of any one price
 
 def items_of(table: DecisionTable, groups: Any) -> Items:
     """Each group, then each column that is in no group."""
+    groups = named_groups(groups)
     named = list(groups.items()) if isinstance(groups, Mapping) else [(None, members) for members in groups]
     # All at once, since each search by name goes through every column.
     located = iter(table.locate([member for _, members in named for member in members]) if named else ())
@@ -41,8 +43,15 @@ def items_of(table: DecisionTable, groups: Any) -> Items:
     return items
 
 
+def named_groups(groups: Any) -> Any:
+    """The groups themselves, where a file was named."""
+    return read_memberships(groups, "column", "group") if isinstance(groups, str | PathLike) else groups
+
+
 def with_prices[Options: Goal | Choosing](options: Options) -> Options:
-    """The options with a file of costs read, once and before the work starts."""
+    """The options with files of costs and groups read, once and before the work starts."""
+    if isinstance(options.groups, str | PathLike):
+        options = replace(options, groups=named_groups(options.groups))
     is_file = isinstance(options.costs, str | PathLike)
     return replace(options, costs=read_costs(str(options.costs))) if is_file else options
 
