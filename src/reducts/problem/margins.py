@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from reducts.problem.posing import asks_every_pair
-from reducts.problem.question import Question
+from reducts.problem.question import MOST_COUNTED, Question
 from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset
 from reducts.relations.tolerance.tolerant import DistantRows, TolerantRows, alike_on
 
 MOST_LISTED = 1000  # pairs, and groups of names
-MOST_COUNTED = 1_000_000  # pairs
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -175,7 +175,7 @@ def relation_of(
             )
         return TolerantRows(binned.codes, decisions, likeness, every_pair and likeness.outcome is None)
     if wildcards:
-        WILDCARDS.check(goal)
+        WILDCARDS.check_wildcards(goal)
         return IncompleteRows(
             binned.codes, decisions, [column.missing for column in binned.columns], every_pair
         )

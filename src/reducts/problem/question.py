@@ -12,15 +12,18 @@ from reducts.options.goal import Goal
 from reducts.problem.posing import decisions_of, relation_of, resolved, tolerances_of, with_distance
 from reducts.problem.pricing import items_of, price
 from reducts.problem.statement import Problem, Requirement
+from reducts.problem.supported_options import as_category
 from reducts.problem.voting import allowed_errors, vote_of
 from reducts.relations.equality.rows import Rows
 from reducts.relations.grouped import GroupedRows, Grouping
 from reducts.relations.relation import Relation, Subset, subset_of
-from reducts.relations.tolerance.tolerant import TolerantRows
+from reducts.relations.tolerance.tolerant import TolerantRows, alike_on
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError
+from reducts.support.notes import Note, counted
 
 MOST_CLASSES = 1000  # for which dependency is given by class
+MOST_COUNTED = 1_000_000  # pairs
 _WEIGHT_DIGITS = 6  # decimals of a summed weight that are reported
 
 
@@ -57,6 +60,7 @@ class Question:
     def __init__(self, binned: Binned, goal: Goal, rows: Relation | None = None) -> None:
         table = binned.table
         self.binned, self.table, self.goal = binned, table, resolved(goal, table)
+        self._is_wild_by_default = goal.missing is None and table.missing == "wildcard"
         self.tolerances = tolerances_of(binned, goal) if goal.tolerance or goal.radius is not None else {}
         self.rows = rows or relation_of(binned, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)
@@ -104,7 +108,24 @@ class Question:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.table.notes
+        return (*self.table.notes, *self._on_wildcards())
+
+    def _on_wildcards(self) -> list[Note]:
+        """Where the table has asked for wildcards, and not the user: how many pairs they leave together."""
+        rows = self.rows
+        if not (self._is_wild_by_default and isinstance(rows, TolerantRows)) or self.tolerances:
+            return []
+        near, together = rows.neighbours, 0
+        if not any(column.missing is not None for column in self.binned.columns):
+            return []
+        if rows.full_positive < self.total:
+            for pairs in near.pairs(alike_on(np.ones(rows.width, np.bool_)), near.everyone):
+                one, other = pairs[np.not_equal(*rows.equal.merged[near.first[pairs.T]])].T
+                if (together := together + int(near.weights[one] @ near.weights[other])) >= MOST_COUNTED:
+                    break
+        count = "at least " * (together >= MOST_COUNTED) + counted(min(together, MOST_COUNTED), "pair")
+        sentence = f"A missing cell separates nothing, which leaves {count} together; {as_category()}."
+        return [Note("wildcards", sentence)]
 
     def core(self, valid: Subset) -> Subset | None:
         return self.rows.whole_core(valid)

@@ -1,6 +1,6 @@
 """Which options of a goal each solver supports. It refuses all others by name, so none is ever ignored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reducts.options.goal import Goal
@@ -35,6 +35,17 @@ class SupportedOptions:
                 if option in _WEIGHTS and goal.max_errors is None:
                     raise InputError(f"{asked} weighs errors, so it needs {keyword('max_errors')}")
                 raise InputError(f"{self.name} cannot honour {asked}{self.advice}")
+
+    def check_wildcards(self, goal: Goal) -> None:
+        """For a table whose missing cells separate nothing unless the goal says otherwise."""
+        try:
+            self.check(replace(goal, missing="wildcard"))
+        except InputError as error:
+            raise InputError(f"{error}; {as_category()}") from None
+
+
+def as_category() -> str:
+    return f"{keyword('missing', 'category')} makes a missing cell a value of its own"
 
 
 _ALIKE = frozenset({"missing", "tolerance", "radius"})

@@ -14,12 +14,17 @@ lazy from sklearn.datasets import load_svmlight_file
 from reducts.formats.frames import from_memory
 from reducts.options.reading import Reading
 from reducts.schema.source import Factorized, Source, check_size, distinct_names
+from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted
 
+# A title and a line of letters, perhaps in blocks, with comments before either.
+FASTA_START = rb"(?:\s|[;#].*+)*+>.*+(?:\s|[;#].*+)++[A-Za-z*?.-][A-Za-z*?. -]*+\t*+(?:[\r\n]|\Z)"
+
 _VALUE_START = re.compile(r"\S")
-_UNSURE_BASES, _UNSURE_RESIDUES = b"NRYSWKMBDHVX?", b"XBZJ?"  # IUPAC's codes for several letters
-_ONLY_IN_PROTEINS = b"EFILPQ"
+_UNSURE_BASES, _UNSURE_RESIDUES = b"NRYSWKMBDHVX?.", b"XBZJ?."  # IUPAC's codes for several letters
+_BASES, _ONLY_IN_PROTEINS = b"ACGTU", b"EFILPQ"
+_COMMENT = re.compile(rb"(?m)^[ \t]*+[;#].*")
 
 
 def read_json(data: bytes, options: Reading) -> Source:
@@ -76,7 +81,7 @@ def read_svmlight(data: bytes, options: Reading) -> Source:
 def read_fasta(data: bytes, options: Reading) -> Source:
     """Aligned sequences: a column for each position, from 1, and the names as the decision."""
     titles, sequences = [], []
-    for record in re.split(rb"[\r\n]>", data[:].strip()[1:]):
+    for record in re.split(rb"[\r\n][ \t]*+>", _COMMENT.sub(b"", data[:]).strip()[1:]):
         title, *lines = record.splitlines() or [b""]
         titles.append(title.decode().strip())
         sequences.append(b"".join(b"".join(lines).split()).upper())
@@ -90,8 +95,9 @@ def read_fasta(data: bytes, options: Reading) -> Source:
     counts = np.zeros(256, np.int64)
     for row in letters:
         counts += np.bincount(row, minlength=256)
-    is_protein = counts[list(_ONLY_IN_PROTEINS)].sum() > 0.01 * letters.size
-    unsure = _UNSURE_RESIDUES if is_protein else _UNSURE_BASES
+    unsure = _UNSURE_RESIDUES if _is_protein(counts) else _UNSURE_BASES
+    if unsure is _UNSURE_BASES and counts[ord("T")]:
+        letters = np.where(letters == ord("U"), np.uint8(ord("T")), letters)
     cells = Factorized(letters, [None if letter in unsure else chr(letter) for letter in range(256)])
     source = Source(
         ["name", *(f"pos{position}" for position in range(1, length + 1))],
@@ -105,3 +111,12 @@ def read_fasta(data: bytes, options: Reading) -> Source:
         codes = ", ".join(chr(letter) for letter in unsure if counts[letter])
         source.notes = (Note("unsure_calls", f"Read {counted(calls, 'unsure call')} ({codes}) as missing."),)
     return source
+
+
+def _is_protein(counts: Integers) -> bool:
+    """From the count of each letter. A short peptide may lack those that only proteins have.
+
+    Its letters then pass for ambiguity codes, but those never make up a third of real DNA.
+    """
+    bases, own, doubtful = (counts[list(some)].sum() for some in (_BASES, _ONLY_IN_PROTEINS, b"RYSWKMDHV"))
+    return bool(own > 0.01 * (bases + own + doubtful) or doubtful > bases / 2)
