@@ -17,15 +17,15 @@ from reducts.problem import supported_options
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.problem.statement import Outcome, Problem
-from reducts.problem.supported_options import ENGINE, TALL, SupportedOptions
+from reducts.problem.supported_options import ENGINE, TALL, SupportedOptions, as_category
 from reducts.published import methods
 from reducts.relations.working import TallRows, WorkingSet
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
 from reducts.support.errors import InputError
-from reducts.support.notes import keyword
+from reducts.support.notes import Note, keyword
 from reducts.support.options import part
-lazy from reducts.engines.question import engine_question
+lazy from reducts.engines.question import EngineQuestion, engine_question
 
 
 class Solver(NamedTuple):
@@ -93,6 +93,23 @@ def _in_engine(
     if supported.needs_all_rows:
         raise InputError(f"{supported.name} needs the table in memory")
     with engine_question(X, y, call, goal, meter, call.core) as question:
+        if question.table.tells_apart:
+            _refuse_failed_calls(question, goal)
         if asks_every_pair(question.table, goal) and question.rows.full_positive < question.total:
             raise InputError("some rows of different names are equal, which needs the table in memory")
         yield question
+
+
+def _refuse_failed_calls(question: Question, goal: Goal) -> None:
+    """An engine compares cells as they are written, so it would let these tell two names apart."""
+    assert isinstance(question, EngineQuestion)
+    if goal.missing is None and (question.table.missing or question.has_unsampled_gaps()):
+        raise InputError(
+            "a missing cell separates nothing where the rows have names, which needs the table in memory; "
+            f"on an engine, {as_category()}"
+        )
+    if any(isinstance(note, Note) and note.kind == "merged_genotypes" for note in question.notes):
+        raise InputError(
+            "some genotypes are written in several ways, which needs the table in memory; "
+            f"on an engine, {keyword('as_is', True)} compares them as written"
+        )

@@ -72,6 +72,15 @@ class EngineQuestion(Question):
     def core(self, valid: Subset) -> Subset | None:
         return super().core(valid) if self._wants_core else None
 
+    def has_unsampled_gaps(self) -> bool:
+        """Whether the whole table has a missing cell in a column that has none in the sample."""
+        sample, names = self._sample, self._sample.names(self.binned.columns)
+        here = Polars().collect(sample.clean(here=True).select(names))
+        gaps = [nw.col(name).is_null() for name in names if not here[name].has_nulls()]
+        if sample.share == 1 or not gaps:
+            return False
+        return sample.scanner.count(sample.clean().filter(nw.any_horizontal(gaps, ignore_nulls=True))) > 0
+
     def identical(self) -> int:
         return 0 if self.table.has_target else self.total - self._queries.distinct_rows()
 

@@ -15,7 +15,7 @@ from reducts.formats.readers import parse
 from reducts.options.reading import Reading
 from reducts.schema.source import Cells, Factorized, Source, check_size, distinct_names
 from reducts.schema.spelling import as_text
-from reducts.schema.table import DefaultNames
+from reducts.schema.table import DefaultNames, one_or_several
 from reducts.support.errors import InputError
 lazy from reducts.formats.parts import read_parts
 
@@ -54,9 +54,28 @@ def read_source(path: str | os.PathLike[str], options: Reading) -> Source:
 def _finished(source: Source, options: Reading, path: Path | None = None) -> Source:
     decimal = options.decimal or source.decimal
     if options.transpose:
-        source = replace(_transposed(source), notes=source.notes)
+        source = replace(_turned(source, one_or_several(options.ignore)), notes=source.notes)
     source.decimal, source.path = decimal, path
     return source
+
+
+def _turned(source: Source, ignore: list[Any]) -> Source:
+    """The source transposed. The file's own columns among `ignore` make no rows, and are set aside."""
+    wanted = {str(name).strip().casefold() for name in ignore if source.named}
+    gone = [
+        j for j, name in enumerate(source.names) if j and name.casefold() in wanted and not name.isdecimal()
+    ]
+    turned = _transposed(source)
+    taken = set(turned.names) if gone else ()
+    if not (gone := [j for j in gone if source.names[j] not in taken]):
+        return turned
+    turned, width = turned.only(np.delete(np.arange(turned.height), np.array(gone) - 1)), len(turned.names)
+    added = range(width, width + len(gone))
+    return Source(
+        [*turned.names, *(source.names[j] for j in gone)],
+        [*turned.blocks, (added, Factorized(np.zeros((turned.height, len(gone)), np.uint8), [None]))],
+        declared=dict.fromkeys(added, "meta"),
+    )
 
 
 def _transposed(source: Source) -> Source:

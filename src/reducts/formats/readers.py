@@ -14,7 +14,7 @@ from reducts.formats.paths import PARQUET, as_utf8
 from reducts.formats.text.declared import orange_header, read_arff, read_orange, read_rseslib
 from reducts.formats.text.delimited import read_delimited
 from reducts.formats.text.dialect import with_line_feeds
-from reducts.formats.text.records import read_fasta, read_json, read_svmlight
+from reducts.formats.text.records import FASTA_START, read_fasta, read_json, read_svmlight
 from reducts.options.reading import Reading
 from reducts.schema.source import Source
 from reducts.support.errors import InputError
@@ -85,7 +85,7 @@ _TEXT = (  # The first that matches is taken. Its reader gets UTF-8.
     Format("ARFF", read_arff, rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"),
     Format("Rseslib", read_rseslib, rb"(?:\s|#[^\r\n]*+)*+\\beginheader"),
     Format("JSON", read_json, rb'(?:\s|//[^\n]*+)*+(?:\[\s*+[{\[]|\{\s*+")'),
-    Format("FASTA", read_fasta, rb"\s*+>[^\r\n]*+\s++[A-Za-z*?.-]++[ \t]*+(?:[\r\n]|\Z)"),
+    Format("FASTA", read_fasta, FASTA_START),
     Format("svmlight", read_svmlight, _is_svmlight),
     Format("Orange", read_orange, _is_orange),
 )

@@ -143,7 +143,7 @@ class Goal(Weighting):
     missing: str | None = option(
         None,
         "How missing cells compare: as a value of their own, or as a wildcard that matches any value, which "
-        "is the default only for sequences.",
+        "is the default where the outcome names the rows.",
         str,
         choices=("category", "wildcard"),
     )

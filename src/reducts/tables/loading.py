@@ -58,6 +58,7 @@ def load_typed(
     *,
     numeric_target: bool = False,
     take_out: Mapping[str, str] = frozendict(),
+    predicting: bool = False,
 ) -> DecisionTable:
     """Any input with the kind of each column decided.
 
@@ -68,7 +69,7 @@ def load_typed(
     if plain and options.changes_nothing and not take_out:
         return plain
     table = plain or _from_any(X, y, options)
-    return with_kinds(table, options, numeric_target=numeric_target, take_out=take_out)
+    return with_kinds(table, options, numeric_target=numeric_target, take_out=take_out, predicting=predicting)
 
 
 def load_training(
@@ -82,7 +83,8 @@ def load_training(
     """`load_typed` for learning to predict."""
     if options.no_target:
         raise InputError("prediction needs a target")
-    return for_training(load_typed(X, y, options, numeric_target=numeric_target, take_out=take_out), options)
+    table = load_typed(X, y, options, numeric_target=numeric_target, take_out=take_out, predicting=True)
+    return for_training(table, options)
 
 
 def for_training(table: DecisionTable, options: Reading) -> DecisionTable:

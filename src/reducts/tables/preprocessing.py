@@ -13,8 +13,10 @@ from reducts.support.arrays import Codes
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
+from reducts.tables.calls import with_calls
 from reducts.tables.literal import combine
 from reducts.tables.measurements import ColumnOptions, binned_decision
+from reducts.tables.panels import saved_indexes, with_wildcards
 
 _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the rows.
 _NAMED_ROWS = 0.8  # An identifier as the decision has at least so many values for each row.
@@ -26,6 +28,7 @@ def with_kinds(
     *,
     numeric_target: bool = False,
     take_out: Mapping[str, str] = {},
+    predicting: bool = False,
 ) -> DecisionTable:
     """A literal table with spellings merged, identifiers set aside and measurements marked.
 
@@ -33,7 +36,11 @@ def with_kinds(
     """
     declared = ColumnOptions.of(table, options)
     table = _with_typed_decision(table, declared, numeric_target)
-    reasons = dict.fromkeys(declared.ignore.difference(table.set_aside), "ignored")
+    is_panel = table.tells_apart and not predicting
+    if is_panel and not (options.as_is or table.markers):
+        table = with_calls(table, declared.ignore | declared.numeric, with_dosages=False)
+    reasons = saved_indexes(table, declared)
+    reasons |= dict.fromkeys(declared.ignore.difference(table.set_aside), "ignored")
     reasons |= {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     codes, original, changed = table.codes, table.columns, {}
     for j in _worth_a_look(table, declared):
@@ -51,7 +58,8 @@ def with_kinds(
         columns = chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
         measurements = [column.name for column in changed.values() if column.continuous]
         table = replace(table, codes=codes, columns=columns, measurements=measurements)
-    return _set_aside(replace(table, notes=(*table.notes, *declared.all_notes())), reasons)
+    table = _set_aside(replace(table, notes=(*table.notes, *declared.all_notes())), reasons)
+    return with_wildcards(table) if is_panel else table
 
 
 def _judged(
@@ -87,6 +95,8 @@ def _worth_a_look(table: DecisionTable, declared: ColumnOptions) -> list[int]:
     is_tall = len(table.codes) > 2 * SMALL_SPAN + 2
     if not options.as_is and is_tall and isinstance(columns, Columns) and np.any(columns.stepwise):
         plain |= columns.stepwise & (column_extremes(table.codes, np.maximum) <= SMALL_SPAN)
+    if table.markers:
+        plain |= [name in table.markers for name in table.names]
     if named := declared.nominal | declared.numeric:
         plain &= [name not in named for name in table.names]
     return np.flatnonzero(~plain).tolist()
