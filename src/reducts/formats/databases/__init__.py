@@ -1,0 +1,1 @@
+"""SQLite files, DuckDB files and database servers, which are only ever read."""
