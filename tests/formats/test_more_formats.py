@@ -2,10 +2,8 @@
 
 import json
 import pickle
-import sqlite3
 import zipfile
 from compression import bz2, gzip, lzma, zstd
-from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -141,10 +139,7 @@ def test_real_fasta_equals_its_table(shared, cells):
 
 
 def test_other_formats_say_what_to_export(file, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "t.db")) as database:
-        database.execute("CREATE TABLE t (a)")
     refused = {
-        tmp_path / "t.db": "a database; export",
         file(pickle.dumps([1]), "t.pkl"): "a pickle",
         file('{"a": {"0": 1}, "y": {"0": 2}}', "t.json"): 'orient="records"',
         zipped(tmp_path / "t.zip", {"a.csv": "", "b.csv": ""}): "one table, not a.csv, b.csv",

@@ -21,7 +21,10 @@ lazy from reducts.formats.writing import PAGE_SUFFIXES, check_output
 INTERRUPTED = 130  # the exit status
 Table = Annotated[
     str,
-    typer.Argument(metavar="TABLE", help="A file, - for standard input, or an embedded table such as flu."),
+    typer.Argument(
+        metavar="TABLE",
+        help="A file, a database's URL, - for standard input, or an embedded table such as flu.",
+    ),
 ]
 Target = Annotated[
     str | None,
@@ -39,7 +42,7 @@ Settings = Annotated[
     ),
 ]
 # These are shown first, among a command's own options.
-_EVERYDAY = {"ignore", "costs", "require", "max_size", "max_cost", "time_limit"}
+_EVERYDAY = {"table", "query", "ignore", "costs", "require", "max_size", "max_cost", "time_limit"}
 _CONFUSED = frozendict(  # an option, the one that it is taken for, and what that one is for
     missing=("missing_values", "To say which cells are missing"),
     missing_values=("missing", "To say how they compare"),

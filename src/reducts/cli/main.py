@@ -3,15 +3,17 @@
 import inspect
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 lazy from importlib.metadata import version
 
 import typer
+from typer.core import TyperCommand
 
 from reducts.cli.command import as_command
 from reducts.report.terminal import abandon, abandoned, note
 from reducts.support.errors import InputError
 from reducts.support.notes import on_command_line
+from reducts.support.urls import without_password
 from reducts.verify import VerificationError
 
 _BAD_INPUT, _INTERNAL_ERROR, _PIPE_CLOSED = 2, 70, 141
@@ -29,13 +31,25 @@ COMMANDS = frozendict(  # name: its module and function, and the arguments of an
 )
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # An error of usage repeats the argument, which may be a database's URL.
+            if hasattr(error, "message"):
+                error.message = without_password(error.message)
+            raise
+
+
 def build() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_reducts)
     for name, (place, example) in COMMANDS.items():
         module, function = place.split(":")
         command = as_command(getattr(import_module(f"reducts.cli.{module}"), function))
-        app.command(name, help=f"{inspect.getdoc(command)}\n\nExample: reducts {name} {example}")(command)
+        app.command(
+            name, cls=_Command, help=f"{inspect.getdoc(command)}\n\nExample: reducts {name} {example}"
+        )(command)
     return app
 
 
@@ -75,7 +89,8 @@ def invoke() -> None:
 
 def _fail(error: Exception) -> NoReturn:
     _flush()
-    note(f"error: {'the table does not fit in memory' if isinstance(error, MemoryError) else error}")
+    cause = "the table does not fit in memory" if isinstance(error, MemoryError) else str(error)
+    note(f"error: {without_password(cause)}")
     sys.exit(_BAD_INPUT)
 
 

@@ -19,6 +19,7 @@ from reducts.options.running import Engine
 from reducts.schema.source import MAX_CELLS, Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
+from reducts.support.urls import is_database_url
 lazy from reducts.engines import adapters
 lazy from reducts.formats.parts import ParquetParts, parquet_parts
 
@@ -79,7 +80,11 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
     if where.master and engine != "spark":
         raise InputError(f"{keyword('master')} applies to the engine 'spark', not {engine!r}")
     memory = where.memory_limit * 1e9 if where.memory_limit else usable_memory()
-    is_url = engine == "spark" and "://" in source
+    if options.table is not None or options.query is not None:
+        if engine not in ("auto", "memory"):
+            raise InputError(f"a database is read into memory, not by the engine {engine!r}")
+        engine = "memory"
+    is_url = engine == "spark" and "://" in source and not is_database_url(source)
     paths, root = ([], None) if is_url else expand(source)
     if engine == "auto":
         engine = "memory" if not paths or _fits(paths, memory) else "duckdb"

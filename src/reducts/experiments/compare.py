@@ -6,7 +6,6 @@ from functools import partial
 from itertools import product
 from math import ceil
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeGuard
 
 from reducts.experiments import measures
@@ -29,6 +28,7 @@ from reducts.support.budget import seed_of
 from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, counted, keyword
 from reducts.support.options import changed, declared, part, takes
+from reducts.support.urls import short_name
 from reducts.tables.loading import for_training
 from reducts.tables.measurements import bin_measurements
 
@@ -146,7 +146,9 @@ def _named(tables: object, target: object) -> dict[str, tuple[object, object]]:
     """The X and y of each table, by its name."""
     if not isinstance(tables, Mapping):
         listed = list(tables) if isinstance(tables, list | tuple) and not _is_pair(tables) else [tables]
-        names = [Path(t).name.partition(".")[0] if isinstance(t, str | PathLike) else "table" for t in listed]
+        names = [
+            short_name(t).partition(".")[0] if isinstance(t, str | PathLike) else "table" for t in listed
+        ]
         tables = dict(zip(distinct_names(names), listed, strict=True))
     if not tables:
         raise InputError("give at least one table to compare on")

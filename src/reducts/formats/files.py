@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from reducts.formats.databases.reading import file_of, needs_connection, opener_for, read_database
 from reducts.formats.embedded import EMBEDDED
 from reducts.formats.frames import from_memory
 from reducts.formats.paths import contents, expand, passed_over, reading
@@ -26,6 +27,8 @@ def as_source(X: Any, options: Reading) -> Source:
         return X
     if isinstance(X, str | os.PathLike):
         return read_source(X, options)
+    if options.table is not None or options.query is not None:
+        raise InputError("table and query are for databases, not for a table in memory")
     return _finished(from_memory(X), options)
 
 
@@ -33,6 +36,8 @@ def read_source(path: str | os.PathLike[str], options: Reading) -> Source:
     """The cells of a file, a folder or a pattern."""
     name = os.fspath(path)
     file = Path(name).expanduser()
+    if needs_connection(name, options):
+        return _finished(read_database(name, options), options, file_of(name))
     if name == "-":
         with reading("standard input"):
             return _finished(parse(contents(None), options), options)
@@ -41,7 +46,9 @@ def read_source(path: str | os.PathLike[str], options: Reading) -> Source:
         return _finished(from_memory(dict(zip(names, zip(*rows, strict=True), strict=True))), options)
     if os.path.exists(file) and not file.is_dir():  # noqa: PTH110 - Path.exists raises for a name too long.
         with reading(name):
-            return _finished(parse(contents(file), options), options, file.absolute())
+            if not opener_for(data := contents(file)):
+                return _finished(parse(data, options), options, file.absolute())
+        return _finished(read_database(name, options), options, file.absolute())
     paths, root = expand(name)
     if not paths:
         hint = "" if file.suffix else f"; the embedded tables are {', '.join(EMBEDDED)}"

@@ -22,6 +22,7 @@ lazy from bs4 import UnicodeDammit
 
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword, listed
+from reducts.support.urls import is_database_url
 
 PARQUET = b"PAR1\x15"
 
@@ -66,7 +67,7 @@ def passed_over(source: str, read: list[Path]) -> tuple[Note, ...]:
 def _files_of(source: str) -> tuple[list[Path] | None, Path]:
     """Those of any format, or None if the path neither exists nor is a pattern. Also their folder."""
     path = Path(source).expanduser()
-    if not source:  # To pathlib, that is the current folder.
+    if not source or is_database_url(source):  # To pathlib, an empty path is the current folder.
         return None, path
     with reading(source):
         root = next((part for part in (path, *path.parents) if _exists(part)), path)

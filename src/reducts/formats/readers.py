@@ -24,7 +24,7 @@ _HEAD = 1 << 16  # bytes by which svmlight is recognised
 
 _REFUSED = frozendict(  # how a file starts -> what it is, and what to do
     {
-        rb"SQLite format 3\0|.{8}DUCK.\0": "a database; export the table or a query as CSV or Parquet",
+        rb"SQLite format 3\0|.{8}DUCK.\0": "a database, which must be named by its own path",
         rb"\x89HDF\r\n|CDF[\x01\x02]": "an HDF5 or NetCDF file; export the table as CSV or Parquet",
         rb"MATLAB \d\.\d MAT-file": "a MATLAB file; export the table with writetable",
         rb"RD[XA][23]\n|X\n\0\0\0": "a file of R; export the table with write.csv",

@@ -12,7 +12,7 @@ from reducts.support.options import ColumnNames, comma_separated, option, option
 BINNINGS = ("supported", "discernibility", "frequency", "width", "mdlp")
 USUAL_BINS = 3  # of equal frequency or width
 MOST_BINS = 250
-FILE_OPTIONS = ("sheet", "header", "header_row", "decimal", "encoding", "transpose")
+FILE_OPTIONS = ("table", "query", "sheet", "header", "header_row", "decimal", "encoding", "transpose")
 
 
 def _names(help: str) -> Any:
@@ -50,6 +50,10 @@ def _parse_cuts(typed: Sequence[str]) -> dict[str, list[str]]:
 class Reading:
     """How the table is read."""
 
+    table: str | None = option(None, "The table or view of a database.", str, metavar="NAME")
+    query: str | None = option(
+        None, "A SELECT statement that gives the rows of a database.", str, metavar="SQL"
+    )
     sheet: str | int | None = option(None, "The sheet of a workbook: its name, or its number from 1.", str)
     header: bool | None = option(None, "Whether the first row holds the names. Detected by default.", bool)
     header_row: int | None = option(

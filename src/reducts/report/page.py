@@ -4,7 +4,6 @@ import os
 from base64 import b64encode
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -19,6 +18,7 @@ from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.notes import counted, listed
 from reducts.support.options import takes
+from reducts.support.urls import short_name
 lazy from reducts.analysis.survey import survey
 lazy from reducts.api.origin import path_of, table_behind
 
@@ -65,7 +65,7 @@ def _name(source: str | os.PathLike[str] | None) -> str:
     """The file's own name, since its folders would tell a reader about this machine."""
     if source is None:
         return ""
-    name = "standard input" if source == "-" else Path(source).name.partition("?")[0]
+    name = "standard input" if source == "-" else short_name(source)
     return name.encode(errors="replace").decode()
 
 

@@ -6,9 +6,14 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from reducts.support.urls import without_password
+
 
 class InputError(ValueError):
     """A table or an option that cannot be used. The message is one line that names the cause."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_password(message))  # A database's URL may be given in any wrong place.
 
 
 class Interrupted(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 """A table with the rows of another below its own, so that a test table is just one more fold."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.formats.databases.reading import is_database
 from reducts.formats.files import as_source
 from reducts.formats.frames import from_column
 from reducts.options.reading import Reading
@@ -27,6 +29,8 @@ def with_rows(table: DecisionTable, X: Any, y: Any, options: Reading) -> Decisio
     `y` holds their decisions, or is None if X has them. A column gains the values that are new to it.
     Columns that are set aside may be absent from X.
     """
+    if not (isinstance(X, str | os.PathLike) and is_database(os.fspath(X))):
+        options = replace(options, table=None, query=None)  # Those chose the training rows.
     source = _named_like(table, as_source(X, options))
     outcome = _outcome_source(table, source, y)
     labels = read_rows(outcome, [column for _, column in table.outcomes], options)
