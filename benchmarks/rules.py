@@ -1,7 +1,7 @@
 """How well rules predict, and how fast they are drawn: python benchmarks/rules.py [section...]
 
-The sections are peers, balanced, others, noise, speed and commands. Scores are in points, as means over
-three stratified folds of at most 2,000 training rows. The figures of Weka's JRip and FURIA are recorded
+The sections are peers, balanced, others, noise, speed, commands and cards. Scores are in points, as means
+over three stratified folds of at most 2,000 training rows. The figures of Weka's JRip and FURIA are recorded
 ones, from the same folds.
 """
 
@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from common import SHARED, heading, line, run_sections, source, timed
+from common import SHARED, heading, line, median_and_range, peer, run_sections, source, timed
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
@@ -187,7 +187,32 @@ def commands():
             line(name, *(timed(partial(run, [sys.executable, "-m", "reducts", *each]))[0] for each in lines))
 
 
+def card_figures(name, size, fold):
+    """The AUC and the seconds of CPU of a card, on the rows that peers/risk_score.py takes."""
+    X, y = table(name)
+    train, test = list(StratifiedKFold(3, shuffle=True, random_state=0).split(y, y))[fold]
+    train = np.sort(np.random.default_rng(0).permutation(train)[:MOST_ROWS])
+    start = time.process_time()
+    model = reducts.RuleClassifier(max_conditions=size, random_state=0).fit(X.iloc[train], y[train])
+    seconds = time.process_time() - start
+    return 100 * roc_auc_score(y[test], model.predict_proba(X.iloc[test])[:, 1]), seconds
+
+
+def cards():
+    names = [path.name.split(".")[0] for path in sorted((SHARED / "data" / "predict").glob("c-*"))]
+    for size in (5, 10):
+        heading(f"Cards of {size} conditions", "table", "AUC", "FasterRisk's", "times as fast")
+        rows = []
+        for name in (name for name in names if table(name)[1].max() == 1):
+            auc, seconds = card_figures(name, size, 0)
+            theirs = peer("risk_score.py", source(f"predict/{name}"), size, 0)
+            rows.append((auc, theirs["auc"], theirs["seconds"] / seconds))
+            line(name, *rows[-1])
+        ours, theirs, ratios = zip(*rows, strict=True)
+        line("all", statistics.mean(ours), statistics.mean(theirs), median_and_range(ratios))
+
+
 if __name__ == "__main__":
     fitted(*table("credit-g"))  # Compiling is not what is measured.
-    sections = peers, balanced, others, noise, speed, commands
+    sections = peers, balanced, others, noise, speed, commands, cards
     run_sections(**{section.__name__: section for section in sections})

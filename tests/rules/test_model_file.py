@@ -79,8 +79,8 @@ def test_version_1_gives_a_row_without_values_its_fallback(tmp_path, version, ex
 
 
 def test_a_newer_version_is_refused(tmp_path):
-    (tmp_path / "model.json").write_text(VERSION_1.read_text().replace('"version": 1', '"version": 3'))
-    with pytest.raises(InputError, match="version 3, newer than 2; upgrade"):
+    (tmp_path / "model.json").write_text(VERSION_1.read_text().replace('"version": 1', '"version": 4'))
+    with pytest.raises(InputError, match="version 4, newer than 3; upgrade"):
         load_rules(tmp_path / "model.json")
 
 

@@ -18,11 +18,14 @@ from reducts.support.options import keywords
 lazy import reducts
 lazy from reducts.formats.writing import check_output, write_frame
 lazy from reducts.rules.finding import RuleReport
+lazy from reducts.rules.rule_set import RuleSet
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]
 Output = Annotated[Path | None, typer.Option(help="Write the rules as a table: .csv, .parquet or .xlsx.")]
 Limit = Annotated[int, typer.Option(min=0, help="Print at most this many rules; 0 for all.")]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that rules --save wrote.")]
+Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A file that rules or select wrote with --save.")
+]
 New = Annotated[
     str, typer.Argument(metavar="NEW", help="The rows to decide: a file, or - for standard input.")
 ]
@@ -30,7 +33,9 @@ Predictions = Annotated[
     Path | None, typer.Option(help="Write the rows with their predictions: .csv, .parquet, .xlsx or .arff.")
 ]
 
-_PLURALS = frozendict(prediction="predictions", probability="probabilities", rule="rules")
+_PLURALS = frozendict(
+    prediction="predictions", probability="probabilities", rule="rules", total="totals", risk="risks"
+)
 
 
 def rules(
@@ -69,9 +74,18 @@ def rules(
     write_report(report, found, source)
 
 
+def show_card(rules: RuleSet) -> None:
+    for grid in words.card_grid(rules), words.risk_grid(rules):
+        say()
+        print_table(*grid)
+    say()
+
+
 def _show(report: RuleReport, limit: int | None) -> None:
     say(words.overview(report))
-    if report.rules:
+    if report.rules and report.rules.card:
+        show_card(report.rules)
+    elif report.rules:
         say()
         print_table(*words.rule_grid(report.rules, limit))
         if limit and len(report.rules) > limit:

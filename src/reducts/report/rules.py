@@ -1,5 +1,7 @@
 """Rules in plain words, for the terminal and for the page alike."""
 
+from itertools import groupby
+
 from reducts.report import evidence as evidence_words
 from reducts.report.sentences import Grid, percent
 from reducts.rules.rule import DOUBLING, amount
@@ -22,6 +24,9 @@ def overview(report: RuleReport) -> str:
         reason = "it never varies" if len(rules.classes) == 1 else "no pattern stands out from chance"
         return f"No rule predicts {rules.target}: {reason}."
     used = f"{len(rules.columns):,} of {counted(report.columns, 'column')}"
+    if rules.card:
+        conditions = counted(sum(len(rule.conditions) for rule in rules), "condition")
+        return f"A card of {conditions} for {rules.target}, on {used}: {listed(rules.columns)}."
     return f"{counted(len(rules), 'rule')} for {rules.target}, on {used}: {listed(rules.columns)}."
 
 
@@ -36,10 +41,40 @@ def rule_grid(rules: RuleSet, limit: int | None = None) -> Grid:
     return headers if rules.start is None else (*headers, "points"), rows
 
 
+def card_grid(rules: RuleSet) -> Grid:
+    """A card's conditions, with their points."""
+    assert rules.card is not None
+    rows: list[tuple[str, ...]] = [
+        (str(number), rule.premise, f"{rules.card.points(rule):+}") for number, rule in enumerate(rules, 1)
+    ]
+    return ("#", "if", "points"), rows
+
+
+def risk_grid(rules: RuleSet) -> Grid:
+    """The risk and the decision at each total. Totals that would print alike share a line."""
+    card = rules.card
+    assert card is not None
+    other = next(each for each in rules.classes if each != card.positive)
+
+    def meaning(total: int) -> tuple[str, ...]:
+        risk = float(card.risk(total))
+        text = "under 1%" if risk < 0.01 else "over 99%" if risk > 0.99 else f"{risk:.0%}"
+        return text, str(card.positive if total >= card.cut_off else other)
+
+    runs = [(list(totals), cells) for cells, totals in groupby(card.span(rules.rules), meaning)]
+    rows = [(f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1), *cells) for run, cells in runs]
+    return ("total", f"risk of {card.positive}", "decision"), rows
+
+
 def deciding(rules: RuleSet) -> list[str]:
     """How a row is decided."""
     if not rules:
         return [f"Every row gets {rules.fallback}."]
+    if card := rules.card:
+        return [
+            f"Add the points of each line that a row meets. From a total of {card.cut_off}, "
+            f"it gets {card.positive}. A comparison with an empty cell adds nothing."
+        ]
     unmatched = f"{amount(sum(rules.unmatched_counts))} of {amount(sum(rules.class_counts))} here"
     fallback = f"A row that meets no rule ({unmatched}) gets {rules.fallback}."
     if rules.start is None:

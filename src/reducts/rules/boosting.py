@@ -53,6 +53,11 @@ def boost(sample: TrainingSet, shortlist: Integers, penalty: float, meter: Meter
     premises = _rounds(sample, card, shortlist, penalty, meter)
     if sample.size >= FEW_ROWS and all(_margin(sample, *premise) < _CLEAR for premise in premises):
         return None
+    return finished(sample, card, premises)
+
+
+def finished(sample: TrainingSet, card: Scorecard, premises: Premises) -> Weighted:
+    """The rules that still matter after a last fit, with calibrated weights."""
     card.fit(_LAST_SWEEPS)
     kept = [rule for rule, weight in enumerate(card.weights) if weight > _NEGLIGIBLE]
     card.calibrate([sample.information_of(tests) for _, tests in premises])
@@ -148,6 +153,11 @@ class Scorecard:
     def errors(self, label: int) -> Reals:
         """By row, its weight times how far its probability of a class is from the truth."""
         return self._weights * np.abs(self._wanted[label] - self._odds[label] / self._totals)
+
+    def derivatives(self) -> tuple[Reals, Reals]:
+        """By class and row, the slope and the curvature of the log-likelihood in that class's log-odds."""
+        shares = self._odds / self._totals
+        return self._weights * (self._wanted - shares), self._weights * shares * (1 - shares)
 
     def add(self, label: int, rows: Integers) -> None:
         """Take in a rule, and fit its weight alone."""

@@ -133,7 +133,8 @@ def learn(
     budget = replace(part(Budget, options), random_state=seed)
     attributes = _choose_columns(table, outcome, split, options, budget)
     binned = bin_measurements(table, options, on_request=True)
-    return draw_rules(binned, attributes, options.penalty, seed, outcome, budget.time_limit), attributes
+    limits = budget.time_limit, options.max_conditions
+    return draw_rules(binned, attributes, options.penalty, seed, outcome, *limits), attributes
 
 
 def over_all_classes(rules: RuleSet, prediction: Prediction, classes: Sequence[Any]) -> Reals:

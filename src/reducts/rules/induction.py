@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import log
+from math import floor, log
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from reducts.predict.outcome import Response
 from reducts.predict.sample import Coded, Sample, subsample
 from reducts.predict.splitting import SplitPlan
 from reducts.rules.boosting import Weighted, boost
+from reducts.rules.capping import capped, size_of
+from reducts.rules.card import Card
+from reducts.rules.card_fitting import FittedCard, fit_card
 from reducts.rules.covering import cover, explain
 from reducts.rules.matching import Matcher
 from reducts.rules.prediction import unmatched
@@ -43,10 +47,13 @@ def draw_rules(
     seed: int,
     outcome: Response | None = None,
     time_limit: float | None = None,
+    max_conditions: int | None = None,
+    positive: Any = None,
 ) -> RuleSet:
     """Rules on some attributes of a table. `outcome` has the weights of its rows and classes.
 
-    Rules place their own thresholds, except in the columns that `binned` has cut.
+    Rules place their own thresholds, except in the columns that `binned` has cut. With `max_conditions`, two
+    classes get a card for the class `positive`, by default the rarer.
     """
     table = binned.table
     if table.parts:
@@ -56,6 +63,15 @@ def draw_rules(
     columns = [binned.columns[attribute] for attribute in attributes]
     sample = _sample(binned.as_table(), attributes, outcome, seed)
     premises, fitted = _search(sample, penalty, meter)
+    scored = None
+    if max_conditions and len(outcome.classes) == 2:
+        label = _positive(outcome, positive)
+        scored = fit_card(sample, label, premises, max_conditions, penalty, meter)
+        lines = zip(scored.tests, scored.points, strict=True)
+        premises = [(label if points > 0 else 1 - label, tests) for tests, points in lines]
+    elif max_conditions and sum(size_of(tests) for _, tests in premises) > max_conditions:
+        fitted = capped(sample, premises, max_conditions)
+        premises = fitted.premises
 
     drawn = [conditions_of(tests, sample.coded, columns) for _, tests in premises]
     tested = {condition.column for conditions in drawn for condition in conditions}
@@ -64,15 +80,18 @@ def draw_rules(
     meeting = [matcher.rows_meeting(conditions) for conditions in drawn]
     counts = [_counts(outcome, rows) for rows in meeting]
     sizes, labels = _counts(outcome, slice(None)), [label for label, _ in premises]
-    if fitted:
-        start, weights = fitted.start, fitted.weights
+    start, card = np.zeros(len(sizes)), None
+    if scored:
+        points, card = list(map(abs, scored.points)), _card(scored, outcome.classes[label])
+    elif fitted:
+        start, points = fitted.start, list(map(_points, fitted.weights))
     else:
-        start, row = np.zeros(len(sizes)), max(1, outcome.weights[outcome.weights > 0].min())
-        weights = [_certainty(own, label, row) for own, label in zip(counts, labels, strict=True)]
+        row = max(1, outcome.weights[outcome.weights > 0].min())
+        points = [_points(_certainty(own, label, row)) for own, label in zip(counts, labels, strict=True)]
 
     rules = [
-        Rule.of(conditions, own, outcome.classes, sizes, label, max(1, _points(weight)))
-        for conditions, own, label, weight in zip(drawn, counts, labels, weights, strict=True)
+        Rule.of(conditions, own, outcome.classes, sizes, label, max(1, worth))
+        for conditions, own, label, worth in zip(drawn, counts, labels, points, strict=True)
     ]
     header = list(table.header or table.names)
     inside = table.target.name in header and len(header) > len(table.names) + len(table.set_aside)
@@ -84,11 +103,27 @@ def draw_rules(
         unmatched_counts=_counts(outcome, unmatched(meeting, len(table.codes))),
         class_weights=tuple(outcome.class_weights.tolist()),
         start=tuple(map(_points, (start - start.min()).tolist())),
+        card=card,
         columns=readers,
         outcome=replace(_bare(table.target), cuts=table.target.cuts),
         width=len(header) - inside,
         target_position=header.index(table.target.name) if inside else None,
     )
+
+
+def _positive(outcome: Response, named: Any) -> int:
+    """Of two classes, the one that is named, or else the rarer."""
+    if named in outcome.classes:
+        return outcome.classes.index(named)
+    sizes = _counts(outcome, slice(None))
+    return int(sizes[1] <= sizes[0])
+
+
+def _card(scored: FittedCard, positive: Any) -> Card:
+    """Cut where the positive class becomes the likelier."""
+    intercept, slope = round(scored.intercept, 6), round(scored.slope, 6)
+    cut_off = floor(-intercept / slope) + 1 if slope > 0 else int(intercept <= 0)
+    return Card(positive, cut_off, intercept, max(slope, 0.0))
 
 
 def _search(sample: TrainingSet, penalty: float, meter: Meter) -> tuple[Premises, Weighted | None]:

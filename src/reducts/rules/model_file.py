@@ -1,4 +1,4 @@
-"""Reading and checking a model file. docs/model-file.md describes both versions of the format."""
+"""Reading and checking a model file. docs/model-file.md describes each version of the format."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,6 +8,7 @@ from math import inf, isnan
 from pathlib import Path
 from typing import Any
 
+from reducts.rules.card import Card
 from reducts.rules.rule import OPERATORS, Condition, Rule
 from reducts.rules.rule_set import COLUMN_1, COLUMN_2, FORMAT, SCALARS, VERSION, RuleSet
 from reducts.schema.table import Column
@@ -33,7 +34,7 @@ def load_rules(path: Any) -> RuleSet:
     if type(version) is int and version > VERSION:
         raise InputError(f"{path} has format version {version}, newer than {VERSION}; upgrade reducts")
     try:
-        _require(version in (1, VERSION), "version")
+        _require(version in range(1, VERSION + 1), "version")
         return _rule_set(document, first=version == 1)
     except ValueError as error:
         raise InputError(f"{path} is a damaged model file: {error}") from error
@@ -110,9 +111,20 @@ def _rule_set(document: dict[str, Any], first: bool) -> RuleSet:
         width=width,
         target_position=_field(document, "target_position", int, _NULL),
         missing_values=_items(document, "missing_values", str) if marked else None,
+        card=_card(_field(document, "card", dict), classes, named) if document["version"] == 3 else None,
     )
     _require(document.get("fallback") == classes[named.index(model.fallback)], "fallback")
     return model
+
+
+def _card(stored: dict[str, Any], classes: tuple[Any, ...], named: tuple[Any, ...]) -> Card:
+    _require(len(classes) == 2 and stored.get("positive") in classes, "positive")
+    cut_off = _field(stored, "cut_off", int)
+    intercept, slope = (_field(stored, key, int, float) for key in ("intercept", "slope"))
+    _require(abs(cut_off) < _LARGEST, "cut_off")
+    _require(abs(intercept) < _LARGEST, "intercept")
+    _require(0 <= slope < _LARGEST, "slope")
+    return Card(named[classes.index(stored["positive"])], cut_off, intercept, slope)
 
 
 def _column(stored: dict[str, Any], keys: Mapping[str, Any]) -> Column:

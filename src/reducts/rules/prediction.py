@@ -14,10 +14,11 @@ lazy import polars as pl
 from reducts.formats.writing import check_output, write_frame
 from reducts.options.reading import Reading
 from reducts.predict.outcome import Response
+from reducts.rules.card import Card
 from reducts.rules.matching import Rows
 from reducts.schema.source import Factorized, Source, distinct_names
 from reducts.schema.table import Column
-from reducts.support.arrays import Flags, Reals
+from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted
 from reducts.tables.new_rows import read_rows
@@ -67,6 +68,8 @@ class Prediction:
     decided: Flags  # false for a row of units, and for most without a value in any tested column
     by_points: bool  # false for a model of version 1, where only the first rule that a row meets counts
     weighted: bool  # whether the classes were weighted in training
+    card: Card | None  # if the rules have one
+    totals: Integers | None  # of each row, its total on that card
     input_notes: tuple[str, ...]  # on reading the rows, and on tested columns that are empty or strange
     input: Input | None  # None for rows that were coded already
 
@@ -74,6 +77,15 @@ class Prediction:
     def evidence(self) -> Evidence | None:
         """The scores on the rows that have both an outcome and a prediction. None if there are none."""
         return self._scored[0]
+
+    @property
+    def ranking(self) -> Reals:
+        """Scores in the order of the probabilities, such that a row's class has its highest."""
+        if self.card is None or self.totals is None:
+            return self.probabilities
+        signs = np.array([1 if each == self.card.positive else -1 for each in self.classes])
+        above = np.where(self.decided, self.totals - self.card.cut_off + 0.5, signs[self.labels] / 4)
+        return np.outer(above, signs)
 
     @property
     def why_unscored(self) -> str:
@@ -89,7 +101,7 @@ class Prediction:
         if self.weighted:
             notes.append(Note("weighted", WEIGHTED))
         rows = np.flatnonzero(unmatched(self.meeting, len(self.labels)) & self.decided)
-        if len(rows):
+        if len(rows) and not self.card:
             count = f"{len(rows):,} of {counted(len(self.labels), 'row')}"
             fallback = self.classes[self.labels[rows[0]]]
             notes.append(Note("fallback", f"{count} met no rule and got {fallback}."))
@@ -106,16 +118,17 @@ class Prediction:
     def to_frame(self, *, flat: bool = False) -> pl.DataFrame:
         """The `prediction`, `probability`, `rule` and `fired` rules of each row. Rules count from 1.
 
+        A card has each row's `total` and `risk` in place of the middle two.
         A row without a class has empty cells. `flat` writes `fired` as text, for formats without lists.
         """
         numbers = pl.Series([None, *range(1, len(self.meeting) + 1)], dtype=pl.Int64)
-        frame = pl.DataFrame(
-            {
-                "prediction": pl.Series(self.classes, strict=False).gather(self.labels),
-                "probability": self.probabilities.max(axis=1).round(4),
-                "rule": numbers.gather(self.rules + 1),
-            }
-        )
+        columns: dict[str, Any] = {"prediction": pl.Series(self.classes, strict=False).gather(self.labels)}
+        if self.card:
+            columns |= {"total": self.totals, "risk": self.card.risk(self.totals).round(4)}
+        else:
+            columns |= {"probability": self.probabilities.max(axis=1).round(4)}
+            columns |= {"rule": numbers.gather(self.rules + 1)}
+        frame = pl.DataFrame(columns)
         frame = frame.select(pl.when(pl.Series(self.decided)).then(pl.all()).name.keep())
         if not self.by_points:
             return frame
@@ -165,7 +178,7 @@ class Prediction:
         if (truths == count).all():
             return None, [Note("unscored", f"Not scored: {column.name!r} holds none of the model's classes.")]
         outcome = Response(truths, (*self.classes, _OTHER), np.ones(len(rows)), np.ones(count + 1))
-        if evidence := evidence_on(outcome, np.pad(self.probabilities[rows], ((0, 0), (0, 1)))):
+        if evidence := evidence_on(outcome, np.pad(self.ranking[rows], ((0, 0), (0, 1)))):
             return evidence, []
         right = f"{np.count_nonzero(self.labels[rows] == truths):,} of {counted(len(rows), 'row')}"
         only = self.classes[truths[0]]

@@ -17,12 +17,13 @@ from reducts.formats.frames import from_column
 from reducts.formats.writing import write_text
 from reducts.options.calls import ApplyCall, ScoreCall
 from reducts.options.reading import Reading
+from reducts.rules.card import Card
 from reducts.rules.matching import Matcher, Premise, Rows, mismatches
 from reducts.rules.prediction import Input, Prediction, notes_on_rows, unmatched
 from reducts.rules.rule import DOUBLING, Rule
 from reducts.schema.source import Source
 from reducts.schema.table import Column, DecisionTable, one_or_several
-from reducts.support.arrays import Flags
+from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, unknown
 from reducts.support.options import keywords, method_takes, part
@@ -32,7 +33,7 @@ lazy from reducts.predict.evidence import Evidence
 _FIGURES = ("decision", "matched", "correct", "support", "confidence", "coverage", "base_rate", "points")
 
 # The model file: its keys in each version, with the types that those of a column may hold.
-FORMAT, VERSION = "reducts-rules", 2
+FORMAT, VERSION = "reducts-rules", 3
 SCALARS = (str, int, float, bool)
 _NULL = type(None)
 COLUMN_1 = frozendict(
@@ -60,6 +61,7 @@ class RuleSet(Sequence[Rule], Displayed):
 
     A row that meets none gets the `fallback`.
     A model file of version 1 has no points. There the first rule that a row meets decides.
+    With a `card`, every row is decided by its total and the card's cut-off.
     """
 
     rules: tuple[Rule, ...]
@@ -74,6 +76,7 @@ class RuleSet(Sequence[Rule], Displayed):
     width: int  # of the training table, without its target
     target_position: int | None  # among that table's columns, if it was one of them
     missing_values: Sequence[Any] | None = None  # in version 1, whose columns have no marks of their own
+    card: Card | None = None  # of two classes, if the conditions were capped
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -92,12 +95,16 @@ class RuleSet(Sequence[Rule], Displayed):
     @property
     def fallback_probabilities(self) -> NDArray[np.float64]:
         """The shares among the training rows that met no rule, with one more row spread like all of them."""
+        if self.card:
+            return self._by_total(self.card, np.zeros(1, np.int64))[1][0]
         weights = np.multiply(self.unmatched_counts, self.class_weights) + self.base_rates
         return weights / weights.sum()
 
     @property
     def fallback(self) -> Any:
         """The decision for a row that meets no rule."""
+        if self.card:
+            return self.classes[self._by_total(self.card, np.zeros(1, np.int64))[0][0]]
         return self.classes[self.fallback_probabilities.argmax()]
 
     @method_takes(ApplyCall)
@@ -130,17 +137,25 @@ class RuleSet(Sequence[Rule], Displayed):
         decided = matcher.is_data & ~blank
         if blank.any():
             meeting = [rows[~blank[rows]] for rows in meeting]
-        decide = self._by_first_rule if self.start is None else self._by_points
-        probabilities, deciding = decide(meeting, len(decided))
-        probabilities[unmatched(meeting, len(decided))] = self.fallback_probabilities
-        probabilities[~decided] = self.base_rates
+        height, totals = len(decided), None
+        if self.card:
+            totals = self.card.totals(self.rules, meeting, height)
+            labels, probabilities = self._by_total(self.card, totals)
+        else:
+            decide = self._by_first_rule if self.start is None else self._by_points
+            probabilities = decide(meeting, height)
+            probabilities[unmatched(meeting, height)] = self.fallback_probabilities
+            labels = probabilities.argmax(axis=1)
+        labels[~decided], probabilities[~decided] = self.base_rates.argmax(), self.base_rates
         doubts = mismatches(self.rules, sum(self.class_counts), matcher)
         on_reading = given.source.notes if given else ()
         return Prediction(
             classes=self.classes,
-            labels=probabilities.argmax(axis=1),
+            labels=labels,
             probabilities=probabilities,
-            rules=deciding,
+            rules=self._deciding(meeting, labels),
+            card=self.card,
+            totals=totals,
             meeting=tuple(meeting),
             decided=decided,
             by_points=self.start is not None,
@@ -176,24 +191,33 @@ class RuleSet(Sequence[Rule], Displayed):
                 found[row].append(rule)
         return found
 
-    def _by_points(self, meeting: list[Rows], height: int) -> tuple[NDArray[np.float64], Rows]:
+    def _deciding(self, meeting: list[Rows], labels: Rows) -> Rows:
+        """For each row, the first rule for its class that it meets, or -1."""
+        deciding = np.full(len(labels), -1)
+        for position, rows in reversed(list(enumerate(meeting))):
+            deciding[rows[labels[rows] == self.classes.index(self[position].decision)]] = position
+        return deciding
+
+    def _by_total(self, card: Card, totals: Integers) -> tuple[Rows, Reals]:
+        positive, risks = self.classes.index(card.positive), card.risk(totals)
+        shares = [1 - risks, risks] if positive else [risks, 1 - risks]
+        return np.where(totals >= card.cut_off, positive, 1 - positive), np.column_stack(shares)
+
+    def _by_points(self, meeting: list[Rows], height: int) -> Reals:
         totals = np.array(self.start, np.float64)[:, None].repeat(height, axis=1)  # classes by rows
         labels = [self.classes.index(rule.decision) for rule in self]
         for rule, label, rows in zip(self, labels, meeting, strict=True):
             totals[label, rows] += rule.points
-        winners, deciding = totals.argmax(axis=0), np.full(height, -1)
-        for position, rows in reversed(list(enumerate(meeting))):
-            deciding[rows[winners[rows] == labels[position]]] = position
         odds = np.exp2((totals - totals.max(axis=0)) / DOUBLING)
-        return (odds / odds.sum(axis=0)).T, deciding
+        return (odds / odds.sum(axis=0)).T
 
-    def _by_first_rule(self, meeting: list[Rows], height: int) -> tuple[NDArray[np.float64], Rows]:
+    def _by_first_rule(self, meeting: list[Rows], height: int) -> Reals:
         deciding = np.full(height, -1)
         for position, rows in reversed(list(enumerate(meeting))):
             deciding[rows] = position
         # Two more rows are spread evenly, so that a small rule is less sure.
         shares = [np.add(rule.counts, 2 / len(self.classes)) / (rule.matched + 2) for rule in self]
-        return np.array([*shares, self.base_rates])[deciding], deciding
+        return np.array([*shares, self.base_rates])[deciding]
 
     def _read(self, X: Any, options: Reading) -> tuple[Source, Reading]:
         """The cells of new rows, and the options with which to read them."""
@@ -247,13 +271,16 @@ class RuleSet(Sequence[Rule], Displayed):
         return Matcher.of(source, self._premises, columns, given.options)
 
     def _lines(self, limit: int | None) -> Iterator[str]:
-        shown = self.rules[:limit]
+        shown, card = self.rules[:limit], self.card
         for number, rule in enumerate(shown, 1):
-            yield f"{number:{len(str(len(shown)))}}. {rule}"
+            text = f"{card.points(rule):+} if {rule.premise}" if card else rule
+            yield f"{number:{len(str(len(shown)))}}. {text}"
         if len(shown) < len(self):
             yield f"... and {len(self) - len(shown):,} more"
         if not self.rules:
             yield f"always {self.fallback}"
+        elif card:
+            yield f"{card.positive} from a total of {card.cut_off}"
         elif self.start is None or not any(self.start):
             yield f"otherwise {self.fallback}"
         else:
@@ -288,7 +315,7 @@ class RuleSet(Sequence[Rule], Displayed):
         return import_module(library).DataFrame({"conditions": premises, **figures}, strict=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of a model file, in the version that the model came in: the two decide differently."""
+        """The content of a model file, in the oldest version that decides as the model does."""
         first = self.start is None
         column_keys, rule_keys = (COLUMN_1, _RULE_1) if first else (COLUMN_2, _RULE_2)
         own: dict[str, Any]
@@ -298,9 +325,10 @@ class RuleSet(Sequence[Rule], Displayed):
         else:
             own = _stored(self, ("class_weights", "start"))
             own["outcome"] = _stored(self.outcome, (*column_keys, "cuts"))
+            own |= {"card": vars(self.card)} if self.card else {}
         document = {
             "format": FORMAT,
-            "version": 1 if first else VERSION,
+            "version": 1 if first else 3 if self.card else 2,
             **_stored(self, ("target", "classes", "class_counts", "unmatched_counts", "fallback")),
             **_stored(self, ("width", "target_position")),
             **own,
