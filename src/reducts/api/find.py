@@ -9,7 +9,7 @@ from reducts.analysis.notes import with_caveats
 from reducts.analysis.result import Origin, Reduct
 from reducts.api.posing import posed, solver_for
 from reducts.kernels import compiling
-from reducts.options.calls import CheckCall, FindCall
+from reducts.options.calls import CheckCall, FindCall, PlanCall
 from reducts.options.prediction import Validation
 from reducts.problem.margins import margins_of
 from reducts.problem.pricing import with_prices
@@ -135,7 +135,7 @@ def _describe(
     return filled(Reduct, fields)
 
 
-def refuse_idle_folds(call: FindCall | CheckCall) -> None:
+def refuse_idle_folds(call: FindCall | CheckCall | PlanCall) -> None:
     """Refuse the options for folds without `evidence`, since they would do nothing."""
     if not call.evidence and call.folds and (idle := changed(call, Validation)):
         raise InputError(f"{keyword(min(idle))} applies only with {keyword('evidence', True)}")

@@ -122,6 +122,17 @@ class RulesCall(Budget, Reading, Validation, Choosing, Induction):
     y: Any = None
 
 
+@call(only={Goal: ("costs", "groups", "missing", "sample_weight")})
+class PlanCall(Validation, Budget, Reading, Goal):
+    """Of `find_plan`."""
+
+    X: Any
+    y: Any = None
+    _: KW_ONLY
+    model: Any = option(None, "Saved rules, whose decision the plan is to reach.", str, metavar="FILE")
+    evidence: bool = option(False, "Also say whether the plan holds on new rows.", bool)
+
+
 @call(only={Reading: _CELLS})
 class ApplyCall(Reading):
     """Of applying rules to new rows."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from reducts.discretize.binned import Binned
 from reducts.discretize.record import CutRecord
-from reducts.options.calls import CheckCall, FindCall, SelectCall
+from reducts.options.calls import CheckCall, FindCall, PlanCall, SelectCall
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.ensemble import Ensemble
@@ -23,6 +23,7 @@ from reducts.support.options import declared, keywords
 from reducts.support.threads import in_threads
 
 type Search = Callable[[DecisionTable], Sequence[int] | None]
+type Predict = Callable[[TableFolds, Fold], Reals]
 
 _NEARLY_ALL = 0.95  # of the held-out rows, that must equal a training row on the attributes
 _MOST_LOOKED_UP = 100_000  # rows
@@ -34,15 +35,17 @@ _REPEATED_CELLS = 20_000  # up to which the folds are dealt twice
 def verdict(
     binned: Binned,
     attributes: Sequence[int],
-    options: FindCall | CheckCall,
+    options: FindCall | CheckCall | PlanCall,
     seed: int,
     search: Search | None = None,
     *,
     meter: Meter | None = None,
+    predict: Predict | None = None,
 ) -> Evidence | None:
     """How some attributes of a table predict held-out rows, beside all of its attributes.
 
     If the attributes were found on these rows, `search` finds them again on a fold's rows, or gives None.
+    With `predict`, its predictions for each fold are scored in place of the attributes.
     There is no verdict without folds, or on a table whose rows are only to be told apart. Nor is there
     one if the `time_limit` of `meter` passes first, which is checked before each model and each search.
     """
@@ -54,12 +57,11 @@ def verdict(
     folds = make_folds(table, options, seed, most_rows=_MOST_LOOKED_UP, outcome=outcome, reading=options)
     if not len(folds):
         return None
-    evidence = _by_lookup(folds, attributes, binned.record) or _by_model(
-        table, folds, attributes, options, search, clock
-    )
+    evidence = None if predict else _by_lookup(folds, attributes, binned.record)
+    evidence = evidence or _by_model(table, folds, attributes, options, search, clock, predict)
     if evidence is None:
         return None
-    better = _better(table, options, clock) if evidence.holds is False else None
+    better = _better(table, options, clock) if evidence.holds is False and not predict else None
     return replace(evidence, better=better, notes=folds.table.notes[len(table.notes) :])
 
 
@@ -100,9 +102,10 @@ def _by_model(
     table: DecisionTable,
     folds: TableFolds,
     attributes: Sequence[int],
-    options: FindCall | CheckCall,
+    options: FindCall | CheckCall | PlanCall,
     search: Search | None,
     clock: Meter,
+    predict: Predict | None,
 ) -> Evidence | None:
     """Score an ensemble on the attributes, and one on all columns.
 
@@ -131,6 +134,8 @@ def _by_model(
     if len(finished) < len(folds):
         return None
     models, kept, full = zip(*finished, strict=True)
+    if predict:
+        kept = tuple(in_threads(lambda fold: predict(folds, fold), folds))
     evidence = evidence_of(folds, kept, full)
     # A test table had no part in the search, and on a long table luck is no help.
     may_be_luck = search is not None and folds.kind != "test" and FEW_ROWS <= height <= 2 * most_rows
@@ -151,7 +156,9 @@ def _by_model(
     return repeated if repeated and repeated.score < evidence.score else evidence
 
 
-def _better(table: DecisionTable, options: FindCall | CheckCall, clock: Meter) -> tuple[str, ...] | None:
+def _better(
+    table: DecisionTable, options: FindCall | CheckCall | PlanCall, clock: Meter
+) -> tuple[str, ...] | None:
     """The columns that `select_columns` keeps, or None if time runs out."""
     if clock.stop_reason():
         return None
