@@ -93,6 +93,21 @@ class Reading:
     )
     as_is: bool = option(False, "Take each distinct value as a category: no bins, nothing set aside.", bool)
     ignore_case: bool = option(False, "Merge values that differ only by case.", bool)
+    min_call_rate: float | None = option(
+        None,
+        "Leave out markers with a call in less than this share of the samples.",
+        float,
+        minimum=0,
+        maximum=1,
+    )
+    min_allele_frequency: float | None = option(
+        None,
+        "Leave out markers whose second commonest allele is rarer than this.",
+        float,
+        minimum=0,
+        maximum=0.5,
+    )
+    homozygous_only: bool = option(False, "Count heterozygous calls as failed, for inbred lines.", bool)
     no_target: bool = option(False, "There is no decision: tell all distinct rows apart.", bool)
 
     # A line of separators alone is usually a spacer. Among rows to predict, dropping it would shift the rest.
@@ -106,5 +121,6 @@ class Reading:
         return (
             self.as_is
             and self.ignore is self.numeric is self.nominal is self.cuts is None
-            and not self.ignore_case
+            and self.min_call_rate is self.min_allele_frequency is None
+            and not (self.ignore_case or self.homozygous_only)
         )
