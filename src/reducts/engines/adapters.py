@@ -18,6 +18,7 @@ lazy from duckdb import DuckDBPyConnection, DuckDBPyRelation
 lazy from pyspark.sql import DataFrame, SparkSession
 
 from reducts.support.errors import InputError, import_extra
+from reducts.support.notes import keyword
 from reducts.support.threads import in_background
 
 type Frame = nw.LazyFrame[Any]
@@ -30,7 +31,19 @@ _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
 _PATH = "reducts_file_path"  # a name that no column of a table has
 _MOST_GROUPINGS = 64  # in one DuckDB query, whose result has a column for each
 
+# Polars cannot take an interval, and reading makes seconds of one in any case. Under a collation such as
+# NOCASE, texts that differ in the sample would be equal in the engine.
+_DUCKDB_CELLS = frozendict(interval="epoch({})", varchar='({} COLLATE "binary")')
+_SPARK_REMEDIES = frozendict(  # by what its message holds
+    {
+        r"TIMESTAMP\(NANOS": "it cannot read nanoseconds; save the times in microseconds",
+        r"\bTIME\(|TIME_TYPE": "it cannot read times of day; save them as text",
+        r"COLUMN_ALREADY_EXISTS|AMBIGUOUS_REF|duplicate field": "some names differ only by case; rename them",
+    }
+)
+
 _LOOPBACK = frozendict({"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"})
+_BINARY = "UTF8_BINARY"  # the collation that compares texts as Python does
 _OURS = "spark.reducts.started"  # a setting that only a context started here has
 _spark_users = 0  # the runs, on any thread, that are using the process's one Spark context
 _spark_lock = Lock()
@@ -150,11 +163,7 @@ class DuckDB(Adapter):
         self.failures = (self.duckdb.Error,)
 
     def _rename(self, native: DuckDBPyRelation, names: Sequence[str]) -> DuckDBPyRelation:
-        # Polars cannot take an interval, and reading makes seconds of one in any case.
-        cells = [
-            f"epoch(#{at})" if kind == "INTERVAL" else f"#{at}"
-            for at, kind in enumerate(map(str, native.types), 1)
-        ]
+        cells = [_DUCKDB_CELLS.get(kind.id, "{}").format(f"#{at}") for at, kind in enumerate(native.types, 1)]
         return native.project(", ".join(f"{cell} AS {name}" for cell, name in zip(cells, names, strict=True)))
 
     def scan(self, session: DuckDBPyConnection, paths: list[str]) -> DuckDBPyRelation:
@@ -218,7 +227,11 @@ class Spark(Adapter):
         self._java_error = bridge.Py4JJavaError
 
     def _rename(self, native: DataFrame, names: Sequence[str]) -> DataFrame:
-        return native.toDF(*names)
+        numbered = native.toDF(*names)
+        collated = [
+            item.name for item in numbered.schema if getattr(item.dataType, "collation", _BINARY) != _BINARY
+        ]
+        return numbered.withColumns({name: self.functions.collate(name, _BINARY) for name in collated})
 
     def scan(self, session: SparkSession, paths: list[str]) -> DataFrame:
         rows = session.read.parquet(*(_SPARK_PATTERN.sub(r"\\\g<0>", path) for path in paths))
@@ -265,7 +278,11 @@ class Spark(Adapter):
         cause = error.java_exception if isinstance(error, self._java_error) else None
         while cause is not None and cause.getCause() is not None:
             cause = cause.getCause()
-        return super().explain(error if cause is None else Exception(cause.toString()))
+        said = super().explain(error if cause is None else Exception(cause.toString()))
+        for sign, remedy in _SPARK_REMEDIES.items():
+            if re.search(sign, said):
+                return f"{remedy}, or use {keyword('engine', 'duckdb')}"
+        return said
 
 
 def adapter_for(native: Any) -> Adapter:

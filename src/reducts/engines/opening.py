@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote
 
 lazy import narwhals as nw
 lazy import polars as pl
@@ -111,8 +112,22 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
                     parts,
                 )
             else:
-                table = EngineTable(session.read.parquet(source))
+                table = _at_url(session.read.parquet(source))
         yield table
+
+
+def _at_url(rows: Any) -> EngineTable:
+    """Spark puts the columns of folders such as year=2023 last, but none is the default decision."""
+    folders = (name for file in rows.inputFiles()[:1] for name in unquote(file).split("/")[:-1])
+    keys = {unquote(name.partition("=")[0]) for name in folders if "=" in name}
+    own = [position for position, name in enumerate(rows.columns) if name not in keys]
+
+    def readable(fetched: pl.DataFrame, names: Sequence[str]) -> Source:
+        source = typed_source(fetched, names)
+        usable = [position for position in own if source.declared.get(position) != "meta"]
+        return replace(source, targets=usable[-1:]) if keys else source
+
+    return EngineTable(rows, readable)
 
 
 def _fits(files: list[Path], memory: float) -> bool:
