@@ -16,6 +16,7 @@ from reducts.options.running import Engine
 from reducts.schema.source import Source, distinct_names
 from reducts.schema.table import DecisionTable
 from reducts.support.errors import InputError, unknown
+from reducts.support.notes import Note
 from reducts.support.options import takes
 from reducts.support.threads import workers_of
 from reducts.tables.literal import find_targets
@@ -57,7 +58,7 @@ def open_table(call: OpenCall) -> Iterator[Any]:
 
 @takes(WriteCall)
 def write_table(call: WriteCall) -> None:
-    """Write the kept columns and the outcome, with all rows and their original values.
+    """Write the kept columns and then the outcome, with all rows and their original values.
 
     The result is of `find_reduct` or `select_columns`. The path ends in .csv, .tsv, .parquet, .xlsx or .arff.
     Without X the rows are those that gave the result. X, y and the reading options give any other table
@@ -77,7 +78,7 @@ def write_table(call: WriteCall) -> None:
             raise InputError(_NO_CELLS)
         reading = Reading(missing_values=table.missing_values, nominal=reading.nominal or table.nominal)
         _require_columns(result.attributes, table.source)
-        write_columns(table.source, result.attributes, table.targets, path, reading)
+        write_columns(table.source, result.attributes, table.targets, path, reading, table.tells_apart)
         return
     if X is None and (X := result._origin.path) is None:
         raise InputError(_NO_CELLS)
@@ -85,7 +86,7 @@ def write_table(call: WriteCall) -> None:
     needs_engine = isinstance(result, Reduct) and result.passes and isinstance(X, str | os.PathLike)
     with opened(X, reading, Engine(engine="polars" if needs_engine else "auto"), threads=1) as rows:
         if isinstance(rows, EngineTable):
-            write_columns(rows, result.attributes, [result.target], path, reading)
+            write_columns(rows, result.attributes, [result.target], path, reading, _names_rows(result))
         else:
             _write_cells(result, as_source(rows, reading), call.y, path, reading)
 
@@ -97,7 +98,7 @@ def _write_cells(result: Reduct | Selection, cells: Source, y: Any, path: Path, 
     else:
         targets = [cells.names[position] for position in find_targets(cells, y, cells.path is not None)]
     if targets or y is None:
-        write_columns(cells, result.attributes, targets, path, reading)
+        write_columns(cells, result.attributes, targets, path, reading, _names_rows(result))
         return
     outcome = from_column(y)
     if outcome.height != cells.height:
@@ -105,7 +106,11 @@ def _write_cells(result: Reduct | Selection, cells: Source, y: Any, path: Path, 
     kept = original_frame(cells, output_order(cells, result.attributes), path, reading)
     added = original_frame(outcome, range(len(outcome.names)), path, Reading())
     added.columns = distinct_names([*kept.columns, *added.columns])[kept.width :]
-    write_frame(pl.DataFrame([*kept, *added]), path)
+    write_frame(pl.DataFrame([*kept, *added]), path, copied=kept.width + added.width)
+
+
+def _names_rows(result: Reduct | Selection) -> bool:
+    return any(isinstance(note, Note) and note.kind == "tell_apart" for note in result.notes)
 
 
 def _require_columns(names: Sequence[str], cells: Source) -> None:

@@ -15,9 +15,9 @@ import polars as pl
 
 from reducts.engines.opening import EngineTable
 from reducts.formats.binary.typed import scan_parquet
-from reducts.formats.originals import declarations, has_types, original_frame, output_order
+from reducts.formats.originals import declarations, original_frame, output_order
 from reducts.formats.text.large import blocks_of
-from reducts.formats.writing import check_output, replacing, write_frame
+from reducts.formats.writing import check_output, has_types, replacing, write_frame
 from reducts.options.reading import Reading
 from reducts.schema.numbers import looks_numeric
 from reducts.schema.source import Factorized, Source
@@ -44,21 +44,23 @@ def write_columns(
     targets: Sequence[str],
     path: str | os.PathLike[str],
     options: Reading,
+    names_rows: bool = False,
 ) -> None:
-    """Write the named columns in the input's order, with all its rows, in the format that `path` names.
+    """Write the attributes and then the targets, with all rows, in the format that `path` names.
 
-    `options` are those with which X was read. A target that is no column of X is left out.
+    `options` are those with which X was read. A target that is no column of X is left out, and one that
+    `names_rows` keeps its place.
     """
     path = Path(path)
     if isinstance(X, Source):
         check_output(path, [X.path])
-        positions = output_order(X, [*attributes, *targets])
-        write_frame(_originals(X, positions, targets, path, options), path)
+        positions = output_order(X, [*attributes, *targets], None if names_rows else targets)
+        write_frame(_originals(X, positions, targets, path, options), path, copied=len(positions))
     else:
         check_output(path)
         check_writable(X, path)
         assert X.parts
-        _stream(X.parts, attributes, targets, path)
+        _stream(X.parts, attributes, targets, path, names_rows)
 
 
 def _originals(
@@ -81,7 +83,9 @@ class _Draft(io.FileIO):
     """Closing it stops Polars, which would go on writing to the descriptor of a plain file."""
 
 
-def _stream(parts: ParquetParts, attributes: Sequence[str], targets: Sequence[str], path: Path) -> None:
+def _stream(
+    parts: ParquetParts, attributes: Sequence[str], targets: Sequence[str], path: Path, names_rows: bool
+) -> None:
     with Polars().reporting(), replacing(path) as draft, _Draft(draft, "w") as file:
         rows = pl.concat(
             scan_parquet(part).with_columns(**{key: pl.lit(text, pl.String) for key, text in keys.items()})
@@ -96,7 +100,8 @@ def _stream(parts: ParquetParts, attributes: Sequence[str], targets: Sequence[st
             for target in targets
             for name in ([target] if target in heading.names else target.split(", "))
         ]
-        columns = {j: pl.nth(j) for j in output_order(heading, [*attributes, *targets])}
+        order = output_order(heading, [*attributes, *targets], None if names_rows else targets)
+        columns = {j: pl.nth(j) for j in order}
         if (options := parts.text_options) and (has_types(path) or heading.decimal == ","):
             first = rows.head(_EXAMPLES).collect().fill_null("")
             for j, cells in columns.items():

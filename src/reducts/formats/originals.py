@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reducts.formats.writing import has_types
 from reducts.options.reading import Reading
 from reducts.schema.column_type import ColumnType
 from reducts.schema.declarations import Declared, positions_among
@@ -22,16 +23,15 @@ from reducts.support.forks import require_polars
 _MARK_IN_NUMBER = re.compile(r"(?<![^\W\d])[.,](?=\d)")  # not those of n.a. or Rs.450
 
 
-def has_types(path: Path) -> bool:
-    """Whether the format that a path names tells numbers and missing cells from text."""
-    return path.suffix.lower() not in (".csv", ".tsv")
+def output_order(source: Source, names: Collection[str], last: Sequence[str] | None = None) -> list[int]:
+    """The positions of these columns, with the decision at the end, where a reader looks for it.
 
-
-def output_order(source: Source, names: Collection[str]) -> list[int]:
-    """The positions of these columns, but with a declared decision last, where a reader looks for it."""
+    `last` names the columns that go there. By default they are the decision that the source declares.
+    """
     wanted = set(names)
+    last = [source.names[position] for position in source.targets] if last is None else last
     positions = (position for position, name in enumerate(source.names) if name in wanted)
-    return sorted(positions, key=lambda position: position in source.targets)
+    return sorted(positions, key=lambda position: source.names[position] in last)
 
 
 def declarations(source: Source, options: Reading) -> Declared:

@@ -26,17 +26,23 @@ lazy from xlsxwriter.worksheet import Worksheet
 from reducts.support.errors import InputError
 lazy from reducts.formats.paths import expand
 lazy from reducts.schema.dates import looks_like_date
-lazy from reducts.schema.numbers import looks_numeric, split_quantity
+lazy from reducts.schema.numbers import any_number, looks_numeric, split_quantity
 
 type FilePath = str | os.PathLike[str]
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".arff")  # those of `_WRITERS`
 PAGE_SUFFIXES = (".html", ".htm")
 
+_FORMULA = re.compile(r"\s*+[-+=@].*?\w", re.DOTALL)  # Signs alone, as in ++ or +/-, compute nothing.
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_575, 16_384, 32_767
 _SHEET_INTEGERS = 10**15  # A spreadsheet shows 15 digits.
 _FIRST_SHEET_DAY = date(1900, 3, 1)  # Spreadsheets know no day before 1900, and take it for a leap year.
 _UNITS_A_SECOND = frozendict(ms=1e3, us=1e6, ns=1e9)
+
+
+def has_types(path: Path) -> bool:
+    """Whether the format that a path names tells numbers and missing cells from text."""
+    return path.suffix.lower() not in (".csv", ".tsv")
 
 
 def check_output(
@@ -90,9 +96,29 @@ def write_text(path: Any, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def write_frame(frame: pl.DataFrame, path: FilePath) -> None:
-    """Write a Polars frame in the format that the path's extension names."""
+def without_formulas(frame: pl.DataFrame, copied: int = 0) -> pl.DataFrame:
+    """The frame for CSV, with an apostrophe before each text that a spreadsheet would run.
+
+    The first `copied` columns are an input's own, and stay as they are.
+    """
+    columns = frame.get_columns()
+    for j, cells in enumerate(columns[copied:], copied):
+        if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+            texts = cells.cast(pl.String)
+            cells = texts.replace({text: _inert(text) for text in texts.drop_nulls().unique()})
+        columns[j] = cells.alias(_inert(cells.name))
+    return pl.DataFrame(columns)
+
+
+def _inert(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and any_number(text.strip()) is None else text
+
+
+def write_frame(frame: pl.DataFrame, path: FilePath, copied: int = 0) -> None:
+    """Write a Polars frame in the format that the path's extension names. See `without_formulas`."""
     check_output(path)
+    if not has_types(Path(path)):
+        frame = without_formulas(frame, copied)
     with replacing(path) as draft:
         try:
             _WRITERS[Path(path).suffix.lower()](frame, draft, Path(path).stem)
