@@ -49,7 +49,7 @@ def test_names(file, text, names):
     "text",
     [
         "doors,size,y\nmore,big,good\n2,small,bad\n4,small,bad\n2,medium,bad\n4,medium,fair\n",
-        "operation,n,y\nadd,1,0\nmultiply,2,1\nsum,3,1\n",
+        "operation,n,y\nsum,1,0\nmultiply,2,1\nsum,3,1\n",
         "0,1,2,3\n1,1,0,0\n0,1,2,3\n2,0,1,1\n",
         "a,b\na,a\na,b\nb,b\n",
     ],

@@ -92,15 +92,24 @@ def test_headings_above_names_that_repeat(file):
     ("last", "is_data"),
     [
         ("SD,1,,0", True),
-        ("Max,2,1,1", True),
-        ("Mean,0.5,0.5,0.5", False),
-        ("\nMax,2,1,1", False),
+        ("Max,1,1,1", True),
+        ("Max,1,0,1\nMin,2,,0", True),
+        ("Mean,1,0.4,0.33", True),
+        ("Max,2,1,1", False),
+        ("Mean,1,0.3,0.333", False),
+        ("SD,1.00,0.58,", False),
+        ("Std:,0.82,,0.47", False),
+        ("Count,3,3,3\nMedian,1,0,0", False),
+        ("Sum,3,1,1", False),
+        ("Total,7,7,7", False),
+        ("\nMax,1,1,1", False),
         ("Min,0,0,0\nMax,2,1,1", False),
     ],
 )
 def test_a_last_row_is_dropped_only_on_evidence(file, last, is_data):
     table = read_table(file(f"state,a,b,y\nAL,0,0,0\nAK,1,1,1\nSC,2,0,0\n{last}\n"))
-    assert (len(table.codes), kinds(table)) == ((4, []) if is_data else (3, ["footer"]))
+    expected = (4 + last.count("\n"), ["doubtful_footer"]) if is_data else (3, ["footer"])
+    assert (len(table.codes), kinds(table)) == expected
 
 
 def test_values_below_a_limit_are_no_row_of_units(file):
@@ -157,3 +166,78 @@ def test_a_row_with_many_gaps_is_no_footnote(file, last, rows):
 def test_one_comma_does_not_turn_many_points_into_thousands(file, cells):
     path = file("v;w;y\n" + "".join(f"{n}.002;1;a\n" for n in range(1, 13)) + "3;1,5;b\n")
     assert cells(read_table(path))[0][0] == 1.002
+
+
+@pytest.mark.parametrize(("mean", "rows"), [("4499,5", 9000), ("149,5", 9001)])
+def test_a_statistic_is_of_all_rows_and_not_of_the_first(file, monkeypatch, mean, rows):
+    monkeypatch.setattr("reducts.formats.text.streaming._PIECE", 1)
+    path = file("site;2020;y\n" + "".join(f"north-west;{i};1\n" for i in range(9000)) + f"Mean;{mean};1\n")
+    assert len(read_table(path).codes) == len(read_table(path.parent / "*.csv").codes) == rows
+
+
+WORDS = "elm,wet,n,kept\noak,dry,s,felled\nash,wet,s,kept\n" * 4
+
+
+@pytest.mark.parametrize("body", ["species,ground,aspect,fate\n" + WORDS, TREES + "yew,9,dry,kept\n"])
+@pytest.mark.parametrize("title", ["Plot:,7,Crew:,B\n", "Survey,,,\nPlot:,East,Crew:,B\n\n"])
+def test_the_header_is_the_first_row_with_the_names_in_options(file, title, body):
+    path, row = file(title + body), title.count("\n") + 1
+    for options in {"target": "FATE"}, {"nominal": ["species"]}, {"target": "ground,fate"}:
+        table = read_table(path, **options)
+        assert (table.header[0], len(table.codes)) == ("species", body.count("\n") - 1)
+    for position in None, 4, "4":
+        with pytest.raises(InputError, match=f"header_row={row} takes its names"):
+            read_table(path, position)
+
+
+@pytest.mark.parametrize("value", ["elm", "yew"])
+def test_a_value_given_for_a_name_makes_no_header(file, value):
+    for text in TREES + "yew,9,dry,kept\n" + TREES[26:], TREES[26:]:
+        with pytest.raises(InputError, match=f"no column '{value}'"):
+            read_table(file(text), value)
+
+
+NUMBERS = "".join(f"{i},{i % 7}.5,{i % 5}.5,{i % 3}.5,{i % 2}\n" for i in range(30))
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "row"),
+    [
+        ("site,1,1,2,2\nprobe,1,2,1,2\nside,l,r,l,r\n,,,,\n", NUMBERS, 3),
+        ("site,a,a,b,b\nprobe,1,2,1,2\n", NUMBERS, 2),
+        (",a,a,b,b\n,1,2,1,2\n", NUMBERS, 2),
+        ("3,1,1,2,0\ntime,a,b,c,y\n", NUMBERS, 2),
+        ("Q1,Q2,Q3,Q4\nWhich tree?,Is it wet?,Facing?,Fate?\n", WORDS, 2),
+    ],
+    ids=range(5),
+)
+def test_further_header_rows_are_for_the_user_to_settle(file, head, body, row):
+    path = file(head + body)
+    with pytest.raises(InputError, match=f"header_row={row} takes its names"):
+        read_table(path)
+    assert len(read_table(path, header_row=row).codes) == body.count("\n")
+
+
+def test_names_that_are_mostly_empty_are_refused(file):
+    path = file("time,,,,y\n" + NUMBERS)
+    with pytest.raises(InputError, match=r"names in row 1 are empty.*header_row"):
+        read_table(path)
+    assert read_table(path, header_row=1).names == ["time", "x1", "x2", "x3"]
+
+
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        ("Checked:,,3 May,,\nt,a,b,b,y\n", "t|a|b|b_2"),
+        ("t,in,in,out,out\nt,lo,hi,lo,hi\n", "t|in: lo|in: hi|out: lo"),
+        (",in,,out,\nt,lo,hi,lo,hi\n", "t|in: lo|in: hi|out: lo"),
+        ("t,a,b,c,y\ns,kg,kg,m,-\n", "t|a|b|c"),
+        (",a,b,c,y\ns,kg,cm,m,g\n", "x0|a|b|c"),
+        ("t,900,902,904,y\ns,nm,nm,nm,\n", "t|900|902|904"),
+        ("Spectra,,,,\nt,900,902,904,y\n", "t|900|902|904"),
+        ("Run 7,,,,\n,a,b,c,y\n", "x0|a|b|c"),
+    ],
+)
+def test_headers_that_leave_no_doubt(file, head, names):
+    table = read_table(file(head + NUMBERS))
+    assert (list(table.names), len(table.codes)) == (names.split("|"), 30)

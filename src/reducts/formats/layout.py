@@ -2,28 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
+from reducts.formats.likeness import (
+    FEWEST_ROWS,
+    Rows,
+    compare,
+    filled,
+    holds_only_labels,
+    is_number,
+    judge_header,
+    stands_out,
+)
 from reducts.options.reading import Reading
-from reducts.schema.numbers import any_number, parse_number, split_quantity
+from reducts.schema.numbers import parse_number
 from reducts.schema.source import Block, Cells, Factorized, Source, distinct_names, without
-from reducts.schema.spelling import Marks, as_text
+from reducts.schema.spelling import as_text
 from reducts.schema.table import DefaultNames
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted, keyword
 
-type Rows = Sequence[Sequence[str]]
-
 PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-order mark along.
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
-_MARKS = Marks()
 _MANY_POINTS = 10  # So many numbers such as 2.002 outweigh one with a decimal comma.
-_VOTERS = 100  # the most columns that are looked at to tell a header from data
-_MOST_TITLES = 12  # the most title rows of several cells above the names
+_MOST_TITLES = 30  # rows above the names, besides comments
+_MOST_HEADERS = 6  # rows of one header
 _SURVEY_WORDS = {"Response", "Open-Ended Response"}  # that SurveyMonkey writes below a question
 
 
@@ -37,11 +45,6 @@ class Layout:
     notes: tuple[Note, ...] = ()
     decimal: str | None = None
     repeatable: Sequence[str] | None = None  # the header, if a later row like it cannot be data
-
-
-def filled(row: Sequence[str]) -> int:
-    """The number of cells that are not blank."""
-    return sum(map(bool, map(str.strip, row)))
 
 
 def usual_length(rows: Rows) -> tuple[int, float]:
@@ -96,12 +99,10 @@ def _find_header(rows: Rows, options: Reading) -> Layout:
     used = [i for i, row in enumerate(rows) if any(map(str.strip, row))]
     if not used:
         raise InputError("the table is empty")
-    full, header, notes = [rows[i] for i in used], options.header, []
+    full, header, notes = [[cell.strip() for cell in rows[i]] for i in used], options.header, []
     if options.header_row is None:
-        width = usual_length(rows)[0]
-        top = _count_titles(full, used, width, header)
-        if header is not False:
-            top += _count_wide_titles(full[top:])
+        top = None if header is False or options.transpose else _row_with(options.header_names, full)
+        header, top = (header, _count_titles(full, used, header)) if top is None else (True, top)
         if top:
             skipped = f"Skipped {counted(top, 'title row')} above the table"
             notes.append(Note("titles", f"{skipped} ({keyword('header_row')} overrides)."))
@@ -111,176 +112,165 @@ def _find_header(rows: Rows, options: Reading) -> Layout:
         raise InputError(f"row {options.header_row} is empty, so it cannot be the {keyword('header_row')}")
     else:
         header, top = True, used.index(options.header_row - 1)
-        width = usual_length(full[top:])[0]
-    first, body = full[top], full[top + 1 :]
+    names, body, width = full[top], full[top + 1 :], usual_length(full[top:])[0]
     if header is None and not options.transpose:
-        header, doubts = _judge_header(first, body)
+        header, doubts = judge_header(names, body)
         notes += doubts
-    if header is False:
-        return Layout(used[top], width, None, tuple(notes))
-    names = [cell.strip() for cell in first]
-    if body and re.fullmatch(r"(?: *:?-{3,}:? *)+", "".join(body[0])):
+    if header is not False and body and re.fullmatch(r"(?::?-{3,}:?)+", "".join(body[0])):
         top += 1  # a rule below the names
-    elif not options.transpose and (extra := _count_extra_headers(names, body)):
-        top += extra
+    elif header is not False and not options.transpose and (extra := _count_extra_headers(names, body)):
         names, which = (names, "first") if options.header_row else _names_among(names, body[0])
         notes.append(Note("header_rows", f"Took the names from the {which} of {extra + 1} header rows."))
-    if len(names) == width - 1 and len(body) > 2 and not any(row[-1].strip() for row in body):
-        names.append("")
+        top += extra
+    if options.header is not False and not options.transpose:
+        notes += _doubts(names if header else None, full[top + 1 :], [i + 1 for i in used[top:]], options)
+    if header is False:
+        return Layout(used[top], width, None, tuple(notes))
+    if len(names) == width - 1 and len(body) > 2 and not any(row[-1] for row in body):
+        names = [*names, ""]
     elif len(names) == width - 1 and len({row[0] for row in body}) == len(body) > 2:
-        names.insert(0, "")  # R writes no name above its row names
+        names = ["", *names]  # R writes no name above its row names
     if len(names) < width or any(names[width:]):
         width = len(names)  # The rows are ragged, and will be reported against the header's width.
     return Layout(used[top] + 1, width, names[:width], tuple(notes))
 
 
-def _count_titles(full: Rows, used: list[int], width: int, header: bool | None) -> int:
-    """The number of rows with a cell or two, or a comment, that stand above the table."""
-    top = 0
-    usual = max(map(filled, full[:30]))
-    for i, row in enumerate(full[:-1]):
-        count, comment = filled(row), len(row) != width and row[0].startswith("#")
-        if not comment and count > min(max(2, usual // 2), usual - 1):
-            break
-        apart = used[i + 1] > used[i] + 1 and (header is not False or len(row) != width)
-        if comment or (count == 1 and len(row) < width and i + 2 < len(full)):
+def _row_with(names: Sequence[str], full: Rows) -> int | None:
+    """The first row that holds all these names. A title of one cell is no such row, and nor is data."""
+    wanted = [name.casefold() for name in names]
+    for i, row in enumerate(full[:-1] if wanted else ()):
+        place_of = {cell.casefold(): j for j, cell in enumerate(row)}
+        pieces = {piece for name in wanted for piece in _whole_or_split(name, place_of)}
+        if pieces and pieces <= place_of.keys() and filled(row) > 1:
+            places = [place_of[piece] for piece in pieces]
+            body = full[i + 1 :]
+            if any(other[j : j + 1] == row[j : j + 1] for other in body for j in places):
+                return None  # A word that recurs in its column is a value.
+            if i and _are_headings(full[i - 1], row):
+                return i - 1
+            return i if not i or judge_header(row, body)[0] else None
+    return None
+
+
+def _whole_or_split(name: str, known: Container[str]) -> list[str]:
+    pieces = [name] if name in known else map(str.strip, name.split(","))
+    return [piece for piece in pieces if not piece.isdecimal()]  # A position is no name.
+
+
+def _count_titles(full: Rows, used: list[int], header: bool | None) -> int:
+    """Comments and lone cells are titles. So is a row with gaps, above one with more names."""
+    top, width, most = 0, usual_length(full)[0], max(map(filled, full[:_MOST_TITLES]))
+    for i, (row, below) in enumerate(pairwise(full)):
+        count, is_apart = filled(row), used[i + 1] > used[i] + 1
+        if len(row) != width and (row[0][:1] == "#" or (count == 1 < width and i + 2 < len(full))):
             top = i + 1
-        elif (apart or count <= usual // 2) and header is not False and filled(full[i + 1]) > count:
-            top = i + 1 if _votes(full[i + 1], full[i + 2 :])["odd"] * 2 >= min(usual, _VOTERS) else top
+        elif i > top + _MOST_TITLES or count > max(most - 2 + is_apart, most // 2):
+            break
+        elif header is not False and count < len(set(below) - {""}) and not _are_headings(row, below):
+            top = i + 1 if stands_out(below, full[i + 2 :]) else top
     return top
 
 
-def _count_wide_titles(full: Rows) -> int:
-    """The number of rows with several cells, and several gaps, that stand above a full row of names."""
-    usual = max(map(filled, full[:30]))
-    top = next(i for i, row in enumerate(full) if filled(row) >= usual - 1)
-    if not 0 < top <= _MOST_TITLES or filled(full[top]) < usual or any(map(is_number, full[top])):
-        return 0
-    votes, body = _votes(full[top], full[top + 1 :]), full[top + 1 :]
-    stands_out = votes["text"] or (len(body) >= 8 and votes["odd"] * 2 > min(usual, _VOTERS))
-    # Names that repeat need the headings above them.
-    return top if stands_out and not votes["usual"] and len(set(full[top])) >= usual else 0
+def _doubts(names: Sequence[str] | None, body: Rows, numbers: Sequence[int], options: Reading) -> list[Note]:
+    """Stop unless the header ends where it seems to. The rows' `numbers` start with that of its last."""
+    is_settled = options.header_row or options.keeps_empty_rows  # by the user, or by a model's names
+    for i in reversed(range(min(_MOST_HEADERS, len(body) - FEWEST_ROWS))):
+        if body[i] != names and _continues_header(None if i else names, body[i], body[i + 1 :]):
+            said, row = (
+                f"{numbers[i + 1]} looks like a further header row",
+                keyword("header_row", numbers[i + 1]),
+            )
+            if is_settled:
+                return [Note("doubtful_header", f"Row {said}, but counts as data ({row} overrides).")]
+            raise InputError(
+                f"row {said}; {row} takes its names, and {keyword('header_row', numbers[0])} keeps it as data"
+            )
+    if names and not is_settled and 2 * filled(names) < max(map(filled, body), default=0):
+        remedy = f"say which row has them with {keyword('header_row')}"
+        raise InputError(f"most of the names in row {numbers[0]} are empty; {remedy}")
+    return []
 
 
-def is_number(cell: str) -> bool:
-    return _number(cell) is not None
-
-
-def _number(cell: str) -> float | None:
-    """A cell's number, also where a laboratory has written <0.5."""
-    quantity = split_quantity(cell.strip())
-    return any_number(cell.strip() if quantity.unit else quantity.digits)  # With a unit, it may be a name.
-
-
-def _votes(first: Sequence[str], body: Rows) -> Counter[str]:
-    """How many cells of a row are usual in their column, how many odd, and how many text above numbers."""
-    votes: Counter[str] = Counter()
-    body = [row for row in body if row != first] or body
-    for j in range(len(first)) if len(first) <= _VOTERS else [*range(_VOTERS - 5), *range(-5, 0)]:
-        cell = first[j].strip()
-        cells = [row[j].strip() for row in body if -len(row) <= j < len(row)]
-        below = {text for text in set(cells) if not _MARKS.covers(text)}
-        if _MARKS.covers(cell) or not below:
-            continue
-        if cell in below:
-            votes["usual"] += 1
-            continue
-        spread = sorted(below)[:: 1 + len(below) // 20]
-        numbers = [number for number in map(_number, spread) if number is not None]
-        if len(numbers) < 0.8 * len(spread):
-            shapes = {re.sub(r"\d+", "0", text) for text in below}
-            if re.sub(r"\d+", "0", cell) in shapes and len(below) > len(cells) / 2:
-                votes["usual"] += 1
-            elif len(below) <= len(cells) / 2 or len(cells) < 8 or len(shapes) == 1:
-                votes["odd"] += 1
-        elif (number := _number(cell)) is None:
-            votes.update(("odd", "text"))
-        else:
-            low, high = min(numbers), max(numbers)
-            reach = 3 * (high - low) + 1
-            votes["usual" if len(cells) < 5 or low - reach <= number <= high + reach else "odd"] += 1
-    return votes
-
-
-def _judge_header(first: Sequence[str], body: Rows) -> tuple[bool, list[Note]]:
-    """Whether the first row holds names, and a note unless it plainly does."""
-    votes = _votes(first, body)
-    if not _is_header(first, votes):
-        said = "The first row looks like data, so the columns are named x0, x1, ..."
-        return False, [Note("no_header", f"{said} ({keyword('header', True)} overrides).")]
-    # Words above numbers are good evidence. A word that its column does not repeat may be a rare value.
-    is_plain = votes["text"] > votes["usual"] or votes["odd"] > max(1, 2 * votes["usual"]) or not body
-    if is_plain or (votes["text"] and not any(map(is_number, first[:_VOTERS]))):
-        return True, []
-    said = "The first row was taken for the names, but could be data"
-    return True, [Note("doubtful_header", f"{said} ({keyword('header', False)} overrides).")]
-
-
-def _is_header(first: Sequence[str], votes: Counter[str]) -> bool:
-    counted = [int(cell) for cell in map(str.strip, first) if cell.isdecimal() and len(cell) < 9]
-    # As pandas names columns, or as years do.
-    if len(counted) >= max(2, len(first) - 2) and (np.diff(counted) == 1).all():
-        return votes["odd"] > 0 or len(counted) > (4 if counted[0] else 3) or not first[0].strip()
-    if any(map(is_number, first[:_VOTERS])):
-        return votes["odd"] + 4 * votes["text"] > votes["usual"]
-    # Names all differ from each other, as a row of categories seldom does.
-    return votes["odd"] + 4 * votes["text"] >= votes["usual"] or (
-        votes["odd"] > 0 and len(set(first)) == len(first)
-    )
+def _continues_header(names: Sequence[str] | None, row: Sequence[str], body: Rows) -> bool:
+    """Whether a row has only labels that its columns could not hold, or tells apart names that repeat."""
+    if row in body:
+        return False
+    if holds_only_labels(row, body):
+        return len(set(row) - {""}) > 1 and 2 * filled(row) >= len(row) and compare(row, body)["odd"] > 1
+    if not names or _all_differ(names) or not _all_differ(_joined(names, row)):
+        return False
+    return all(other[0] for other in body) and (not row[0] or compare(row[:1], body)["text"] > 0)
 
 
 def _count_extra_headers(names: Sequence[str], body: Rows) -> int:
     """The rows of units, questions or answer options below the names."""
     for count, row in enumerate(body[:2], 1):
-        if row[0].lstrip().startswith('{"ImportId"'):  # the last header row of a Qualtrics export
+        if row[0].startswith('{"ImportId"'):  # the last header row of a Qualtrics export
             return count
+    if len(body) > 1 and _lists_options(names, body[0], body[1:]):
+        return 1
+    has_pairs = any(a.endswith(":") and b[-1:] != ":" for a, b in pairwise(names)) or any(
+        map(is_number, names)
+    )
+    if len(body) > FEWEST_ROWS and has_pairs and filled(body[0]) == len(body[0]) and _all_differ(body[0]):
+        return 0  # Below `Plot:, 7` these could as well be the names.
     for count in (2, 1):
-        if len(body) > count + 2 and all(_is_extra_header(row, body[count:]) for row in body[:count]):
+        if len(body) > count + 2 and all(_are_units(row, body[count:]) for row in body[:count]):
             return count
-    return int(len(body) > 1 and _lists_options(names, body[0], body[1:]))
+    return 0
 
 
-def _is_extra_header(row: Sequence[str], body: Rows) -> bool:
-    cells = [cell.strip() for cell in row]
-    if any(map(is_number, cells)):
-        return False
-    votes = _votes(row, body)
-    if not votes["text"] or votes["usual"]:
-        return False
+def _are_units(row: Sequence[str], body: Rows) -> bool:
+    words = compare(row, body)["text"] if holds_only_labels(row, body) else 0
     # In a short table, one word above numbers may well be data.
-    return votes["text"] > 1 or len(body) >= 20 or "" in cells or "-" in cells
+    return words > 1 or (words == 1 and (len(body) >= 20 or "" in row or "-" in row))
 
 
 def _lists_options(names: Sequence[str], row: Sequence[str], body: Rows) -> bool:
     """Whether a row holds the options of a survey's questions, which span the gaps among the names."""
-    if row[0].strip() or not names[0] or not all(other[0].strip() for other in body):
+    if row[0] or not names[0] or not all(other[0] for other in body):
         return False  # Only that row lacks a respondent.
-    in_gaps = [cell.strip() for name, cell in zip(names, row, strict=False) if not name]
+    in_gaps = [cell for name, cell in zip(names, row, strict=False) if not name]
     own_words = _SURVEY_WORDS.intersection(row) and not any(map(_SURVEY_WORDS.intersection, body))
     return bool(own_words) or (len(in_gaps) > 1 and all(in_gaps))
 
 
-def _names_among(upper: list[str], second: Sequence[str]) -> tuple[list[str], str]:
+def _all_differ(names: Sequence[str]) -> bool:
+    return len(set(names) - {""}) == filled(names)
+
+
+def _are_headings(upper: Sequence[str], lower: Sequence[str]) -> bool:
+    """Whether the names below have gaps or repeats that these headings settle."""
+    if len(upper) != len(lower) or filled(upper) < 2 or upper[0].endswith(":"):
+        return False
+    joined = _joined(upper, lower)
+    return _all_differ(joined) and filled(joined) > len(set(lower) - {""})
+
+
+def _names_among(upper: list[str], lower: list[str]) -> tuple[list[str], str]:
     """The names from two header rows, and which gave them."""
-    lower = [cell.strip() for cell in second]
-    if len(lower) == len(upper) and any(b and not a for a, b in zip(upper[1:], lower[1:], strict=True)):
-        return _joined(upper, lower), "first and second"
-    # Of group headings and the names below them, the names are the more various.
-    return (lower, "second") if len(set(lower) - {""}) > len(set(upper) - {""}) else (upper, "first")
+    if all(upper[1:]) and _all_differ(upper):
+        return upper, "first"
+    if all(lower) and _all_differ(lower):
+        return lower, "second"
+    fills_gaps = len(lower) == len(upper) and any(
+        b and not a for a, b in zip(upper[1:], lower[1:], strict=True)
+    )
+    return (
+        (_joined(upper, lower), "first and second")
+        if fills_gaps or (not _all_differ(upper) and _are_headings(upper, lower))
+        else (upper, "first")
+    )
 
 
-def _joined(headings: list[str], names: list[str]) -> list[str]:
-    """A heading that spans several columns goes before each name below it, if those need it."""
-    are_enough = all(names) and len(set(names)) == len(names)
-    joined, heading = [], ""
-    for j, name in enumerate(names):
-        heading = headings[j] or heading
-        spans = not headings[j] or headings[j + 1 : j + 2] == [""]
-        if are_enough or not heading:
-            joined.append(name)
-        else:
-            joined.append(f"{heading}: {name}" if spans and name else headings[j])
-    return joined
+def _joined(headings: Sequence[str], names: Sequence[str]) -> list[str]:
+    """A heading that spans several columns, by gaps or by repeats, goes before each name below it."""
+    spread: list[str] = list(accumulate(headings, lambda before, heading: heading or before, initial=""))[1:]
+    spans = Counter(spread)
+    return [
+        f"{heading}: {name}" if heading and name and spans[heading] > 1 else own or name
+        for own, heading, name in zip(headings, spread, names, strict=False)
+    ]
 
 
 def with_names(body: Source, layout: Layout, transposing: bool = False) -> Source:

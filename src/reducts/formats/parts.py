@@ -12,7 +12,7 @@ import polars as pl
 from reducts.formats.binary.typed import index_of, saved_index, scan_parquet, typed_file
 from reducts.formats.frames import declared_by, from_polars
 from reducts.formats.layout import headed, nameless
-from reducts.formats.paths import is_parquet, reading
+from reducts.formats.paths import check_unpacked_size, is_parquet, reading
 from reducts.formats.text import large
 from reducts.formats.text.delimited import marks_among_numbers
 from reducts.formats.text.streaming import TextFile
@@ -60,6 +60,9 @@ def parquet_parts(paths: list[Path], root: Path, options: Reading, scratch: Path
 
 def read_parts(paths: list[Path], root: Path, options: Reading) -> Source:
     """The files in memory."""
+    for path in paths:
+        with reading(path), path.open("rb") as file:
+            check_unpacked_size(file)
     files = _files(paths, root, options)
     frames, rows = [], 0
     for frame in files.frames():

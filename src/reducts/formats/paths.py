@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from glob import glob
 from pathlib import Path, PurePath, PurePosixPath
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 lazy import resource
 
 import numpy as np
@@ -37,6 +37,8 @@ ZIP = b"PK\x03\x04"
 _COMPRESSIONS = frozendict(  # by how a file starts; pzstd puts a skippable frame first
     {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma, rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": zstd}
 )
+_DAMAGED = EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError
+_PROBED = 32  # One part in so many of an archive is unpacked to judge its size.
 _START = 8  # bytes that tell an archive
 _WORTH_MAPPING = 1 << 24
 _CONTROL = bytes([*range(9), *range(14, 27), *range(28, 32)])
@@ -178,6 +180,7 @@ def contents(path: Path | None) -> Any:
 def _unpacked(data: bytes) -> bytes:
     if not (data[:4] == ZIP or _compression(data[:_START])):
         return data
+    check_unpacked_size(io.BytesIO(data))
     whole = io.BytesIO()
     with unpacking(io.BytesIO(data)) as stream:
         while piece := stream.read(MAX_LINE):
@@ -185,8 +188,32 @@ def _unpacked(data: bytes) -> bytes:
                 raise InputError(f"the first line is longer than the limit of {MAX_LINE >> 20} MiB")
             whole.write(piece)
             if whole.tell() > MAX_UNPACKED:
-                raise InputError(f"the archive holds more than the limit of {MAX_UNPACKED >> 30} GiB")
+                raise _too_much(MAX_UNPACKED)
     return whole.getvalue()
+
+
+def check_unpacked_size(file: BinaryIO) -> None:
+    """Refuse an archive that holds too much, before it takes the memory.
+
+    A zip file lists its size. That of any other is judged by unpacking a small share, and keeping nothing.
+    """
+    start, size = file.read(_START), 0
+    if start.startswith(ZIP):
+        with suppress(zipfile.BadZipFile):
+            size = max((member.file_size for member in zipfile.ZipFile(file).infolist()), default=0)
+    elif compression := _compression(start):
+        share = file.seek(0, os.SEEK_END) // _PROBED
+        file.seek(0)
+        with suppress(*_DAMAGED), compression.open(io.BytesIO(file.read(share))) as stream:
+            while size <= MAX_UNPACKED and (piece := stream.read1(1 << 20)):
+                size += _PROBED * len(piece)
+    if size > _WORTH_MAPPING and size > (limit := min(MAX_UNPACKED, usable_memory() / 2)):
+        raise _too_much(limit)
+
+
+def _too_much(limit: float) -> InputError:
+    remedy = f"{keyword('engine', 'duckdb')} reads a table of any size"
+    return InputError(f"the archive holds more than the limit of {limit / 2**30:.2g} GiB in memory; {remedy}")
 
 
 @contextmanager
@@ -198,7 +225,7 @@ def unpacking(file: Any) -> Iterator[Any]:
         if member is None:
             file.seek(0)
         yield member or (compression.open(file) if (compression := _compression(start)) else file)
-    except (EOFError, OSError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+    except _DAMAGED as error:
         if isinstance(error, OSError) and error.errno:  # From the disk: gzip and bz2 give no number.
             raise
         raise InputError("the archive is damaged or cut short") from error

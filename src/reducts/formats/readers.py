@@ -40,7 +40,7 @@ _REFUSED = frozendict(  # how a file starts -> what it is, and what to do
     }
 )
 _LABELS_AND_PAIRS = re.compile(rb"[-+.\deE,]++(?:\s++(?:\d++|qid):[-+.\deE]++)*+")
-_LABEL_AND_TIMES = re.compile(rb"\S++(?:\s++[012]?\d:[0-5]\d)*+")
+_NUMBER_AND_TIMES = re.compile(rb"\S++|(?!\+|-1\s)\S++(?:\s++[012]?\d:[0-5]\d)++")
 
 
 class Format(NamedTuple):
@@ -66,8 +66,10 @@ def _is_svmlight(text: bytes, options: Reading) -> bool:
     if len(head) == _HEAD:
         head = head.rpartition(b" ")[0]
     rows = [row for line in head.split(b"\n", 20)[:20] if (row := line.partition(b"#")[0].strip())]
-    # Columns with times of day look much the same.
-    return all(map(_LABELS_AND_PAIRS.fullmatch, rows)) and not all(map(_LABEL_AND_TIMES.fullmatch, rows))
+    if not all(map(_LABELS_AND_PAIRS.fullmatch, rows)):
+        return False
+    # Columns with times of day look much the same, but every row has as many, and no sign before them.
+    return not all(map(_NUMBER_AND_TIMES.fullmatch, rows)) or len({row.count(b":") for row in rows}) > 1
 
 
 DELIMITED = Format("delimited text", read_delimited)

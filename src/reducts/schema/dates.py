@@ -12,6 +12,11 @@ from reducts.support.forks import require_polars
 
 type Moments = NDArray[np.datetime64]
 
+MONTH_AND_YEAR = "%B-%y"  # Mar-20, as a spreadsheet shows March 2020
+
+_MONTH = (
+    r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?i:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?"
+)
 _FORMATS = frozendict(
     {  # by the shape of the text; two where day and month could be swapped
         r"\d{4}-\d\d?-\d\d?": ["%Y-%m-%d"],
@@ -25,6 +30,9 @@ _FORMATS = frozendict(
         r"\d\d?-[A-Za-z]{3}-\d{4}": ["%d-%B-%Y"],
         r"\d\d?-[A-Za-z]{3}-\d\d": ["%d-%B-%y"],
         r"[A-Za-z]{3,9} \d\d?, \d{4}": ["%B %d, %Y"],
+        rf"{_MONTH}-\d\d?": [MONTH_AND_YEAR],
+        rf"{_MONTH}-\d{{4}}": ["%B-%Y"],
+        rf"{_MONTH} \d{{4}}": ["%B %Y"],
     }
 )
 _SHAPE_OF = {day: shape for shape, formats in _FORMATS.items() for day in formats}
@@ -34,6 +42,7 @@ _TIMES = (
     *(" %H:%M:%S%.f%#z", " %H:%M%#z", " %H%M", " %H%M%S"),
 )
 _ANY_DATE = re.compile(f"(?:{'|'.join(f'({shape})' for shape in _FORMATS)}){_TIME}")
+_DAYS = 31
 _SAMPLED = 200  # texts from which the usual shape is judged
 
 
@@ -46,6 +55,12 @@ def is_swappable(day: str) -> bool:
     return day in _SHAPE_OF and len(_FORMATS[_SHAPE_OF[day]]) > 1
 
 
+def could_be_days(months: Moments) -> bool:
+    """Whether the years of dates such as Mar-20 all lie from 1 to 31, and spread over most of a month."""
+    years = (months.astype("datetime64[Y]").astype(np.int64) + 1970) % 100
+    return bool(years.min() >= 1 and years.max() <= _DAYS and 2 * np.ptp(years) > _DAYS)
+
+
 def likely_formats(texts: Sequence[str]) -> list[str]:
     """The formats of the commonest shape of date among the texts, if any is a date."""
     matches = map(_ANY_DATE.fullmatch, texts[:: 1 + len(texts) // _SAMPLED])
@@ -56,6 +71,8 @@ def likely_formats(texts: Sequence[str]) -> list[str]:
 def find_format(texts: Sequence[str]) -> tuple[str, str | None] | None:
     """The format that reads most of the texts, and a doubt if another reads as many."""
     formats = likely_formats(texts)
+    if formats == [MONTH_AND_YEAR]:
+        return MONTH_AND_YEAR, "a date such as Mar-20 was read as a month and a year"
     if len(formats) < 2:
         return (formats[0], None) if formats else None
     readings = {day: parse_dates(texts, day) for day in formats}
@@ -86,6 +103,8 @@ def parse_dates(texts: Sequence[str], day: str | None, *, lenient: bool = False)
 def _in_format(texts: list[str], day: str) -> Moments:
     require_polars()
     cells = pl.Series(texts).str.replace(r"(\d)T(\d)", "$1 $2").str.replace("( UTC| GMT|Z)$", "")
+    if "%d" not in day:
+        cells, day = "1 " + cells, f"%d {day}"
     moments = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(texts))
     for time in _TIMES:
         parsed = cells.str.to_datetime(day + time, time_unit="us", strict=False, cache=False)

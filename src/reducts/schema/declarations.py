@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reducts.schema.column_type import ColumnType
 from reducts.schema.source import Source
 from reducts.schema.spelling import general_marks
-from reducts.schema.table import locate, one_or_several
+from reducts.schema.table import locate, rejoined
 from reducts.support.errors import InputError
 
 
@@ -69,7 +69,7 @@ def positions_among(wanted: Any, names: Sequence[str], targets: Sequence[int]) -
         return []
     attributes = [position for position in range(len(names)) if position not in targets]
     found = []
-    for one in one_or_several(wanted):
+    for one in rejoined(wanted, names):
         with suppress(InputError, IndexError):
             is_position = isinstance(one, int | np.integer) and str(one) not in names
             found.append(attributes[one] if is_position else locate([str(one)], names)[0])

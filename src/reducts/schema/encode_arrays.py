@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reducts.schema.identifiers import SMALL_CODES
+from reducts.schema.identifiers import FAR_FROM_ZERO
 from reducts.schema.inference import Inferred
 from reducts.schema.numbers import LONGEST_EXACT, simplest
 from reducts.schema.reading import are_marked
@@ -139,7 +139,7 @@ def _by_subtraction(places: NDArray[np.intp], block: NDArray[Any], low: Any, spa
     def describe(j: int) -> tuple[Values, str]:
         return Values(np.arange(int(low[j]), int(low[j]) + int(span[j]) + 1), bool(missing[j])), "number"
 
-    return Encoded(places, steps.astype(np.uint8), describe, stepwise=low < SMALL_CODES)
+    return Encoded(places, steps.astype(np.uint8), describe, stepwise=low < FAR_FROM_ZERO)
 
 
 def _by_counting(places: NDArray[np.intp], cells: NDArray[Any], low: Any, span: float) -> Encoded | None:

@@ -29,12 +29,12 @@ def encode_columns(
     parts = [part for done in encoded for part in done]
     names = [source.names[position] for position in wanted]
     part_of, index_in, stepwise = np.zeros((3, len(wanted)), np.intp)
-    doubts: dict[str, list[str]] = {}
+    remarks: dict[tuple[str, str], list[str]] = {}
     for number, part in enumerate(parts):
         part_of[part.places], index_in[part.places] = number, np.arange(len(part.places))
         stepwise[part.places] = part.stepwise
-        if part.meaning and part.meaning.doubt:
-            doubts.setdefault(part.meaning.doubt, []).append(names[part.places[0]])
+        for remark in part.meaning.remarks if part.meaning else ():
+            remarks.setdefault(remark, []).append(names[part.places[0]])
     describers = [(part.describe, part.meaning and part.meaning.type) for part in parts]
 
     def make(i: int) -> Column:
@@ -45,7 +45,7 @@ def encode_columns(
         return Column(names[i], columns.positions[i], values, missing, **fields)
 
     columns = Columns(names, range(len(wanted)), make, stepwise.astype(bool))
-    notes = [Note("notation", f"In {listed(where)}, {doubt}.") for doubt, where in doubts.items()]
+    notes = [Note(kind, f"In {listed(where)}, {said}.") for (kind, said), where in remarks.items()]
     return _joined(parts, shape), columns, notes
 
 

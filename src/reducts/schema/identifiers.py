@@ -9,21 +9,33 @@ from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Codes
 
 SMALL_SPAN = 10  # integers this close together are categories, however few the rows
-SMALL_CODES = 32  # Codes and grades lie below this.
+FAR_FROM_ZERO = 100  # From here on, such integers may be readings.
 FEW_VALUES = 21  # as many as grades from 0 to 20
 TINY_TABLE = 30  # With fewer rows than this the values say little, and coming first counts as evidence.
 FEWEST_SUBJECTS = 5
 
 _WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|#")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "postal"}
+_ID_WORDS |= {"idx", "rowid", "rownames", "unnamed", "ssn", "isbn", "mrn"}
 _ID_ENDINGS = {"no", "nr", "num", "number", "code", "key", "#"}
-_ID_NAMES = {
-    *("idx", "row", "rownames", "rowid", "unnamed", "obs", "serial", "phone", "telephone", "ssn", "isbn"),
-    *("mrn", "patient", "subject", "participant", "respondent", "customer", "employee", "student"),
-    *("account", "invoice", "ticket"),
+_SUBJECTS = {
+    *("patient", "subject", "participant", "respondent", "customer", "client", "employee", "student"),
+    *("user", "person", "animal", "donor", "worker", "speaker", "account", "invoice", "ticket"),
 }
-_VAGUE_NAMES = {"index", "case", "record", "name", "sample", *_ID_ENDINGS}  # categories go by these too
-_NUMBERED = {"order", "sl", "s", *_ID_WORDS, *_ID_NAMES, *_VAGUE_NAMES}  # before an ending, as in order_no
+_NOUNS = {
+    "row",
+    "obs",
+    "serial",
+    "phone",
+    "telephone",
+    "index",
+    "case",
+    "record",
+    "name",
+    "sample",
+    *_SUBJECTS,
+}
+_NUMBERED = {"order", "sl", "s", *_ID_WORDS, *_NOUNS, *_ID_ENDINGS}  # before an ending, as in order_no
 _RUN_TOGETHER = re.compile(
     r"(user|patient|customer|client|subject|order|item|sample|record|person|emp|case|p)id"
 )
@@ -34,21 +46,11 @@ _QUANTITIES = {
     *("budget", "gross", "profit", "fee", "wage", "wages", "spend", "debt", "turnover", "epoch", "seconds"),
 }
 _PERIODS = {"minute", "hour", "day", "week", "month", "quarter", "period", "step", "cycle", "round", "wave"}
-_SUBJECTS = {
-    *("patient", "subject", "participant", "respondent", "customer", "client", "employee", "student"),
-    *("user", "person", "animal", "donor", "worker", "speaker"),
-}
 _EPOCH_SECONDS = 9 * 10**8, 22 * 10**8  # from 1998 to 2039
 
 
 def _words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
-
-
-def is_too_various(column: Column, rows: int) -> bool:
-    """Whether texts would make poor categories, so that they deserve a second look as quantities."""
-    distinct = len(column.known)
-    return distinct > FEW_VALUES or (distinct >= 5 and 2 * distinct > rows)
 
 
 def subject_columns(table: DecisionTable) -> list[str]:
@@ -88,7 +90,7 @@ class Profile:
 
     def identifies(self) -> str | None:
         """Why the column names rows and does not describe them, if it does."""
-        if self.distinct < 2:
+        if self.distinct < 2 or self._are_groups():
             return None
         if self.column.kind == "text":
             return self._identifying_text()
@@ -103,6 +105,19 @@ class Profile:
         if is_saved_index or self.is_named_so() or (by_values and self._are_serial_numbers()):
             return "identifier"
         return None
+
+    def _are_groups(self) -> bool:
+        """Whether a bare noun such as `customer` stands above labels that recur over ten times on average."""
+        is_label = self.whole or self.column.kind == "text"
+        return is_label and self.rows > 10 * self.distinct and self.column.name.casefold() in _SUBJECTS
+
+    def is_no_outcome(self) -> bool:
+        """Whether an identifier stands last. Labels that repeat are classes, unless named like `order_id`."""
+        names_rows = self.is_named_so() and not _NUMBERED.isdisjoint(
+            set(self.words) - _ID_WORDS - _ID_ENDINGS
+        )
+        repeats = self.rows >= (1.25 if self.whole else 4) * self.distinct
+        return bool(self.identifies()) and (not repeats or names_rows or _names_a_subject(self.column.name))
 
     def tells_subjects_apart(self) -> bool:
         if self.identifies() in ("identifier", "row number"):
@@ -130,14 +145,11 @@ class Profile:
         rows, distinct, words = self.rows, self.distinct, self.words
         if not (distinct > 20 or distinct == rows or (distinct >= 10 and 2 * distinct >= rows)):
             return False
-        if self.column.declared == "index":
-            return True
-        if not words:
-            return False
-        if len(words) == 1 and words[0] in _ID_NAMES | _VAGUE_NAMES:
+        if self.column.declared == "index" or not words:
+            return self.column.declared == "index"
+        if len(words) == 1 and words[0] in _NOUNS | _ID_ENDINGS:
             one_of_many = re.search(r"[a-z][-_ ]?\d", self.column.name, re.IGNORECASE)  # sample1, sample2
-            seldom_repeats = 10 * distinct >= rows and (rows > 4 or self.leads)
-            return not one_of_many and (words[0] in _ID_NAMES or seldom_repeats)
+            return not one_of_many and 10 * distinct >= rows and (rows > 4 or self.leads)
         numbered = words[-1] in _ID_ENDINGS and words[0] in _NUMBERED
         return numbered or bool({words[0], words[-1]} & _ID_WORDS or _RUN_TOGETHER.fullmatch(words[-1]))
 
@@ -200,22 +212,17 @@ class Profile:
 
     def is_continuous(self) -> bool:
         """Whether numbers or dates are too various to serve as categories."""
-        if not self.column.numeric or self.distinct <= 2:
+        if not self.column.numeric or self.distinct <= 2 or self._are_groups():
             return False
         if self.whole and self.span <= SMALL_SPAN:
-            return self._are_close_readings()
+            # Readings such as 474 to 478 lie far from zero and, unlike codes, thin out at both ends.
+            if self.distinct < 5 or self.values[0] < FAR_FROM_ZERO:
+                return False
+            counts = np.unique_counts(self.codes).counts
+            return bool(counts.max() >= 5 * max(counts[0], counts[-1]))
         repeats = self.rows / self.distinct
-        if self.whole and self.values[0] >= -SMALL_SPAN and self.values[-1] < SMALL_CODES:
-            return repeats < (4 if self.span < FEW_VALUES else 20)
-        return repeats < 4 or self.distinct > SMALL_SPAN
-
-    def _are_close_readings(self) -> bool:
-        """Readings such as 474 to 478 lie far from zero and, unlike codes, thin out at both ends."""
-        if self.distinct < 5 or self.values[0] < SMALL_CODES:
-            return False
-        counts = np.bincount(self.codes)
-        counts = counts[counts > 0]
-        return bool(counts.max() >= 5 * max(counts[0], counts[-1]))
+        are_grades = self.whole and self.values[0] >= -SMALL_SPAN and self.values[-1] < FEW_VALUES
+        return repeats < 4 or (self.distinct > SMALL_SPAN and not are_grades)
 
     def are_classes(self) -> bool:
         """Whether a decision's numbers are labels, which may be many."""

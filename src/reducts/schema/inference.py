@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -21,27 +20,24 @@ lazy import polars as pl
 from reducts.schema import numbers
 from reducts.schema.column_type import ColumnType
 from reducts.schema.dates import find_format, looks_like_date
-from reducts.schema.numbers import looks_numeric, split_quantity
 from reducts.schema.reading import Readings, read_cells
-from reducts.schema.spelling import Marks, as_text, folded, tidied
+from reducts.schema.spelling import SPREADSHEET_ERRORS, Marks, as_text, folded, tidied
 from reducts.schema.table import Column, listed, recoded
 from reducts.support.arrays import Codes
-from reducts.support.errors import InputError
 from reducts.support.forks import polars_runs
-from reducts.support.notes import Note, keyword
+from reducts.support.notes import keyword
 
-STRAY_SHARE = 0.1  # of a column's values, that may be something else without making it text
+STRAY_SHARE = 0.1  # of a column's cells, that may be something else without making it text
 
 _MANY = 100_000  # From so many texts on, importing Polars to sort them pays.
 _NANOSECONDS = re.compile(r"(\.\d{6})\d+")
 _SPREAD = 100  # A sample of so many cells is enough to see that a column is text.
-_MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # Not units: 5k beside 300 does not mean 5.
+MULTIPLIERS = {"k", "m", "mm", "b", "bn", "mn", "mio"}  # Not units: 5k beside 300 does not mean 5.
 _KINDS_OF_VALUES = frozendict(boolean=bool | np.bool_, number=Real | Decimal, date=date | np.datetime64)
 
 type Candidate = tuple[ColumnType, str | None]  # a type, and the doubt that it leaves
 
 _MOST_COMPARED = 10_000  # beyond this a column is no category, and nobody wants a note on its spellings
-_MOST_REMEMBERED = 20  # stray words of one column
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +49,13 @@ class Inferred:
     lookup: NDArray[np.intp]  # the code of each cell; len(known) if it is missing or unreadable
     unreadable: NDArray[np.bool_]
     doubt: str | None = None  # how the cells were read, where they could be read in two ways
+    errors: Sequence[str] = ()  # the spreadsheet errors among the missing cells
+
+    @property
+    def remarks(self) -> list[tuple[str, str]]:
+        """The kind and the clause of each note that the column deserves."""
+        errors = f"spreadsheet errors count as missing: {listed(self.errors)}"
+        return [("notation", self.doubt or "")] * bool(self.doubt) + [("errors", errors)] * bool(self.errors)
 
     @property
     def has_missing(self) -> bool:
@@ -66,9 +69,9 @@ def infer(cells: Sequence[Any], given: ColumnType, *, keep_text: bool = False) -
             continue
         read = read_cells(cells, candidate)
         if not read.unreadable.any():
-            return _inferred(read, candidate, doubt)
+            return _inferred(cells, read, candidate, doubt)
     as_words = replace(given, kind="text")
-    return _inferred(read_cells(cells, as_words), as_words)
+    return _inferred(cells, read_cells(cells, as_words), as_words)
 
 
 def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) -> Inferred | None:
@@ -76,7 +79,7 @@ def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) 
     given, marks = replace(given.type, lenient=True), Marks()
     spread = [text for text in _spread(texts) if not marks.covers(text)]
     quantities, dates = sum(map(numbers.looks_numeric, spread)), sum(map(looks_like_date, spread))
-    if not demanded and max(quantities, dates) <= (1 - 2 * STRAY_SHARE) * len(spread):
+    if not demanded and 2 * max(quantities, dates) < max(1, len(spread)):
         return None
     if dates > quantities:
         candidate, doubt = next(_date_candidates(texts, given), (given, None))
@@ -87,7 +90,7 @@ def infer_leniently(texts: Sequence[str], given: ColumnType, *, demanded: bool) 
         if not demanded and numbers.is_zero_padded(texts):
             return None
         candidate, doubt = _best_notation([part.digits for part in parts], given, _usual_unit(parts))
-    return _inferred(read_cells(texts, candidate), candidate, doubt)
+    return _inferred(texts, read_cells(texts, candidate), candidate, doubt)
 
 
 def _spread(cells: Sequence[Any]) -> Sequence[Any]:
@@ -163,18 +166,24 @@ def _usual_unit(parts: list[numbers.Quantity]) -> str:
         return ""
     unit = counts.most_common(1)[0][0]
     bare = sum(not part.unit and numbers.any_number(part.digits) != 0 for part in parts)
-    allowed = 0 if unit.lower() in _MULTIPLIERS else STRAY_SHARE * len(parts)
+    allowed = 0 if unit.lower() in MULTIPLIERS else STRAY_SHARE * len(parts)
     return unit if bare <= allowed or unit in numbers.UNITS else ""
 
 
-def _inferred(cells: Readings, column: ColumnType, doubt: str | None = None) -> Inferred:
+def _inferred(
+    written: Sequence[Any], cells: Readings, column: ColumnType, doubt: str | None = None
+) -> Inferred:
     if column.kind == "text":
         known, codes = _unique_texts(cells.values)
     else:
         known, codes = np.unique(cells.values, return_inverse=True)
     lookup = np.full(len(cells.readable), len(known))
     lookup[cells.readable] = codes
-    return Inferred(column, numbers.simplest(known), lookup, cells.unreadable, doubt)
+    gaps = tidied([written[i] for i in np.flatnonzero(cells.missing).tolist()])
+    errors = sorted(
+        {text for text in gaps if text.lower() in SPREADSHEET_ERRORS and text not in (column.marks or ())}
+    )
+    return Inferred(column, numbers.simplest(known), lookup, cells.unreadable, doubt, errors)
 
 
 def _unique_texts(texts: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -209,38 +218,3 @@ def merge_cases(codes: Codes, column: Column, any_case: bool) -> tuple[Codes, Co
         alike.setdefault(_likeness(text), []).append(text)
     apart = max(alike.values(), key=len)
     return *recoded((codes, column), known, lookup), apart if len(apart) > 1 else []
-
-
-def as_quantities(codes: Codes, column: Column, demanded: bool) -> tuple[Codes, Column, list[Note]] | None:
-    """The column as numbers or dates, if only units, bounds or a few stray texts stand in the way."""
-    texts, name = column.known.tolist(), column.name
-    meaning = infer_leniently(texts, column, demanded=demanded) if texts else None
-    if meaning is None:
-        return None
-    strays = list(compress(texts, meaning.unreadable))
-    if strays and demanded:
-        raise InputError(f"column {name!r} cannot be measured: {strays[0]!r} is not a {meaning.type.kind}")
-    if strays and not _are_few(strays, len(texts), np.append(meaning.unreadable, False)[codes].mean()):
-        return None
-    if measured := [text for text in strays if looks_numeric(text) and split_quantity(text).unit]:
-        usual = f"are in {meaning.type.unit!r}" if meaning.type.unit else "have no unit"
-        raise InputError(
-            f"column {name!r} holds {listed(measured)}, but its other values {usual}; write them alike, "
-            f"count such cells as missing with {keyword('missing_values')}, keep the column as text with "
-            f"{keyword('nominal')}, or leave it out with {keyword('ignore')}"
-        )
-    notes = [Note("notation", f"In {name!r}, {meaning.doubt}.")] if meaning.doubt else []
-    if strays:
-        otherwise = "is otherwise numeric" if meaning.type.kind == "number" else "otherwise holds dates"
-        notes.append(
-            Note("strays", f"In {name!r}, which {otherwise}, text counts as missing: {listed(strays)}.")
-        )
-    read_as = replace(meaning.type, also_missing=(*column.also_missing, *strays[:_MOST_REMEMBERED]))
-    return *recoded((codes, column.but(**vars(read_as))), meaning.known, meaning.lookup), notes
-
-
-def _are_few(strays: list[str], values: int, share_of_rows: float) -> bool:
-    """One word may be frequent, as "refused" is. Several frequent ones would lose their meanings."""
-    if len(strays) > STRAY_SHARE * values or (len(strays) > 1 and share_of_rows > STRAY_SHARE):
-        return False
-    return not any(text.lstrip("-").isdecimal() for text in strays)  # too long to read, and not missing

@@ -20,6 +20,8 @@ MAX_COLUMNS = 200_000
 MAX_ROWS = 2**31 - 1
 MAX_CELLS = 2**32
 MAX_CELL_LENGTH = 131_072  # also the limit of the csv module
+MAX_MOSTLY_EMPTY = 10_000_000  # cells of a sheet or of JSON records, if hardly any is filled
+_CELLS_TO_A_FILLED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +129,14 @@ def check_size(rows: int, columns: int) -> None:
     ):
         if size > limit:
             raise InputError(f"the table has {size:,} {noun}; the limit is {limit:,}")
+
+
+def check_filled(rows: int, columns: int, filled: int, remedy: str) -> None:
+    """Refuse a small file that spans a vast table, since an empty cell takes memory too."""
+    if rows * columns > max(MAX_MOSTLY_EMPTY, _CELLS_TO_A_FILLED * filled):
+        size = f"{rows:,} rows and {columns:,} columns with only {filled:,} cells filled"
+        raise InputError(f"{size} are past the limit for a table so empty; {remedy}")
+    check_size(rows, columns)
 
 
 def distinct_names(found: Iterable[Any]) -> list[str]:

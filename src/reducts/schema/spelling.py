@@ -8,14 +8,23 @@ from reducts.schema.numbers import parse_number
 from reducts.schema.table import one_or_several
 
 TRUTH_WORDS = frozenset({"yes", "no", "true", "false"})
+SPREADSHEET_ERRORS = frozenset({"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"})
 
 _MISSING = frozenset({"", "?", "NaN", "nan"})
-_MISSING_NUMBER = frozenset(
-    {
-        *("na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "\\n", "-", "--", "."),
-        *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
-    }
-)
+_MISSING_NUMBER = SPREADSHEET_ERRORS | {
+    "na",
+    "n/a",
+    "n.a.",
+    "<na>",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "\\n",
+    "-",
+    "--",
+    ".",
+}
 _PLAIN_FORMS = {0xA0: 0x20} | {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters
 
 

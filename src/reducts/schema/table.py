@@ -12,6 +12,7 @@ from reducts.schema.genotypes import Locus
 from reducts.schema.source import Source
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError, unknown
+from reducts.support.options import Piece
 
 
 class Values(Sequence[Any]):
@@ -191,6 +192,7 @@ class DecisionTable:
         """The exact names of the input's columns that a user means, attributes or not."""
         header = list(self.header or self.names)
         header += sorted({*self.targets, *self.set_aside}.difference(header))
+        wanted = rejoined(wanted, header)
         attributes = [name for name in header if name not in self.targets]
         return [
             attributes[locate(one, attributes)[0]] if isinstance(one, int | np.integer) else header[position]
@@ -202,7 +204,9 @@ class DecisionTable:
         if not (given := one_or_several(wanted)):
             return []
         names = set(self.names)
-        return self.spell([str(one) if str(one) in names else one for one in given])
+        return self.spell(
+            [str(one) if str(one) in names else one for one in rejoined(given, self.header or self.names)]
+        )
 
     def cells(self, wanted: Any) -> Part:
         """One column, whether it is an attribute or set aside."""
@@ -258,6 +262,20 @@ def chosen_columns(table: DecisionTable, kept: Sequence[int], make: Callable[[in
     return Columns(names, positions, lambda i: make(kept[i]))
 
 
+def rejoined(wanted: Any, names: Sequence[str]) -> list[Any]:
+    """The wanted columns, with an argument such as `Weight, kg` whole again if that is a column's name."""
+    given = one_or_several(wanted)
+    if not any(isinstance(one, Piece) for one in given):
+        return given
+    known, found = set(map(str.casefold, names)), []
+    for one in given:
+        if not isinstance(one, Piece) or one.argument.casefold() not in known:
+            found.append(one)
+        elif one.is_first:
+            found.append(one.argument)
+    return found
+
+
 def locate(wanted: Any, names: Sequence[str]) -> list[int]:
     """Where each wanted name stands among `names`, in any case if that is unambiguous.
 
@@ -266,7 +284,7 @@ def locate(wanted: Any, names: Sequence[str]) -> list[int]:
     exact = {name: position for position, name in enumerate(names)}
     return [
         exact[name] if isinstance(name, str) and name in exact else _locate_loosely(name, names)
-        for name in one_or_several(wanted)
+        for name in rejoined(wanted, names)
     ]
 
 

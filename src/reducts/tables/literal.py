@@ -14,8 +14,9 @@ from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns, own_wide_codes
 from reducts.schema.encode_cells import distinct_cells, encode_columns
 from reducts.schema.identifiers import SMALL_SPAN
-from reducts.schema.source import MAX_COLUMNS, Source
+from reducts.schema.source import MAX_COLUMNS, Factorized, Source
 from reducts.schema.spelling import Marks, tidied
+from reducts.schema.strays import as_quantities
 from reducts.schema.table import (
     Column,
     Columns,
@@ -25,11 +26,13 @@ from reducts.schema.table import (
     Values,
     listed,
     locate,
+    one_or_several,
     recoded,
 )
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted, keyword
+from reducts.tables.named import kept_columns
 
 _NO_OUTCOME = {"NA", "N/A", "N/a", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N"}
 _NAMES_OF_ZERO = {"none", "-"}  # as in the stages None, 1, 2, 3
@@ -159,6 +162,7 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
         raise InputError(f"X has {source.height:,} rows, but y has {outside.height:,}")
     marks, outside_marks = _divided(options.missing_values, outside)
     nominal = positions_among(options.nominal, source.names, targets)
+    source = _with_wanted_meta(source, options, targets)
     declared = Declared(source, marks, nominal)
     source = source.as_written(declared.spelling_matters)
     if outside:
@@ -166,9 +170,8 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
         outcomes = [read_outcome(outside, j, about_y, keep_text=True) for j in range(len(outside.names))]
     else:
         outcomes = [read_outcome(source, j, declared, keep_text=not from_file) for j in targets]
-    parts = [part for part, _ in outcomes]
-
     height, notes = source.height, list(source.notes)
+    parts = [_without_strays(part, source.names, options, notes) for part, _ in outcomes]
     rows = _labelled_rows(parts, height)
     if len(rows) < height:
         notes.append(_unlabelled_note(height - len(rows), [word for _, words in outcomes for word in words]))
@@ -176,7 +179,8 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
     others = sorted(set(range(len(source.names))) - set(targets))
     meta = [source.names[position] for position in others if source.declared.get(position) == "meta"]
     if len(others) == len(meta):
-        raise InputError("the table has no column besides the decision")
+        but = f", but for {listed(meta)}, which the input sets aside" if meta else ""
+        raise InputError(f"the table has no column besides the decision{but}")
     codes, columns, doubts = _attributes(source, others, declared)
     decisions, target = combine(parts, len(codes))
     return DecisionTable(
@@ -230,6 +234,18 @@ def _numbered_target(highest: int) -> Column:
     return Column("y", -1, range(highest + 1), kind="number", unit="")
 
 
+def _with_wanted_meta(source: Source, options: Reading, targets: list[int]) -> Source:
+    """A column that the file marks as meta is an attribute if an option asks for it, unless it is nested."""
+    if "meta" not in source.declared.values():
+        return source
+    wanted = [*kept_columns(options), *one_or_several(options.nominal), *one_or_several(options.numeric)]
+    readable = {p for held, cells in source.blocks if isinstance(cells, Factorized) for p in held}
+    freed = readable.intersection(positions_among(wanted, source.names, targets))
+    return replace(
+        source, declared={p: role for p, role in source.declared.items() if role != "meta" or p not in freed}
+    )
+
+
 def _divided(missing_values: Any, outside: Source | None) -> tuple[Any, Any]:
     """The marks for X, and those for a y that is given apart from it."""
     if outside is None or not isinstance(missing_values, Mapping):
@@ -238,6 +254,23 @@ def _divided(missing_values: Any, outside: Source | None) -> tuple[Any, Any]:
         {name: marks for name, marks in missing_values.items() if name not in outside.names},
         {name: marks for name, marks in missing_values.items() if name is None or name in outside.names},
     )
+
+
+def _without_strays(part: Part, names: Sequence[str], options: Reading, notes: list[str]) -> Part:
+    """A column of the decision with the words among its numbers missing, so that their rows are left out."""
+    codes, column = part
+    if column.kind != "text" or column.declared == "nominal":
+        return part
+    names = names if column.name in names else [*names, column.name]
+    nominal, numeric = (
+        names.index(column.name) in positions_among(named, names, [names.index(column.name)])
+        for named in (options.nominal, [*one_or_several(options.numeric), *one_or_several(options.cuts)])
+    )
+    found = None if nominal or (options.as_is and not numeric) else as_quantities(codes, column, numeric)
+    if not found or (found[0] == found[1].missing).sum() == (codes == column.missing).sum():
+        return part
+    notes += found[2]
+    return found[:2]
 
 
 def _labelled_rows(parts: list[Part], height: int) -> Any:

@@ -20,6 +20,7 @@ from reducts.support.errors import InputError
 from reducts.support.options import changed, takes
 from reducts.tables.literal import from_small_integers, literal_table
 from reducts.tables.measurements import bin_measurements
+from reducts.tables.named import with_header_names
 from reducts.tables.preprocessing import refuse_identifier, with_kinds
 
 
@@ -112,7 +113,9 @@ def _from_any(X: Any, y: Any, options: Reading) -> DecisionTable:
     if isinstance(X, DecisionTable):
         _check_settled(X, y, options)
         return X
-    return literal_table(as_source(X, options), y, options, from_file=isinstance(X, str | PathLike | Source))
+    is_path = isinstance(X, str | PathLike)
+    source = as_source(X, with_header_names(options, y) if is_path else options)
+    return literal_table(source, y, options, from_file=is_path or isinstance(X, Source))
 
 
 def _check_settled(table: DecisionTable, y: Any, options: Reading) -> None:

@@ -13,8 +13,8 @@ from reducts.discretize.binned import Binned, with_bins
 from reducts.discretize.intervals import first_codes, given_cuts, in_intervals
 from reducts.discretize.methods import USUAL_BINS, apply_cuts, choose_cuts
 from reducts.options.reading import Reading
-from reducts.schema.identifiers import is_too_various
-from reducts.schema.inference import as_quantities, merge_cases
+from reducts.schema.inference import merge_cases
+from reducts.schema.strays import as_quantities
 from reducts.schema.table import Column, DecisionTable, Part, listed
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
@@ -64,8 +64,8 @@ class ColumnOptions:
         """Whether an option says what the column is."""
         return column.name in self.nominal or column.name in self.numeric
 
-    def respell(self, codes: Codes, column: Column) -> Part:
-        """The column with its text read as the options say."""
+    def respell(self, codes: Codes, column: Column, is_decision: bool = False) -> Part:
+        """The column with its text read as the options say. A decision has lost its stray cells already."""
         name, demanded = column.name, column.name in self.numeric
         if demanded and column.kind == "boolean":
             raise InputError(f"column {name!r} holds only true and false, and cannot be measured")
@@ -79,8 +79,15 @@ class ColumnOptions:
             column = replace(column, declared="numeric" if demanded else "nominal")
         if column.kind != "text":
             return codes, column
-        doubtful = self.automatic and column.declared != "nominal" and is_too_various(column, len(codes))
-        if (demanded or doubtful) and (found := as_quantities(codes, column, demanded)):
+        is_open = demanded or (self.automatic and column.declared != "nominal")
+        found = as_quantities(codes, column, demanded) if is_open else None
+        if found and is_decision and found[1].missing is not None:
+            if demanded:
+                raise InputError(
+                    f"the decision {name!r} holds words; pass them to read_table as missing_values"
+                )
+            found = None
+        if found:
             codes, column, notes = found
             self.notes += notes
         elif self.automatic or self.options.ignore_case:

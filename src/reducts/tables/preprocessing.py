@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from reducts.options.reading import Reading
+from reducts.schema.dates import MONTH_AND_YEAR, could_be_days
 from reducts.schema.identifiers import SMALL_SPAN, Profile
 from reducts.schema.table import Column, Columns, DecisionTable, Part, chosen_columns
 from reducts.support.arrays import Codes
@@ -16,6 +18,7 @@ from reducts.support.notes import Note, keyword
 from reducts.tables.calls import with_calls
 from reducts.tables.literal import combine
 from reducts.tables.measurements import ColumnOptions, binned_decision
+from reducts.tables.named import kept_names
 from reducts.tables.panels import saved_indexes, with_wildcards
 
 _FEWEST_NAMES = 12  # Fewer values than this may be classes, however few the rows.
@@ -39,7 +42,8 @@ def with_kinds(
     is_panel = table.tells_apart and not predicting
     if is_panel and not (options.as_is or table.markers):
         table = with_calls(table, declared.ignore | declared.numeric, with_dosages=False)
-    reasons = saved_indexes(table, declared)
+    kept = cache(partial(kept_names, table, options))
+    reasons = {name: why for name, why in saved_indexes(table, declared).items() if name not in kept()}
     reasons |= dict.fromkeys(declared.ignore.difference(table.set_aside), "ignored")
     reasons |= {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     codes, original, changed = table.codes, table.columns, {}
@@ -52,7 +56,9 @@ def with_kinds(
             codes = codes.copy() if codes is table.codes else codes
             codes[:, j] = cells
         changed[j], reason = _judged(cells, column, declared, is_attribute=name not in reasons)
-        if reason:
+        if reason and name in kept():
+            changed[j] = column  # Its values are labels, and no amounts to bin.
+        elif reason:
             reasons[name] = reason
     if changed:
         columns = chosen_columns(table, range(len(original)), lambda j: changed.get(j) or original[j])
@@ -70,6 +76,7 @@ def _judged(
     if declared.options.as_is or declared.names(column):
         continuous = column.name in declared.numeric and len(column.known) > 0
     else:
+        _refuse_doubtful_months(column)
         profile = Profile(column, codes)
         continuous = profile.is_continuous()
         if declared.automatic and is_attribute:
@@ -77,6 +84,14 @@ def _judged(
             if not reason and profile.may_identify():
                 declared.rising.append(column.name)
     return column.but(continuous=True) if continuous else column, reason
+
+
+def _refuse_doubtful_months(column: Column) -> None:
+    if column.notation == MONTH_AND_YEAR and len(column.known) and could_be_days(column.known):
+        raise InputError(
+            f"in {column.name!r}, the number in a date such as Mar-20 could be a year or a day; "
+            f"{keyword('numeric')} reads it as a year, and {keyword('nominal')} keeps the column as text"
+        )
 
 
 def _set_aside(table: DecisionTable, reasons: dict[str, str]) -> DecisionTable:
@@ -108,7 +123,7 @@ def _with_typed_decision(
     if not table.has_target:
         return table
     before = table.outcomes
-    parts = [declared.respell(*part) for part in before]
+    parts = [declared.respell(codes, column, is_decision=True) for codes, column in before]
     names = [part for part in parts if _names_rows(part, table, declared, numeric_target)]
     if names and not table.target_chosen and declared.automatic:
         refuse_identifier(*names[0])
@@ -130,14 +145,16 @@ def _with_typed_decision(
 def _names_rows(part: Part, table: DecisionTable, declared: ColumnOptions, numeric_target: bool) -> bool:
     """Whether a column of the decision is an identifier."""
     codes, column = part
+    if not table.target_chosen and not declared.names(column):
+        return len(column.values) >= _FEWEST_NAMES and Profile(column, codes).is_no_outcome()
     if len(column.values) < _NAMED_ROWS * len(codes) or declared.names(column):
         return False
     profile = Profile(column, codes)
     if profile.distinct < max(_FEWEST_NAMES, _NAMED_ROWS * profile.rows):
-        all_differ = table.target_chosen and column.kind == "text" and profile.distinct == profile.rows
+        all_differ = column.kind == "text" and profile.distinct == profile.rows
         in_table = column.name in table.header and profile.rows > 2  # A short y may be just a few labels.
         return all_differ and bool(in_table or table.missing == "wildcard" or profile.identifies())
-    if numeric_target and column.numeric and table.target_chosen:
+    if numeric_target and column.numeric:
         return profile.is_named_so()  # Any other numbers that one asks to predict are amounts.
     return bool(profile.identifies())
 

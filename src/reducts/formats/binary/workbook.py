@@ -1,28 +1,35 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 import io
+import math
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from compression import zlib
 from dataclasses import replace
+from functools import partial
 from typing import Any
 lazy from xml.etree import ElementTree
 
-lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
-lazy from xlsxwriter.utility import xl_cell_to_rowcol
+lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
+lazy from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like, with_names
 from reducts.formats.paths import ZIP
 from reducts.options.reading import Reading
-from reducts.schema.source import Factorized, Source, check_size
+from reducts.schema.source import MAX_MOSTLY_EMPTY, Factorized, Source, check_filled, check_size
 from reducts.schema.spelling import as_text
+from reducts.schema.table import listed
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import Note, counted, keyword
 
 type CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cells
 
 _SURELY_DATA = 10_000  # cells; the sheets after such a one need not be unpacked
+_HEAD = 4096  # bytes of a sheet's source that hold its stated size
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
+_FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
 # The end of a formula with no value after it, or with an empty one that is no empty text.
 _UNSAVED = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -32,20 +39,22 @@ _UNSAVED = re.compile(
 def read_workbook(data: bytes, options: Reading) -> Source:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, notes = _choose(book, options.sheet)
+        sheet, notes = _choose(book, options.sheet, partial(_load, book, data))
         check_size(sheet.height, sheet.width)
-        rows: list[list[Any]] = sheet.to_python()
-    except CalamineError as error:
+        rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"this is a damaged workbook, or another kind of archive ({error})") from error
     if not rows or sheet.start is None:
         raise InputError(f"the sheet {sheet.name!r} is empty")
     top, left = sheet.start
+    notes += _blank_errors(rows)
     rows = [[""] * sheet.width] * top + rows  # Rows have the numbers that a spreadsheet shows.
     sampled = max(top, options.header_row or 0) + max(6, min(300, 20_000 // sheet.width))
     sample = _texts(rows[:sampled])
     layout = find_layout(sample, options)
     last = _texts(rows[layout.start + 1 :][-FOOTER_ROWS:])
-    footer, footer_notes = count_footer(last, sample[layout.start :], layout.width)
+    below = (list(map(as_text, row)) for row in rows[layout.start :])
+    footer, footer_notes = count_footer(last, sample[layout.start :], below, layout)
     # Only now, since a title that is merged over all columns would look like a row of the table.
     _fill_merged(rows, sheet.merged_cell_ranges or (), layout.start, left)
     body = range(layout.start, len(rows) - footer)
@@ -62,6 +71,33 @@ def read_workbook(data: bytes, options: Reading) -> Source:
     return with_names(source, replace(layout, notes=(*notes, *layout.notes)), options.transpose)
 
 
+def _blank_errors(rows: list[list[Any]]) -> list[Note]:
+    """Empty the cells such as #DIV/0!, and say so."""
+    errors: list[str] = []
+    for row in (row for row in rows if CellError in map(type, row)):
+        errors += [cell.value for cell in row if isinstance(cell, CellError)]
+        row[:] = ["" if isinstance(cell, CellError) else cell for cell in row]
+    said = f"Spreadsheet errors count as missing, in {counted(len(errors), 'cell')}"
+    return [Note("errors", f"{said}: {listed(sorted(set(errors)))}.")] if errors else []
+
+
+def _load(book: CalamineWorkbook, data: bytes, name: str) -> CalamineSheet:
+    """A sheet, unless a far cell stretches it. Calamine would fill all the space between, or abort."""
+    position = book.sheet_names.index(name)
+    stated = _DIMENSION.search(_sheet_xml(data, position, _HEAD))
+    if not stated or math.prod(n + 1 for n in xl_cell_to_rowcol(stated[1].decode())) > MAX_MOSTLY_EMPTY:
+        rows, columns, count = set(), set(), 0
+        for count, cell in enumerate(_FILLED.finditer(_sheet_xml(data, position)), 1):  # noqa: B007
+            columns.add(cell[1])
+            rows.add(cell[2])
+        if count:
+            across = [xl_cell_to_rowcol(f"{letters.decode()}1")[1] for letters in columns]
+            bottom, right = max(map(int, rows)), xl_col_to_name(max(across))
+            remedy = f"the sheet {name!r} reaches row {bottom:,} and column {right}, so clear any stray cell"
+            check_filled(bottom - min(map(int, rows)) + 1, max(across) - min(across) + 1, count, remedy)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
+
+
 def _labels(column: tuple[Any, ...]) -> Factorized:
     kinds = set(map(type, column))
     if bool in kinds and kinds & {int, float}:  # To Python, TRUE is 1.
@@ -73,7 +109,9 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
     return [list(map(as_text, row)) for row in rows]
 
 
-def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[CalamineSheet, list[Note]]:
+def _choose(
+    book: CalamineWorkbook, wanted: str | int | None, load: Callable[[str], CalamineSheet]
+) -> tuple[CalamineSheet, list[Note]]:
     """The sheet asked for, or else the first that is not dwarfed by another, as notes and legends are."""
     names = book.sheet_names
     if wanted is not None:
@@ -81,11 +119,11 @@ def _choose(book: CalamineWorkbook, wanted: str | int | None) -> tuple[CalamineS
         spellings = numbered | {name.casefold(): name for name in names}
         if (name := spellings.get(str(wanted).casefold())) is None:
             raise unknown("sheet", wanted, names)
-        return book.get_sheet_by_name(name, load_merged_cells=True), []
+        return load(name), []
     visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     sheets, sizes = {}, {}
     for name in visible or names:
-        sheets[name] = cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheets[name] = cells = load(name)
         sizes[name] = cells.height * max(0, cells.width - 1)
         if sizes[name] > _SURELY_DATA:
             break
@@ -121,8 +159,8 @@ def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Factoriz
     return [Note("formulas", f"The {said}. They count as missing until you {remedy}.")]
 
 
-def _sheet_xml(data: bytes, sheet: int) -> bytes:
-    """The source of a sheet in an .xlsx file; nothing for other workbooks."""
+def _sheet_xml(data: bytes, sheet: int, size: int = -1) -> bytes:
+    """The source of a sheet in an .xlsx file, or its start; nothing for other workbooks."""
     if data[:4] != ZIP:
         return b""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -131,6 +169,6 @@ def _sheet_xml(data: bytes, sheet: int) -> bytes:
             link = next(value for key, value in sheets[sheet].items() if key.endswith("}id"))
             links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
             target = next(item.attrib["Target"] for item in links if item.get("Id") == link)
-            return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+            return archive.open(target[1:] if target.startswith("/") else f"xl/{target}").read(size)
         except KeyError:
             return b""

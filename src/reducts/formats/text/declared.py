@@ -13,7 +13,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from reducts.formats.layout import Layout, is_number
+from reducts.formats.layout import Layout
+from reducts.formats.likeness import is_number
 from reducts.formats.text.delimited import marks_among_numbers, read_body
 from reducts.formats.text.dialect import dialect_at, first_lines, outside_quotes, tidied
 from reducts.options.reading import Reading
@@ -24,6 +25,8 @@ from reducts.support.errors import InputError
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|[a-z]+)(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*+({_QUOTED}|[^,'\"%][^,%\t]*+|)(\s*+(?:,|%.*|$)| *\t)")
+_WORD = re.compile(rf"{_QUOTED}|[^\s,'\"%]++")
+_SPACED = re.compile(rf"(?:(?:{_WORD.pattern}) *+)++")  # a row with spaces in place of commas
 _SPARSE_CELL = re.compile(rf"\s*+(\d{{1,9}})\s++({_QUOTED}|[^,}}'\"]++)\s*+(,|\}}\s*(?:%.*)?$)")
 _ARFF_MISSING = {"?", "<null>"}
 _ESCAPES = frozendict(n="\n", r="\r", t="\t")
@@ -85,7 +88,8 @@ def read_arff(data: bytes, options: Reading) -> Source:
         declared |= dict.fromkeys(
             set(range(len(names))) - {*locate(roles["@input"], names), *targets}, "meta"
         )
-    if any(data.find(sign, start) >= 0 for sign in (b"'", b'"', b"%", b"{", b"\t")):
+    is_spaced = len(names) > 1 and data.find(b",", start) < 0
+    if is_spaced or any(data.find(sign, start) >= 0 for sign in (b"'", b'"', b"%", b"{", b"\t")):
         source = Source(names, _read_quoted_or_sparse(lines, defaults), declared)
     else:
         source = _read_body(data, start, ",", names, declared, _ARFF_MISSING, options).as_written(
@@ -160,7 +164,8 @@ def _read_quoted_or_sparse(lines: Iterator[tuple[int, str]], defaults: Sequence[
     cells: list[str | None] = []
     for row, (number, line) in enumerate(rows):
         if not line.startswith("{"):
-            found = _cells(line, number)
+            is_spaced = width > 1 and _SPACED.fullmatch(line)
+            found = list(map(_unquoted, _WORD.findall(line))) if is_spaced else _cells(line, number)
             if len(found) != width:
                 raise InputError(
                     f"line {number} has {len(found):,} cells, but the table has {width:,} columns"
@@ -272,10 +277,10 @@ def orange_header(data: bytes) -> OrangeHeader | None:
 def _are_types_and_flags(rows: list[list[str]], separator: str) -> bool:
     names, types, flags = rows
     typed = all(kind in _ORANGE_TYPES or " " in kind for kind in types) and len(types) == len(names)
-    # Letters alone could be data: real flags leave some column bare, and a blank row needs real types.
-    flagged = all(map(_ORANGE_FLAGS.fullmatch, flags)) and (len(flags) < len(names) or "" in flags)
+    # Letters alone could be data: real flags leave a column bare or say class, and blank ones need types.
+    is_plain = len(flags) < len(names) or "" in flags or (separator == "\t" and flags.count("class") == 1)
     is_marked = "class" in flags or (separator == "\t" and any(map(_ORANGE_TYPES.get, types)))
-    return typed and flagged and is_marked
+    return typed and all(map(_ORANGE_FLAGS.fullmatch, flags)) and is_plain and is_marked
 
 
 def read_orange(data: bytes, options: Reading) -> Source:

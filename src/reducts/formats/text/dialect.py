@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from reducts.formats.footers import FOOTER_ROWS, count_footer
-from reducts.formats.layout import Layout, Rows, decimal_mark, find_layout, usual_length
+from reducts.formats.layout import Layout, decimal_mark, find_layout, usual_length
+from reducts.formats.likeness import Rows
 from reducts.options.reading import Reading
 from reducts.schema.numbers import any_number, parse_number, split_quantity
 from reducts.schema.source import MAX_CELL_LENGTH, MAX_COLUMNS, check_size
@@ -103,15 +105,29 @@ def _single_spaced(text: bytes) -> bytes:
     return text.replace(b" \n", b"\n").replace(b"\n ", b"\n")
 
 
-def without_footer(data: bytes, dialect: Dialect) -> tuple[bytes, tuple[Note, ...]]:
-    """The text up to the totals and footnotes below the table, and what is to be said of those."""
+def rows_in(data: bytes, separator: str, start: int = 0) -> Iterator[list[str]]:
+    """All rows from an offset on, unchecked. A fault ends them, and is for the reader proper to report."""
+    with suppress(csv.Error):
+        yield from csv.reader(
+            map(bytes.decode, io.BytesIO(data[start:])), delimiter=separator, skipinitialspace=True
+        )
+
+
+def without_footer(
+    data: bytes, dialect: Dialect, earlier: Iterable[Sequence[str]] = ()
+) -> tuple[bytes, tuple[Note, ...]]:
+    """The text up to the totals and footnotes below the table, and what is to be said of those.
+
+    `earlier` are the rows that came before this text. They are read only to check a statistic.
+    """
     tail = data[max(dialect.start, len(data) - _SAMPLE_BYTES) :]
     # The first line may be cut off, or else is the table's first row.
     lines = tail.rstrip(b"\r\n ").split(b"\n")[1:][-FOOTER_ROWS:]
     while any(line.count(b'"') % 2 for line in lines):
         del lines[0]  # the end of a cell that spans lines is no footnote
     last = _sample(b"\n".join(lines), dialect.separator)[0]
-    count, notes = count_footer(last, dialect.sample, dialect.layout.width)
+    rows = chain(earlier, rows_in(data, dialect.separator, dialect.start))
+    count, notes = count_footer(last, dialect.sample, rows, dialect.layout)
     return (data[: data.rfind(b"\n".join(lines[-count:]))] if count else data), notes
 
 

@@ -170,6 +170,8 @@ def _as_numbers(cells: pl.Series, marks: Marks, decimal: str | None) -> pl.Serie
         numbers = spelt.cast(dtype, strict=False)
         others = trimmed.filter(numbers.is_null()).drop_nulls()
         if all(map(marks.covers, others.head(100))) and all(map(marks.covers, others.unique())):
+            if others.str.starts_with("#").any():  # The schema reports a spreadsheet's errors.
+                return cells
             is_code = trimmed.str.contains(r"^0\d").any() or _may_be_rounded(numbers.to_frame())
             return cells if is_code else numbers
     return cells

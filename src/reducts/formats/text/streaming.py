@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -15,6 +16,7 @@ from reducts.formats.text.dialect import (
     OpenQuote,
     find_dialect,
     mark_in_use,
+    rows_in,
     tidied,
     with_line_feeds,
     without_declaration,
@@ -62,12 +64,11 @@ class TextFile:
     def frames(self) -> Iterator[pl.DataFrame]:
         """The rows of data in order, with columns that are named by their numbers."""
         with reading(self.path):
-            dialect, held = self.dialect, b""
+            dialect, held, done = self.dialect, b"", 0
             for number, (piece, is_last) in enumerate(self._pieces()):
-                data = with_line_feeds(held + piece)
-                data = tidied(data if number else without_declaration(data)[0], dialect.separator)
+                data = self._tidied(held + piece, number)
                 if is_last:
-                    data, footer = without_footer(data, dialect)
+                    data, footer = without_footer(data, dialect, self._rows_of(done))
                     self.notes.update(footer)
                 try:
                     yield text_frame(data, dialect, self.notes)
@@ -79,6 +80,17 @@ class TextFile:
                     self.decimal = self.decimal or mark_in_use(data, dialect)
                     lines = data.count(b"\n", dialect.start)
                     dialect, held = replace(dialect, start=0, first_line=dialect.first_line + lines), b""
+                    done = number + 1
+
+    def _tidied(self, piece: bytes, number: int) -> bytes:
+        data = with_line_feeds(piece)
+        return tidied(data if number else without_declaration(data)[0], self.dialect.separator)
+
+    def _rows_of(self, pieces: int) -> Iterator[list[str]]:
+        """The rows of the first pieces once more."""
+        for number, (piece, _) in enumerate(islice(self._pieces(), pieces)):
+            start = 0 if number else self.dialect.start
+            yield from rows_in(self._tidied(piece, number), self.dialect.separator, start)
 
     def _pieces(self) -> Iterator[tuple[bytes, bool]]:
         """Whole lines in UTF-8, and whether they are the last."""
