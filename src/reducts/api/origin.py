@@ -13,6 +13,7 @@ from reducts.options.running import Engine
 from reducts.problem.posing import relation_of, table_for
 from reducts.problem.question import flags_of
 from reducts.support.errors import InputError
+from reducts.tables.named import keeping
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,7 @@ def table_behind(result: Reduct, X: Any, y: Any, reading: Reading) -> Binned | N
     with opened(X, reading, Engine(), threads=1) as rows:
         if isinstance(rows, EngineTable):
             return None
-        table = table_for(rows, y, reading, result.goal, had_roles)
+        table = table_for(rows, y, keeping(reading, result.goal), result.goal, had_roles)
     _check_origin(table, result)
     return table
 

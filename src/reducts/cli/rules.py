@@ -16,7 +16,7 @@ from reducts.report.terminal import print_json, print_table, say, status
 from reducts.support.errors import InputError
 from reducts.support.options import keywords
 lazy import reducts
-lazy from reducts.formats.writing import check_output, write_frame
+lazy from reducts.formats.writing import check_output, without_formulas, write_frame
 lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.rule_set import RuleSet
 
@@ -117,5 +117,5 @@ def predict(
             {"target": rules.target, **lists, "evidence": prediction.evidence, "notes": prediction.notes}
         )
     elif not output:
-        say(prediction.to_frame(flat=True).write_csv().removesuffix("\n"))
+        say(without_formulas(prediction.to_frame(flat=True)).write_csv().removesuffix("\n"))
     print_notes((*prediction.notes, *(words.scored(prediction.evidence) if prediction.evidence else ())))

@@ -21,9 +21,9 @@ from reducts.relations.tolerance.tolerant import DistantRows, IncompleteRows, To
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
-from reducts.support.options import part
 from reducts.tables.loading import load_literal, load_typed
 from reducts.tables.measurements import bin_measurements
+from reducts.tables.named import keeping
 from reducts.tables.preprocessing import with_kinds
 
 type Amount = float | str  # in the column's unit, or a percentage
@@ -120,7 +120,7 @@ def table_for(
     if not goal.tolerance and goal.radius is None:
         return bin_measurements(load_typed(X, y, reading, take_out=take_out), reading)
 
-    table, options = load_literal(X, y, reading), part(Reading, reading)
+    table, options = load_literal(X, y, reading), keeping(reading, goal)
     if named := list(named_tolerances(table, goal)):
         nominal = {*table.spell_labels(reading.nominal), *table.nominal}
         for option, columns in (("nominal", nominal), ("cuts", set(table.spell_labels(reading.cuts)))):

@@ -148,7 +148,7 @@ class Prediction:
         )
         added = self.to_frame(flat=True)
         added.columns = distinct_names([*given.columns, *added.columns])[given.width :]
-        write_frame(pl.concat([given, added], how="horizontal"), path)
+        write_frame(pl.concat([given, added], how="horizontal"), path, copied=given.width)
 
     def _fired(self) -> pl.Series:
         """For each row, the numbers of all the rules that it meets."""

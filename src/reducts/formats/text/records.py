@@ -13,7 +13,7 @@ lazy from sklearn.datasets import load_svmlight_file
 
 from reducts.formats.frames import from_memory
 from reducts.options.reading import Reading
-from reducts.schema.source import Factorized, Source, check_size, distinct_names
+from reducts.schema.source import Factorized, Source, check_filled, check_size, distinct_names
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted
@@ -36,7 +36,7 @@ def read_json(data: bytes, options: Reading) -> Source:
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError('JSON must hold a list of records such as [{"a": 1}]; export with orient="records"')
     names = list(dict.fromkeys(chain.from_iterable(records)))
-    check_size(len(records), len(names))
+    check_filled(len(records), len(names), sum(map(len, records)), "give the records the same keys")
     source = Source(distinct_names(names), [])
     for position, name in enumerate(names):
         cells = [record.get(name) for record in records]
