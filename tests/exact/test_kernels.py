@@ -8,10 +8,10 @@ from scipy.sparse.csgraph import connected_components
 from set_systems import hitting_sets, random_sets, small_problem, spread
 
 from reducts.exact import branch
-from reducts.exact.enumeration import Transversals
 from reducts.exact.simplify import Simplified
 from reducts.exact.stages import counting, relaxation, walks
 from reducts.exact.stages.components import components
+from reducts.exact.transversals import Transversals
 from reducts.relations.bits import renumbered, smallest, to_bits, to_flags, transposed
 from reducts.relations.equality.rows import Rows
 

@@ -24,6 +24,7 @@ SPLIT, SPLIT_PER_ROW = 1500, 20  # splitting the blocks in the counting tree
 SEARCHING_PER_WORD, RENUMBERING_PER_WORD = 3, 20  # a pass over the pool
 FETCH_PER_CELL = 8  # scanning the whole table behind a working set
 LISTING_PER_PAIR = 6  # comparing two rows while reducts are listed, for each word of their conflict
+LISTING_PER_ROW = 6  # splitting a partition while reducts are listed
 HIGHS_STEP_PER_ENTRY = 5_000  # HiGHS's work between two callbacks, for each entry of its matrix
 
 # The opening, in which the branching tree works alone

@@ -20,6 +20,7 @@ type Owners = NDArray[np.int64]  # for each plane, which 64 attributes it belong
 HASH_FACTOR = 0x2545F4914F6CDD1D
 _TILE = 64  # rows whose slots are fetched together
 _CACHED_BITS = 17  # A hash table of up to 2**17 slots stays in the cache.
+_STRETCH = 256  # cells that one vector loop reads
 _PLANE, _MASK = 0, 1
 
 
@@ -33,30 +34,16 @@ def pack(codes: NDArray[np.unsignedinteger[Any]]) -> tuple[Planes, Owners, NDArr
 
 @kernel
 def _pack(cells: ReadOnly[Codes], rows: int, width: int) -> tuple[Planes, Owners, NDArray[np.int64]]:
-    words, used = (width + 63) // 64, np.zeros(1, cells.dtype)
-    for index in range(len(cells)):
-        used[0] |= cells[index]
-    depth = 0
-    while used[0] >> depth:
-        depth += 1
-    masks, seen = np.empty(words, np.uint64), np.zeros((words, depth), np.uint64)
+    words, spans = (width + 63) // 64, _spans(cells, rows, width)
+    masks, count = np.empty(words, np.uint64), 0
+    owners, shifts = np.empty(words * 32, np.int64), np.empty(words * 32, np.int64)
     for word in range(words):
-        masks[word] = ~np.uint64(0) >> np.uint64(0 if word < words - 1 else -width & 63)
-    for row in range(rows):
-        for word in range(words):
-            for shift in range(depth):
-                seen[word, shift] |= bit_plane(cells, row * width + 64 * word, shift) & masks[word]
-
-    spans, count = np.zeros(width, np.int64), 0
-    owners, shifts = np.empty(words * depth, np.int64), np.empty(words * depth, np.int64)
-    for word in range(words):
-        for shift in range(depth):
+        masks[word], used = ~np.uint64(0) >> np.uint64(0 if word < words - 1 else -width & 63), 0
+        for attribute in range(64 * word, min(64 * word + 64, width)):
+            used |= spans[attribute] - 1
+        for shift in range(32):
             owners[count], shifts[count] = word, shift
-            count += seen[word, shift] != 0
-    for attribute in range(width):
-        spans[attribute] = 1
-        for shift in range(depth):
-            spans[attribute] += (np.int64(seen[attribute >> 6, shift]) >> (attribute & 63) & 1) << shift
+            count += used >> shift & 1
 
     planes = np.empty((rows, count), np.uint64)
     for row in range(rows):
@@ -66,6 +53,23 @@ def _pack(cells: ReadOnly[Codes], rows: int, width: int) -> tuple[Planes, Owners
                 bit_plane(cells, row * width + 64 * owners[plane], shifts[plane]) & masks[owner]
             )
     return planes, owners[:count], spans
+
+
+@inlined
+def _spans(cells: Codes, rows: int, width: int) -> NDArray[np.int64]:
+    """For each attribute, 1 plus all the bits that its codes use. Narrow rows are read several at a time."""
+    stretch = max(1, width * (1 + _STRETCH // (width + 1)))
+    used = np.zeros(stretch, cells.dtype)
+    for begin in range(0, rows * width, stretch):
+        for offset in range(min(stretch, rows * width - begin)):
+            used[offset] |= cells[np.uint64(begin + offset)]
+    spans = np.empty(width, np.int64)
+    for attribute in range(width):
+        bits = np.int64(0)
+        for offset in range(attribute, stretch, width):
+            bits |= np.int64(used[offset])
+        spans[attribute] = 1 + bits
+    return spans
 
 
 class Packed(NamedTuple):

@@ -1,6 +1,7 @@
 """The distinct rows of a table, labelled so that a valid subset separates all different labels."""
 
 from collections import defaultdict, deque
+from copy import copy
 from functools import cached_property
 from math import gcd
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 
 from reducts.relations.equality import batches, blocks, conflicts, greedy
 from reducts.relations.equality.blocks import Packed, pack
+from reducts.relations.equality.partitions import Partitions, as_columns, partitions_of
 from reducts.relations.relation import Attributes, Conflicts, Relation, Subset
-from reducts.support.arrays import Codes, Positions
+from reducts.support.arrays import Codes, Matrix, Positions
 
 _WORDS_PER_SLICE = 1 << 22  # about as much as a kernel reads before it returns to Python
 _SIFTED = 4  # pairs examined for each conflict kept, since many pairs give the same conflict
@@ -19,11 +21,15 @@ _ROWS_WORTH_NARROWING = 1 << 14
 
 
 class Rows(Relation):
-    """Rows that agree on all attributes, merged. The criterion picks the label of contradicted ones."""
+    """Rows that agree on all attributes, merged. The criterion picks the label of contradicted ones.
 
-    def __init__(self, codes: Codes, decisions: NDArray[np.int32], criterion: str = "positive") -> None:
+    Without decisions, each distinct row has a label of its own.
+    """
+
+    def __init__(self, codes: Codes, decisions: Positions | None, criterion: str = "positive") -> None:
         # Copies and read-only views keep each kernel to one compiled signature.
-        self._codes, decisions = np.ascontiguousarray(codes).view(), decisions.astype(np.int32)
+        self._codes, are_keys = np.ascontiguousarray(codes).view(), decisions is None
+        decisions = np.zeros(len(codes), np.int32) if decisions is None else decisions.astype(np.int32)
         self._codes.flags.writeable = False
         self.width = codes.shape[1]
         planes, owners, self._spans = pack(self._codes)
@@ -36,6 +42,7 @@ class Rows(Relation):
             _label_by_decisions(labels, self.merged, decisions, with_shares=criterion == "distribution")
         self.size = len(self.first)
         self.indices = everything[: self.size]
+        labels = self.indices.copy() if are_keys else labels
         # Rows to try first, since they refute most subsets. `grow` finds them.
         self._hardest = everything[:0]
         self.full_positive = int(self.weights.sum()) if clashes else len(codes)
@@ -114,6 +121,21 @@ class Rows(Relation):
         if self.size > _ROWS_WORTH_SAMPLING and 2 * len(hardest) < self.size:
             self._hardest = np.sort(hardest)
         return added
+
+    def partitions(self, start: Subset) -> Partitions:
+        """The means to try many subsets that all hold `start`."""
+        blocks = self.blocks(start)[self.first] if start.any() else None
+        return partitions_of(self._columns, self.packed, int(self._spans.max(initial=1)), blocks)
+
+    @cached_property
+    def _columns(self) -> Matrix[np.uint32]:
+        return as_columns(self.categories()[0])
+
+    def labelled_by(self, attribute: int) -> Rows:
+        """The same distinct rows, of which a subset must tell apart those that differ in one attribute."""
+        labels, rows = self._columns[attribute].view(np.int32), copy(self)
+        rows.packed = self.packed._replace(labels=labels)
+        return rows
 
     def mixed_blocks(self) -> greedy.MixedBlocks:
         """All rows in one block, to be split one attribute at a time."""
