@@ -3,6 +3,7 @@
 # Each name loads on first use, so that `reducts --help` pays for no heavy import.
 lazy from reducts.analysis.result import Reduct
 lazy from reducts.api.certificate import Certificate, write_certificate
+lazy from reducts.api.dependencies import all_dependencies, database_dependencies
 lazy from reducts.api.explain import approximations, check_reduct, discernibility_matrix
 lazy from reducts.api.find import find_reduct
 lazy from reducts.api.listing import all_reducts, count_reducts, tradeoff
@@ -35,11 +36,13 @@ __all__ = [
     "RuleClassifier",
     "Selection",
     "VerificationError",
+    "all_dependencies",
     "all_reducts",
     "approximations",
     "check_reduct",
     "compare",
     "count_reducts",
+    "database_dependencies",
     "describe_columns",
     "discernibility_matrix",
     "find_reduct",

@@ -22,6 +22,7 @@ COMMANDS = frozendict(  # name: its module and function, and the arguments of an
     select=("select:select", "patients.csv --target diagnosis --costs prices.csv"),
     columns=("questions:columns", "patients.csv"),
     list=("questions:list_reducts", "led --shortest-only"),
+    dependencies=("dependencies:dependencies", "shop.sqlite --table orders --max-size 3"),
     check=("questions:check", "flu --attributes Headache,Snivel"),
     tradeoff=("questions:tradeoff", "tic-tac-toe --plot curve.png"),
     rules=("rules:rules", "loans.csv --target repaid --save model.json"),

@@ -96,6 +96,16 @@ class ListCall(Budget, Reading, Goal):
     limit: int | None = option(None, "Stop after this many.", int, minimum=0)
 
 
+@call(only={Reading: (*FILE_OPTIONS, "ignore"), Budget: ("time_limit", "max_evaluations", "n_jobs")})
+class DependenciesCall(Budget, Reading):
+    """Of `all_dependencies` and `database_dependencies`."""
+
+    X: Any
+    _: KW_ONLY
+    max_size: int | None = option(None, "At most this many columns in a key or a left side.", int, minimum=0)
+    limit: int = option(1_000_000, "Stop after this many dependencies and keys in a table.", int, minimum=0)
+
+
 @call(only={Goal: all_but(Goal, "min_distance", "epsilon")})
 class TradeoffCall(Budget, Reading, Goal):
     """Of `tradeoff`."""

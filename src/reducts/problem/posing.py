@@ -163,9 +163,11 @@ def relation_of(
 ) -> Relation:
     """Which pairs of the table's rows must be told apart, and which columns do so."""
     table = binned.table
-    decisions = decisions_of(binned) if decisions is None else decisions
     tolerances = tolerances_of(binned, goal) if tolerances is None else tolerances
     wildcards, every_pair = (goal.missing or table.missing) == "wildcard", asks_every_pair(table, goal)
+    if decisions is None and not (table.has_target or tolerances or wildcards):
+        return Rows(binned.codes, None)
+    decisions = decisions_of(binned) if decisions is None else decisions
     if tolerances:
         TOLERANCES.check(goal)
         likeness = likeness_of(table, tolerances, wildcards)

@@ -1,4 +1,4 @@
-"""The rows that a driver returns, as a Polars frame. Values that the database tells apart stay apart."""
+"""The rows that a driver returns, as a Polars frame. No number is rounded on the way."""
 
 import json
 from collections.abc import Iterable, Sequence
