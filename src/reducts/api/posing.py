@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 from reducts.analysis.result import Origin
 from reducts.api.origin import path_of
 from reducts.engines.opening import EngineTable, opened
-from reducts.exact import curve, greedy, solver
+from reducts.exact import curve, greedy, shortlist, solver
 from reducts.options.calls import CheckCall, FindCall, ListCall, MethodLike, TradeoffCall
 from reducts.options.goal import Goal
 from reducts.options.prediction import reserved
 from reducts.options.reading import Reading
 from reducts.problem import supported_options
+from reducts.problem.panel import with_surer_markers
 from reducts.problem.posing import asks_every_pair, table_for
 from reducts.problem.question import Question
 from reducts.problem.statement import Outcome, Problem
@@ -35,7 +36,12 @@ class Solver(NamedTuple):
     def solve(self, question: Question, meter: Meter) -> Outcome:
         if isinstance(question.rows, WorkingSet):
             return solver.solve_on_working_set(question.problem, question.rows, meter, prove=self is _EXACT)
-        return self.search(question.problem, meter)
+        if self is _EXACT and shortlist.is_too_wide(question):
+            outcome = shortlist.solve(question, meter)
+        else:
+            outcome = self.search(question.problem, meter)
+        is_ours = (self is _EXACT or self is _GREEDY) and outcome.stop_reason != "interrupted"
+        return with_surer_markers(question, outcome) if is_ours else outcome
 
 
 _EXACT = Solver(supported_options.EXACT, solver.solve)

@@ -23,8 +23,8 @@ from reducts.options.calls import FindCall, OpenCall
 from reducts.options.reading import Reading
 from reducts.published.methods import configure
 from reducts.report import evidence as evidence_words
-from reducts.report import sentences
-from reducts.report.terminal import note, print_json, say, search_progress, status
+from reducts.report import markers, sentences
+from reducts.report.terminal import note, print_json, print_table, say, search_progress, status
 from reducts.support.errors import InputError
 from reducts.support.notes import counted
 from reducts.support.options import declared, keywords, part
@@ -91,13 +91,25 @@ def _write_certificate(path: Path, result: Reduct) -> None:
         note(written.note)
 
 
+def _show_columns(result: Reduct) -> None:
+    """Markers come in a table, and any other columns in a list."""
+    core, label = set(result.core or ()), sentences.core(result.for_these_cuts)
+    if result.markers:
+        headers, lines = markers.grid(result.markers)
+        print_table(
+            [f"  {headers[0]}", *headers[1:], ""],
+            ([f"  {name}", *rest, label * (name in core)] for name, *rest in lines),
+        )
+    shown, width = {marker.name for marker in result.markers}, max(map(len, result.attributes), default=0)
+    for name in (name for name in result.attributes if name not in shown):
+        say(f"  {name:{width}}  {label}" if name in core else f"  {name}")
+
+
 def _show(result: Reduct) -> None:
     if (warning := evidence_words.warning(result.evidence)) and not sentences.is_exact_but_unlearnt(result):
         say("\n".join([*warning, ""]))
     say(sentences.answer(result))
-    core, width = set(result.core or ()), max(map(len, result.attributes), default=0)
-    for name in result.attributes:
-        say(f"  {name:{width}}  {sentences.core(result.for_these_cuts)}" if name in core else f"  {name}")
+    _show_columns(result)
     say(sentences.proof(result))
     for line in (
         *sentences.verified(result),

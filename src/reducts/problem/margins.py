@@ -11,6 +11,7 @@ from reducts.problem.question import MOST_COUNTED, Question
 from reducts.relations.equality.rows import Rows
 from reducts.relations.relation import Subset
 from reducts.relations.tolerance.tolerant import DistantRows, TolerantRows, alike_on
+from reducts.tables.markers import Marker, markers_among
 
 MOST_LISTED = 1000  # pairs, and groups of names
 
@@ -34,6 +35,7 @@ class Margins:
     within_errors: bool = field(default=True, repr=False)  # false if it makes more than are allowed
     # Where the decision names the rows: groups of names of which no column separates any two.
     inseparable: tuple[tuple[Any, ...], ...] = field(default=(), repr=False)
+    markers: tuple[Marker, ...] = field(default=(), repr=False)  # the attributes that hold genotypes
 
 
 def margins_of(question: Question, attributes: Subset) -> dict[str, Any]:
@@ -52,6 +54,8 @@ def margins_of(question: Question, attributes: Subset) -> dict[str, Any]:
         fields["allowed_errors"] = question.in_rows(allowed)
     if question.rows.full_positive < question.total and asks_every_pair(question.table, question.goal):
         fields["inseparable"] = _inseparable(question)
+    if question.table.markers and type(question) is Question:  # An engine's table is a sample.
+        fields["markers"] = tuple(markers_among(question.table, attributes.nonzero()[0].tolist()).values())
     return fields
 
 

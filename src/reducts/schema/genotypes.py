@@ -7,7 +7,11 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from reducts.support.errors import InputError
+
 type Genotype = tuple[str, ...]  # sorted alleles; none for a failed call
+
+MAX_MARKERS, MAX_CALLS = 1_000_000, 150_000_000  # so that a search stays within about 2 GB
 
 NO_CALLS = frozenset({"", "N", "NA", "NC", "NAN", "?", ".", "0", "00"})  # in capitals
 # TASSEL and most tables write a heterozygote as its IUPAC code.
@@ -25,6 +29,14 @@ class Locus(NamedTuple):
 
     chromosome: str | None = None
     position: int | None = None
+
+
+def check_marker_count(samples: int, markers: int) -> None:
+    if markers > (most := min(MAX_MARKERS, MAX_CALLS // samples)):
+        raise InputError(
+            f"the file has more than {most:,} markers, the limit for {samples:,} samples; "
+            "thin it first, as plink --maf and --indep-pairwise do"
+        )
 
 
 def genotype(alleles: Iterable[str], marks: Collection[str] = ()) -> Genotype:

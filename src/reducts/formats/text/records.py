@@ -12,7 +12,9 @@ import numpy as np
 lazy from sklearn.datasets import load_svmlight_file
 
 from reducts.formats.frames import from_memory
+from reducts.formats.genotypes.gathering import marker_source
 from reducts.options.reading import Reading
+from reducts.schema.genotypes import Locus, check_marker_count
 from reducts.schema.source import Factorized, Source, check_filled, check_size, distinct_names
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
@@ -90,7 +92,7 @@ def read_fasta(data: bytes, options: Reading) -> Source:
         if len(sequence) != length:
             found = f"{title!r} has {counted(len(sequence), 'position')} and others have {length:,}"
             raise InputError(f"the sequences are not aligned: {found}")
-    check_size(len(titles), length)
+    check_marker_count(len(titles), length)
     letters = np.frombuffer(b"".join(sequences), np.uint8).reshape(len(titles), length)
     counts = np.zeros(256, np.int64)
     for row in letters:
@@ -99,14 +101,9 @@ def read_fasta(data: bytes, options: Reading) -> Source:
     if unsure is _UNSURE_BASES and counts[ord("T")]:
         letters = np.where(letters == ord("U"), np.uint8(ord("T")), letters)
     cells = Factorized(letters, [None if letter in unsure else chr(letter) for letter in range(256)])
-    source = Source(
-        ["name", *(f"pos{position}" for position in range(1, length + 1))],
-        [([0], Factorized.of(titles)), (range(1, length + 1), cells)],
-        declared=dict.fromkeys(range(length + 1), "nominal"),
-        targets=[0],
-        exact=frozenset(range(length + 1)),
-        missing="wildcard",
-    )
+    positions = range(1, length + 1)
+    names = ["name", *(f"pos{position}" for position in positions)]
+    source = marker_source(names, titles, cells, (Locus(None, position) for position in positions))
     if calls := int(counts[list(unsure)].sum()):
         codes = ", ".join(chr(letter) for letter in unsure if counts[letter])
         source.notes = (Note("unsure_calls", f"Read {counted(calls, 'unsure call')} ({codes}) as missing."),)
