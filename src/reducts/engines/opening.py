@@ -14,6 +14,7 @@ lazy import polars as pl
 
 from reducts.formats.binary.typed import index_of, scan_parquet, typed_file
 from reducts.formats.frames import from_polars
+from reducts.formats.genotypes.files import is_genotype_file
 from reducts.formats.paths import expand, is_compressed, is_parquet, passed_over, usable_memory
 from reducts.options.reading import Reading
 from reducts.options.running import Engine
@@ -88,7 +89,8 @@ def _from_path(source: str, options: Reading, where: Engine, threads: int) -> It
     is_url = engine == "spark" and "://" in source and not is_database_url(source)
     paths, root = ([], None) if is_url else expand(source)
     if engine == "auto":
-        engine = "memory" if not paths or _fits(paths, memory) else "duckdb"
+        stays = not paths or _fits(paths, memory) or is_genotype_file(paths[0], options)
+        engine = "memory" if stays else "duckdb"
     if engine == "memory":
         yield source
         return

@@ -11,6 +11,7 @@ import numpy as np
 from reducts.formats.databases.reading import file_of, needs_connection, opener_for, read_database
 from reducts.formats.embedded import EMBEDDED
 from reducts.formats.frames import from_memory
+from reducts.formats.genotypes.files import is_genotype_file, read_genotype_file
 from reducts.formats.paths import contents, expand, passed_over, reading
 from reducts.formats.readers import parse
 from reducts.options.reading import Reading
@@ -46,6 +47,8 @@ def read_source(path: str | os.PathLike[str], options: Reading) -> Source:
         return _finished(from_memory(dict(zip(names, zip(*rows, strict=True), strict=True))), options)
     if os.path.exists(file) and not file.is_dir():  # noqa: PTH110 - Path.exists raises for a name too long.
         with reading(name):
+            if is_genotype_file(file, options):
+                return _finished(read_genotype_file(file, options), options, file.absolute())
             if not opener_for(data := contents(file)):
                 return _finished(parse(data, options), options, file.absolute())
         return _finished(read_database(name, options), options, file.absolute())
@@ -60,7 +63,7 @@ def read_source(path: str | os.PathLike[str], options: Reading) -> Source:
 
 def _finished(source: Source, options: Reading, path: Path | None = None) -> Source:
     decimal = options.decimal or source.decimal
-    if options.transpose:
+    if options.transpose and not source.markers:  # The reader of genotypes has turned its file.
         source = replace(_turned(source, one_or_several(options.ignore)), notes=source.notes)
     source.decimal, source.path = decimal, path
     return source

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from reducts.formats.binary.typed import read_arrow, read_parquet, read_statistical
 from reducts.formats.binary.workbook import read_workbook
+from reducts.formats.genotypes.files import PLINK_START, holds_genotypes, read_genotypes
 from reducts.formats.paths import PARQUET, as_utf8
 from reducts.formats.text.declared import orange_header, read_arff, read_orange, read_rseslib
 from reducts.formats.text.delimited import read_delimited
@@ -35,7 +36,8 @@ _REFUSED = frozendict(  # how a file starts -> what it is, and what to do
         rb".{4}Standard (?:Jet|ACE) DB": "an Access database; export the table as CSV",
         rb"%PDF-|\{\\rtf": "a document; export its table as CSV",
         rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar *\0": "an archive; unpack it",
-        rb"##fileformat=VCF": "a VCF file; export the genotypes as a table, or as aligned FASTA",
+        rb"BCF\x02": "a BCF file; convert it to VCF with bcftools view",
+        PLINK_START: "a PLINK .bed, which must be named by its own path",
         rb"(?:\xef\xbb\xbf)?\s*+(?:<[?!]|<html|<table|```)": "markup, not a table; export the table as CSV",
     }
 )
@@ -84,6 +86,7 @@ _BINARY = (
     _statistical("SAS transport", rb"HEADER RECORD\*{7}LIB"),
 )
 _TEXT = (  # The first that matches is taken. Its reader gets UTF-8.
+    Format("VCF or HapMap", read_genotypes, holds_genotypes),
     Format("ARFF", read_arff, rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"),
     Format("Rseslib", read_rseslib, rb"(?:\s|#[^\r\n]*+)*+\\beginheader"),
     Format("JSON", read_json, rb'(?:\s|//[^\n]*+)*+(?:\[\s*+[{\[]|\{\s*+")'),

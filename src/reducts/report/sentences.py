@@ -18,6 +18,7 @@ type Grid = tuple[tuple[str, ...], list[tuple[str, ...]]]  # headers, and the ce
 STOPS = frozendict(
     interrupted="The search was interrupted.",
     time_limit="The time limit was reached.",
+    shortlist="Of so many markers, only those that separate most pairs were searched.",
     max_evaluations="The limit on evaluations was reached.",
     effort="The search used its default effort; a time limit lets it run for longer.",
 )
@@ -63,6 +64,8 @@ def answer(result: Reduct) -> str:
         return f"{these} tell{s} the rows apart as well as all of them do."
     if result.criterion in _KEPT:
         return f"{these} keep{s} {_KEPT[result.criterion]}."
+    if result.markers and any(getattr(note, "kind", None) == "tell_apart" for note in result.notes):
+        return f"{these} tell{s} the samples apart as well as all of them do."
     if result.dependency < 1:
         return (
             f"{these} do{'es' * (length == 1)} as well as all of them{_shortfall(result)}.{_advice(result)}"

@@ -13,6 +13,7 @@ from reducts.options.reading import Reading
 from reducts.schema.declarations import Declared, positions_among
 from reducts.schema.encode_arrays import highest_unsigned, own_codes, own_columns, own_wide_codes
 from reducts.schema.encode_cells import distinct_cells, encode_columns
+from reducts.schema.encode_markers import are_all_markers, encode_markers
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.source import MAX_COLUMNS, Factorized, Source
 from reducts.schema.spelling import Marks, tidied
@@ -196,6 +197,7 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
         has_target=not no_target,
         target_chosen=y is not None or bool(source.targets),
         missing=source.missing,
+        markers=source.markers,
         missing_values=options.missing_values,
         unlabelled=height - len(rows),
         source=whole.for_writing(),
@@ -288,6 +290,8 @@ def _unlabelled_note(count: int, words: list[str]) -> Note:
 
 def _attributes(source: Source, others: list[int], declared: Declared) -> tuple[Codes, Columns, list[Note]]:
     """Encode the columns besides the decision, but for those that the input marks as meta."""
+    if are_all_markers(source, others, declared):
+        return *encode_markers(source, declared), []
     array = source.blocks[0][1]
     is_one_array = isinstance(array, np.ndarray) and array.shape[1] == len(others) == len(source.names)
     if is_one_array and declared.says_nothing and (codes := own_codes(np.asarray(array))) is not None:

@@ -17,6 +17,7 @@ from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.tables.calls import with_calls
 from reducts.tables.literal import combine
+from reducts.tables.markers import asked_of_markers, screened
 from reducts.tables.measurements import ColumnOptions, binned_decision
 from reducts.tables.named import kept_names
 from reducts.tables.panels import saved_indexes, with_wildcards
@@ -41,9 +42,11 @@ def with_kinds(
     table = _with_typed_decision(table, declared, numeric_target)
     is_panel = table.tells_apart and not predicting
     if is_panel and not (options.as_is or table.markers):
-        table = with_calls(table, declared.ignore | declared.numeric, with_dosages=False)
+        leave = declared.ignore | declared.numeric
+        table = with_calls(table, leave, with_dosages=bool(asked_of_markers(options)))
+    table, reasons = screened(table, options)
     kept = cache(partial(kept_names, table, options))
-    reasons = {name: why for name, why in saved_indexes(table, declared).items() if name not in kept()}
+    reasons |= {name: why for name, why in saved_indexes(table, declared).items() if name not in kept()}
     reasons |= dict.fromkeys(declared.ignore.difference(table.set_aside), "ignored")
     reasons |= {table.cells(name)[1].name: reason for name, reason in take_out.items()}
     codes, original, changed = table.codes, table.columns, {}
@@ -150,8 +153,12 @@ def _names_rows(part: Part, table: DecisionTable, declared: ColumnOptions, numer
     if len(column.values) < _NAMED_ROWS * len(codes) or declared.names(column):
         return False
     profile = Profile(column, codes)
+    has_samples = table.markers or (declared.options.transpose and not numeric_target)
+    if has_samples and column.name == table.header[0] and profile.distinct == len(codes):
+        return bool(table.markers) or profile.whole or column.kind == "text"  # Samples may well be numbered.
     if profile.distinct < max(_FEWEST_NAMES, _NAMED_ROWS * profile.rows):
-        all_differ = column.kind == "text" and profile.distinct == profile.rows
+        are_names = column.kind == "text" or (profile.whole and profile.is_named_so())
+        all_differ = are_names and profile.distinct == profile.rows
         in_table = column.name in table.header and profile.rows > 2  # A short y may be just a few labels.
         return all_differ and bool(in_table or table.missing == "wildcard" or profile.identifies())
     if numeric_target and column.numeric:
