@@ -10,13 +10,10 @@ from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
 from reducts.predict.evidence import evidence_of
 from reducts.predict.folds import make_folds
-from reducts.predict.models import Linear
 from reducts.predict.outcome import Response, score
-from reducts.predict.sample import Sample
-from reducts.predict.splitting import SplitPlan
 from reducts.predict.verdict import verdict
 from reducts.support.budget import Budget, Meter
-from reducts.tables.loading import load, load_training
+from reducts.tables.loading import load
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -31,7 +28,7 @@ def test_scores_with_weights_and_ties(seed):
     assert score(Response(chances[:, 0], (), weights, np.ones(0)), chances[:, 1]) == pytest.approx(r2)
 
 
-@pytest.mark.parametrize(("blur", "holds"), [(0.02, True), (0.2, None), (2, False)])
+@pytest.mark.parametrize(("blur", "holds"), [(0.02, True), (0.5, None), (5, False)])
 def test_the_interval_is_the_corrected_t(blur, holds):
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 200)
@@ -45,7 +42,7 @@ def test_the_interval_is_the_corrected_t(blur, holds):
     losses = [auc(y[rows], full[rows]) - auc(y[rows], kept[rows]) for _, rows in folds]
     deviation = np.sqrt((1 / 5 + 1 / 4) * np.var(losses, ddof=1))
     assert evidence.loss_interval == pytest.approx(
-        stats.t.interval(0.9, 4, np.mean(losses), deviation), abs=2e-4
+        stats.t.interval(0.9, 4, np.mean(losses), deviation), abs=1e-9
     )
     assert evidence.holds is holds
     assert np.array_equal(evidence.confusion, metrics.confusion_matrix(y, kept > 0.5))
@@ -53,23 +50,12 @@ def test_the_interval_is_the_corrected_t(blur, holds):
     assert evidence.full_recall[1] == pytest.approx(metrics.recall_score(y, full > 0.5))
 
 
-def test_the_linear_fit_holds_each_row_out():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(40, 3))
-    y = X.sum(axis=1) + rng.normal(size=40)
-    table = load_training(X, y, Reading(), numeric_target=True)
-    fit = Linear(Sample.of(table, Response.of(table), SplitPlan("shuffled"), rng)).fit(np.array([0, 2]))
-    terms = np.column_stack([X[:, [0, 2]], np.ones(40)])
-    refitted = [terms[i] @ np.linalg.lstsq(np.delete(terms, i, 0), np.delete(y, i))[0] for i in range(40)]
-    assert fit.out_of_bag.ravel() == pytest.approx(refitted, abs=1e-4)
-
-
 def verdict_on(X, y, attributes, search=None):
     return verdict(load(X, y, Reading()), attributes, FindCall(X), 0, search)
 
 
 def test_twins_need_neither_a_model_nor_a_search(monkeypatch):
-    monkeypatch.setattr("reducts.predict.verdict.Ensemble", None)
+    monkeypatch.setattr("reducts.predict.verdict.Joint", None)
     X = np.random.default_rng(0).integers(0, 2, (3000, 30))
     evidence = verdict_on(X, X[:, :6].sum(axis=1) % 2, range(6), search=pytest.fail)
     assert (evidence.holds, evidence.score, evidence.full_score) == (True, 1, 1)

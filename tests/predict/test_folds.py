@@ -43,9 +43,11 @@ def test_each_row_is_held_out_once_and_each_class_is_spread():
 
 def test_a_drifting_signal_is_held_out_in_stretches():
     X, y = noise()
-    folds = folds_of(X.assign(a=X.a.cumsum()), y)
+    folds = folds_of(X.cumsum(), y[:30].repeat(10))
     assert folds.kind == "stretches"
-    assert_kept_together(folds, np.arange(300) // 10)
+    assert_kept_together(folds, folds.split.blocks)
+    assert len(np.unique(folds.split.blocks)) == 30
+    assert (np.diff(folds.split.blocks) >= 0).all()
 
 
 def test_well_separated_classes_and_a_sorted_list_stay_shuffled():

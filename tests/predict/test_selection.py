@@ -102,7 +102,7 @@ def test_a_short_form_is_the_best_by_brute_force():
         key=lambda c: LinearRegression().fit(items[:, c], total).score(items[:, c], total),
     )
     selection = select_columns(items, total, max_size=3)
-    assert (selection.indices, selection.model, selection.evidence.metric) == (best, "linear", "r2")
+    assert (selection.indices, selection.model, selection.evidence.metric) == (best, "ensemble", "r2")
     assert selection.evidence.full_score == pytest.approx(1)
     assert selection.evidence.recall is None
 
@@ -238,7 +238,7 @@ def test_the_command(tmp_path, priced):
 
     done = run("--output", "kept.csv")
     assert "Keep 2 of 5 columns to predict state. They cost 11.50 against 117.50" in done.stdout
-    assert "These columns hold on new rows" in done.stdout
+    assert "they hold on new rows" in done.stdout
     assert "sklearn" not in done.stderr
     assert list(pd.read_csv(tmp_path / "kept.csv")) == ["blood", "age", "state"]
     assert json.loads(run("--json").stdout)["evidence"]["score"] == pytest.approx(priced.evidence.score)

@@ -12,14 +12,18 @@ from reducts.options.calls import SelectCall
 from reducts.options.reading import Reading
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
+from reducts.predict.outcome import score
 from reducts.predict.sample import Sample
-from reducts.predict.task import Task, Validated, folds_for, stand_ins, validate
+from reducts.predict.task import Task
+from reducts.predict.validation import Validated, folds_for, stand_ins, validate
 from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
 from reducts.support.errors import Interrupted
 from reducts.support.notes import Note, keyword
 from reducts.support.options import part, takes
+
+_LEAKING = 0.99  # the held-out score of one column
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Selection(WithOrigin, Displayed):
     priced: bool
     class_weighted: bool  # whether some classes counted more than others in learning
     capped: bool  # whether `max_size` or `max_cost` ruled out what would have been kept
-    model: str  # that scored the evidence: ensemble, linear, or the name of the user's estimator
+    model: str  # that scored the evidence: ensemble, which is our own, or the name of the user's estimator
     target: str
     rows: int
     columns: int  # attributes to choose from
@@ -96,20 +100,33 @@ def select_columns(call: SelectCall) -> Selection:
 def _select(task: Task, meter: Meter) -> Selection:
     folds, sample = folds_for(task), task.sample()
     choice = task.choose(sample, meter)
-    selection = _unvalidated(task, choice, folds.table.notes, meter)
+    notes = (*folds.table.notes, *_leak(task, sample, choice))
+    selection = _unvalidated(task, choice, notes, meter)
     try:
         report = _reporter(meter, selection.cost, len(folds))
         validated = validate(task, folds, choice, meter, report)
     except KeyboardInterrupt:
         return _without_evidence(selection, "interrupted", "the run was interrupted")
-    selection = replace(selection, seconds=meter.seconds)
     if validated:
-        return _with_evidence(selection, task, sample, choice, validated)
+        # The held-out rows know better than the choice whether anything predicts.
+        choice = replace(choice, informative=choice.informative or validated.evidence.informative)
+        return _with_evidence(_unvalidated(task, choice, notes, meter), task, sample, choice, validated)
+    selection = replace(selection, seconds=meter.seconds)
     if limit := meter.stop_reason():
         return _without_evidence(selection, limit, f"{keyword(limit)} was reached")
     if task.options.folds < 2 and not len(folds):
         return selection
     return _without_evidence(selection, "finished", "too few rows differ in their outcome")
+
+
+def _leak(task: Task, sample: Sample, choice: Choice) -> list[Note]:
+    """A column that predicts all but perfectly by itself is often derived from the outcome."""
+    last, target = choice.rounds[-1], task.table.target.name
+    alone = _names(task, task.candidates.attributes(last.items))
+    if len(alone) > 1 or sample.width == 1 or not score(sample.outcome, last.fit.out_of_bag) >= _LEAKING:
+        return []
+    remedy = f"If it is derived from {target}, {keyword('ignore')} removes it."
+    return [Note("leak", f"{alone[0]} alone gives {target} for all rows, or nearly. {remedy}")]
 
 
 def _reporter(meter: Meter, cost: float, folds: int) -> Callable[[], None]:
@@ -128,7 +145,6 @@ def _reporter(meter: Meter, cost: float, folds: int) -> Callable[[], None]:
 def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter) -> Selection:
     table, candidates, estimator = task.table, task.candidates, task.options.estimator
     attributes = candidates.attributes(choice.items)
-    own_model = "linear" if choice.linear else "ensemble"
     return Selection(
         attributes=_names(task, attributes),
         indices=tuple(int(table.positions[attribute]) for attribute in attributes),
@@ -148,7 +164,7 @@ def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter)
         priced=candidates.priced,
         class_weighted=len(set(task.outcome.class_weights)) > 1,
         capped=choice.capped,
-        model=own_model if estimator is None else type(estimator).__name__,
+        model="ensemble" if estimator is None else type(estimator).__name__,
         target=table.target.name,
         rows=len(table.codes),
         columns=table.codes.shape[1],
@@ -190,9 +206,9 @@ def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[Cur
             len(items), candidates.cost(items), _names(task, candidates.attributes(items)), score, kept
         )
 
-    scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.path)
+    scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.rounds)
     answer = point(choice.items, validated.evidence.score if validated else None, True)
-    rounds = [point(items, score, False) for items, score in zip(choice.path, scores, strict=True)]
+    rounds = [point(each.items, score, False) for each, score in zip(choice.rounds, scores, strict=True)]
     others = [each for each in rounds if (each.cost, each.size) != (answer.cost, answer.size)]
     return tuple(sorted([answer, *others], key=lambda each: (each.cost, each.size)))
 

@@ -6,6 +6,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from scipy.sparse import issparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,9 +16,10 @@ from reducts.options.reading import FILE_OPTIONS, Reading
 from reducts.schema.source import Source
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
-from reducts.support.options import all_but, declared
+from reducts.support.options import all_but, declared, keywords
 
 IN_MEMORY = all_but(Reading, *FILE_OPTIONS, "no_target")  # the options for reading that an estimator offers
+ROW_GROUPS = {"groups": True}  # A routed pipeline passes them to `fit` unasked, as it does to a splitter.
 
 
 class TableEstimator(BaseEstimator, Reading):
@@ -48,6 +50,32 @@ class TableEstimator(BaseEstimator, Reading):
             raise InputError("y must hold the decision of each row, and X must be without it")
         # A short list could be taken for the names of columns.
         return X, np.array(y, object) if isinstance(y, list | tuple) else y
+
+    def _keywords(self, groups: Any) -> dict[str, Any]:
+        """The parameters, with the row groups that `fit` was given as `split_by`."""
+        given = keywords(self)
+        if groups is None:
+            return given
+        if given["split_by"] is not None:
+            raise InputError("give the groups of the rows as groups to fit, or as split_by, and not both")
+        if np.ndim(groups) != 1:
+            raise InputError(
+                "groups in fit needs a label for each row; groups of columns go to the constructor"
+            )
+        # The rows may be those of an outer fold, with a single group: there is then nothing to keep apart.
+        several = len(set(np.asarray(groups).tolist())) > 1
+        return given | {"split_by": groups} if several and given["split"] == "auto" else given
+
+    @property
+    def _output(self) -> str:
+        """The container that `set_output` or the global configuration asks for."""
+        return getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+
+    def _as_asked(self, frame: nw.DataFrame[Any]) -> Any:
+        """scikit-learn cannot convert every kind of frame, and loses the types of some."""
+        if self._output == "pandas":
+            return frame.to_pandas()
+        return frame.to_polars() if self._output == "polars" else frame.to_native()
 
     def _new_rows(self, X: Any) -> tuple[Any, Source]:
         """X, and its cells. scikit-learn has compared the names, so columns go by position."""

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
-from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
+from reducts.estimators.base import IN_MEMORY, ROW_GROUPS, TableEstimator, take_rows
 from reducts.options.calls import RulesCall
 from reducts.options.prediction import Choosing, Induction, Splitting, reserved
 from reducts.options.reading import Reading
@@ -22,7 +22,7 @@ from reducts.rules.rule import Rule
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.budget import Budget, seed_of
 from reducts.support.errors import InputError
-from reducts.support.options import estimator, keywords
+from reducts.support.options import estimator
 from reducts.support.threads import with_jobs
 from reducts.tables.loading import load_literal, load_training
 
@@ -69,15 +69,21 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, Choosin
     [('x0 = sun', 'go'), ('x0 = rain', 'stay')]
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Draw the rules. Whole weights that are multiples of the least one count as repeated rows."""
+    __metadata_request__fit = ROW_GROUPS
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Draw the rules. Whole weights that are multiples of the least one count as repeated rows.
+
+        `groups` has a label for each row, and keeps rows together as `split_by` does.
+        """
         name = str(getattr(y, "name", None) or "y")
         X, _ = self._training(X, y)
         self.classes_, labels = _classes(y)
+        given = self._keywords(groups)
         # Values of `split_by` belong to all the rows that were given, so then none may leave.
-        if sample_weight is not None and not np.ndim(self.split_by):
+        if sample_weight is not None and not np.ndim(given["split_by"]):
             X, labels, sample_weight = _weighted_rows(X, labels, checked_weights(sample_weight))
-        with_jobs(self.n_jobs, self._learn, X, labels, name, sample_weight)
+        with_jobs(self.n_jobs, self._learn, X, labels, name, given | {"sample_weight": sample_weight})
         return self
 
     def _typed(self, X: Any, labels: NDArray[np.int32], name: str) -> DecisionTable:
@@ -88,11 +94,11 @@ class RuleClassifier(ClassifierMixin, TableEstimator, Budget, Induction, Choosin
         target = replace(column_of_classes(name, classes), values=classes)
         return replace(load_training(literal, None, self, take_out=reserved(self)), target=target)
 
-    def _learn(self, X: Any, labels: NDArray[np.int32], name: str, sample_weight: Any) -> None:
+    def _learn(self, X: Any, labels: NDArray[np.int32], name: str, given: dict[str, Any]) -> None:
         table, seed = self._typed(X, labels, name), seed_of(self.random_state)
-        call = RulesCall(table, **keywords(self), sample_weight=sample_weight)
+        call = RulesCall(table, **given)
         outcome = Response.of(table, call)
-        split = split_of(table, outcome, self)
+        split = split_of(table, outcome, call)
         table = without_clocks(table, outcome, split, self, seed)
         self.rules_, attributes = learn(table, outcome, split, call, seed)
         self.selected_ = tuple(table.names[attribute] for attribute in attributes)

@@ -74,12 +74,13 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         if hasattr(X, "columns"):
             frame = nw.from_native(X, eager_only=True)
             names, backend = frame.columns, frame.implementation
-            return frame.with_columns(
+            frame = frame.with_columns(
                 nw.new_series(
                     names[position], line.tolist() if line.dtype == object else line, backend=backend
                 )
                 for position, line in binned.items()
-            ).to_native()
+            )
+            return self._as_asked(frame)
         X = X.toarray() if issparse(X) else X
         kinds = {line.dtype for line in binned.values()}
         if X.dtype.kind in "iu" and self.encode == "ordinal" and not np.isnan(list(binned.values())).any():

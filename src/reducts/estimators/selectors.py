@@ -9,7 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from reducts.api import find_reduct
-from reducts.estimators.base import IN_MEMORY, TableEstimator, take_rows
+from reducts.estimators.base import IN_MEMORY, ROW_GROUPS, TableEstimator, take_rows
 from reducts.options.calls import SelectCall, evidence_option, verify_option
 from reducts.options.goal import Goal, Method
 from reducts.options.prediction import Choosing, Splitting, Validation
@@ -21,11 +21,12 @@ from reducts.problem.weights import checked_weights
 from reducts.relations.relation import subset_of
 from reducts.support.arrays import Flags
 from reducts.support.budget import Budget, Meter
-from reducts.support.options import all_but, checked, estimator, keywords
+from reducts.support.options import all_but, checked, estimator
 from reducts.support.threads import with_jobs
 
 
 class _Selector(SelectorMixin, TableEstimator, Budget):
+    __metadata_request__fit = ROW_GROUPS
     support_: Flags
 
     def _keep(self, positions: Any) -> None:
@@ -40,6 +41,9 @@ class _Selector(SelectorMixin, TableEstimator, Budget):
         # An array would lose the types of the first, and cannot hold the second.
         if nw.dependencies.is_polars_dataframe(X):
             return self._validated(X, reset=False)[:, self.get_support(indices=True).tolist()]
+        if nw.dependencies.is_pyarrow_table(X) and self._output != "default":
+            frame = nw.from_native(self._validated(X, reset=False), eager_only=True)
+            return self._as_asked(frame[:, self.get_support(indices=True).tolist()])
         if nw.dependencies.is_pandas_dataframe(X) and any(dtype.kind in "mM" for dtype in X.dtypes):
             return self._validated(X, reset=False).iloc[:, self.get_support()]
         return super().transform(X)
@@ -50,7 +54,8 @@ class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
     """Keep the fewest columns that decide the training rows as well as all of them do.
 
     The shortest reduct describes these rows; for a model, `PredictiveReductSelector` is the better choice.
-    The parameters are the keywords of `find_reduct`, without those for files.
+    The parameters are the keywords of `find_reduct`, without those for files. So `groups` are groups of
+    columns here; groups of rows go to `fit`.
 
     Attributes
     ----------
@@ -69,10 +74,14 @@ class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
     evidence: bool = evidence_option()
     verify: bool = verify_option()
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Find the reduct."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Find the reduct.
+
+        `groups` has a label for each row, and keeps rows together for the evidence as `split_by` does. The
+        constructor's `groups` are groups of columns.
+        """
         X, y = self._training(X, y)
-        self.result_ = find_reduct(X, y, **keywords(self))
+        self.result_ = find_reduct(X, y, **self._keywords(groups))
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         usable = (i for i, name in enumerate(names) if name not in self.result_.set_aside)
         self._keep(list(self.result_.indices) or [next(usable)])
@@ -84,7 +93,7 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 
     This is the selection of `select_columns`, without the evidence.
-    An ensemble of trees measures each column's importance on held-out rows, and the weakest columns are
+    A model of sums and trees measures each column's importance on held-out rows, and the weakest columns are
     dropped round by round. Columns that matter only together are found; copies and noise are left out.
 
     Parameters
@@ -92,7 +101,7 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     n_features_to_select : int, optional
         How many columns to keep. By default held-out rows decide.
     costs, groups, require, max_size, max_cost, max_loss, estimator, class_weight, split, split_by
-        As for `select_columns`.
+        As for `select_columns`. So `groups` are groups of columns here; groups of rows go to `fit`.
     random_state, n_jobs, time_limit, ignore, nominal, numeric, missing_values, ...
         As for `find_reduct`. Numbers are binned only if `binning`, `bins` or `cuts` asks for it.
 
@@ -114,10 +123,14 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     ['x3', 'x8']
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Rank the columns and choose how many to keep. Rows of no weight are left out."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rank the columns and choose how many to keep. Rows of no weight are left out.
+
+        `groups` has a label for each row, and keeps rows together as `split_by` does. The constructor's
+        `groups` are groups of columns.
+        """
         X, y = self._training(X, y)
-        given = keywords(self) | {"X": X, "y": y, "sample_weight": sample_weight}
+        given = self._keywords(groups) | {"X": X, "y": y, "sample_weight": sample_weight}
         del given["n_features_to_select"]  # `select_columns` has no fixed size.
         call = checked(SelectCall, given)
         if sample_weight is not None and not isinstance(sample_weight, str):

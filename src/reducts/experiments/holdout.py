@@ -21,7 +21,8 @@ from reducts.discretize.intervals import sample_rows
 from reducts.experiments.study import Record
 from reducts.options.prediction import Induction, Validation
 from reducts.options.running import CLASSIFIERS
-from reducts.predict.folds import deal, make_folds
+from reducts.predict.dealing import deal
+from reducts.predict.folds import make_folds
 from reducts.predict.outcome import Response
 from reducts.predict.splitting import SplitPlan
 from reducts.published.values import real_values

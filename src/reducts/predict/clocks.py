@@ -5,21 +5,25 @@ Among neighbouring rows they seem to predict well, and on later rows they have v
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reducts.predict.ensemble import Ensemble
-from reducts.predict.folds import Fold, deal, forward_folds
+from reducts.options.prediction import ROLES
+from reducts.predict.dealing import Fold, SplitPlan, deal, forward_folds
+from reducts.predict.joint import Joint
 from reducts.predict.outcome import Response, score, variance_of
 from reducts.predict.sample import Sample
-from reducts.predict.splitting import SplitPlan, clocks_of
-from reducts.schema.table import DecisionTable
+from reducts.schema.identifiers import subject_columns
+from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Integers, Reals
 
 REASON = "only places a row in time"
 _CLEAR_GAIN = 0.05  # A season's drift gives a date up to four points that later rows do not repay.
 _FOLDS, _MOST_ROWS = 5, 8000
 _JOINED_STRETCHES = 3  # that make one long stretch
+_SELDOM = 0.05  # A clock changes less often than this share of what chance would give.
 _FEW_CLOCKS = 6  # up to which each is also tried alone
 
 
@@ -28,9 +32,27 @@ def idle_clocks(
 ) -> dict[str, str]:
     """The clocks that do not clearly help on held-out rows, each with the reason for setting it aside.
 
-    The attributes in `keep` are never among them.
+    So is an attribute that only names the blocks. The attributes in `keep` are never among them.
     """
-    clocks = [attribute for attribute in clocks_of(table, split) if attribute not in keep]
+    label = {} if table.codes.shape[1] == 1 else _label_of_blocks(table, split, keep)
+    return _idle_clocks(table, outcome, split, seed, keep) | label
+
+
+def _label_of_blocks(table: DecisionTable, split: SplitPlan, keep: Collection[int]) -> dict[str, str]:
+    """A measurement that is the same throughout a block, such as a patient's height, stays an attribute."""
+    if split.column is None or split.column not in table.names:
+        return {}
+    attribute = table.names.index(split.column)
+    column, known = table.columns[attribute], table.columns[attribute].known
+    numbered = known.dtype.kind in "iu" and int(known[-1]) - int(known[0]) < 2 * len(known)
+    names_them = not column.numeric or numbered or split.column in subject_columns(table)
+    return {split.column: ROLES["split_by"]} if names_them and attribute not in keep else {}
+
+
+def _idle_clocks(
+    table: DecisionTable, outcome: Response, split: SplitPlan, seed: int, keep: Collection[int]
+) -> dict[str, str]:
+    clocks = [attribute for attribute in _clocks_of(table, split) if attribute not in keep]
     others = np.setdiff1d(np.arange(table.codes.shape[1]), clocks)
     if not clocks or not len(others):
         return {}
@@ -51,11 +73,31 @@ def idle_clocks(
     return {table.names[clock]: REASON for clock in clocks}
 
 
+def _clocks_of(table: DecisionTable, split: SplitPlan) -> list[int]:
+    """The attributes that place a row in an ordered table: dates, counters and the names of runs."""
+    if not split.ordered:
+        return []
+    return [j for j, column in enumerate(table.columns) if _is_clock(table.codes[:, j], column)]
+
+
+def _is_clock(codes: NDArray[Any], column: Column) -> bool:
+    if column.kind == "date":
+        return True
+    codes = np.ascontiguousarray(codes) if column.missing is None else codes[codes != column.missing]
+    rises, falls = np.count_nonzero(codes[1:] > codes[:-1]), np.count_nonzero(codes[1:] < codes[:-1])
+    if not rises + falls:
+        return False
+    if column.numeric and not (rises and falls):
+        return True
+    shares = np.bincount(codes) / len(codes)
+    return bool(rises + falls < _SELDOM * (1 - shares @ shares) * len(codes))
+
+
 class _Trial:
     """Whether clocks add a clear gain to the other attributes, with a standard error to spare."""
 
     def __init__(self, sample: Sample, folds: list[Fold], others: Integers, seed: int) -> None:
-        self._models = [Ensemble(sample.fold(fold), seed) for fold in folds]
+        self._models = [Joint(sample.fold(fold), seed) for fold in folds]
         self._truths = [sample.outcome.rows(fold.held_out) for fold in folds]
         self._variance = variance_of(sample.outcome) if sample.outcome.numeric else None
         self._others = others

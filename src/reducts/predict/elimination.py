@@ -11,8 +11,9 @@ from math import lgamma
 import numpy as np
 
 from reducts.predict.candidates import Candidates
-from reducts.predict.folds import Fold, deal
-from reducts.predict.models import Fit, Linear, Predictor, Scorer
+from reducts.predict.dealing import Fold, deal
+from reducts.predict.joint import Joint
+from reducts.predict.models import Fit, Predictor, Scorer
 from reducts.predict.outcome import Response, as_correlation, chance_deviation, score, subset_score
 from reducts.predict.sample import Sample
 from reducts.support.arrays import Integers, Reals
@@ -21,11 +22,11 @@ from reducts.support.threads import in_threads
 
 # A round drops one item if there are few. Above that it keeps a share, which is smaller for many.
 _FEW, _MANY = 12, 60
-_FEW_IF_FINE = 40
 _KEPT_OF_MANY, _KEPT_OF_SOME = 0.55, 0.8
 _FREE = 1e-3  # the price by which an item that costs nothing is ranked
 
 _INNER_FOLDS = 3
+_INNER_EFFORT = 0.6  # The inner folds are averaged, so each needs fewer trees.
 _SURE = 2.0  # standard deviations above guessing, from which a score is not put down to chance
 _SLIGHT = 0.02  # With less noise than this in a score, picking among columns hardly flatters it.
 
@@ -39,11 +40,8 @@ class Round:
     fit: Fit
 
 
-def eliminate(scorer: Scorer, candidates: Candidates, meter: Meter, finely: bool = False) -> Iterator[Round]:
-    """Rounds from all items down to one, or to the required. Their sizes do not depend on the rows.
-
-    `finely` makes more rounds, for a scorer that can afford them.
-    """
+def eliminate(scorer: Scorer, candidates: Candidates, meter: Meter) -> Iterator[Round]:
+    """Rounds from all items down to one, or to the required. Their sizes do not depend on the rows."""
     items, importance = np.arange(len(candidates)), np.zeros(len(candidates))
     fewest = max(len(candidates.required), 1)
     while True:
@@ -53,21 +51,17 @@ def eliminate(scorer: Scorer, candidates: Candidates, meter: Meter, finely: bool
             2 * candidates.importance(items, fit.importance) + importance
         ) / 3  # Earlier rounds steady the ranking.
         best = _best_first(candidates, items, importance)
-        if len(items) < _MANY and not candidates.has_groups:
-            # Near copies are discounted, or they would all outlast weaker columns that add something new.
-            novelty = scorer.novelty(candidates.pair_attributes[items[best]])[best.argsort()]
-            best = _best_first(candidates, items, np.minimum(importance, importance * novelty))
         yield Round(items[best], importance[best], fit)
         if len(items) <= fewest or meter.stop_reason():
             return
-        best = best[: _next_size(len(items), fewest, _FEW_IF_FINE if finely else _FEW)]
+        best = best[: _next_size(len(items), fewest)]
         items, importance = items[best], importance[best]
 
 
-def _next_size(size: int, fewest: int, few: int) -> int:
-    if size <= few:
+def _next_size(size: int, fewest: int) -> int:
+    if size <= _FEW:
         return size - 1
-    return max(fewest, few, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
+    return max(fewest, _FEW, round(size * (_KEPT_OF_MANY if size >= _MANY else _KEPT_OF_SOME)))
 
 
 def _best_first(candidates: Candidates, items: Integers, importance: Reals) -> Integers:
@@ -84,7 +78,6 @@ def inner_scores(
     candidates: Candidates,
     meter: Meter,
     seed: int,
-    scorer_of: Callable[[Sample, int], Scorer],
     user_model: Callable[[Sample], Predictor] | None,
 ) -> list[Reals]:
     """For each inner fold, the `score` and `subset_score` of each round of an elimination without it.
@@ -101,8 +94,7 @@ def inner_scores(
         number, fold = numbered
         part, held_out = sample.fold(fold), outcome.rows(fold.held_out)
         model = user_model(part) if user_model else None
-        scorer = scorer_of(part, seed + number)
-        rounds = eliminate(scorer, candidates, meter, finely=isinstance(scorer, Linear))
+        rounds = eliminate(Joint(part, seed + number, _INNER_EFFORT), candidates, meter)
         predictions = (
             model.predict(candidates.attributes(each.items)) if model else each.fit.test for each in rounds
         )
@@ -116,7 +108,8 @@ def losses_by_round(
 ) -> tuple[Reals, bool]:
     """How much each round loses on new rows against the best round, and whether any beats chance.
 
-    The `inner` scores decide. The rounds' out-of-bag scores correct them, if they are of the same model.
+    The `inner` scores are unbiased, but come from fewer rows and other items. The rounds' own out-of-bag
+    scores flatter the late rounds. The mean of the two counts, if they are of the same model.
     """
     out_of_bag = np.array([_scores(outcome, each.fit.out_of_bag) for each in rounds])
     # A fold is of no use if a limit cut it short, or if its rows all have one outcome.
@@ -126,15 +119,9 @@ def losses_by_round(
     beats_chance = _smoothed(as_correlation(outcome, scores)).max() > _SURE * chance_deviation(outcome)
 
     if not by_user_model:
-        # The folds may have too few rows to see what the whole sample does, as with a parity. So a round is
-        # worth at least its out-of-bag score, less twice the part that could be luck.
-        sure = np.square(beyond_luck.clip(0)) if outcome.numeric else (1 + beyond_luck) / 2
-        compared = np.maximum(compared, out_of_bag[:, 1] - 2 * (out_of_bag[:, 0] - sure).clip(0))
+        compared = (compared + out_of_bag[:, 1]) / 2
     # One lucky round must not set the bar for all, so the best is taken from the smoothed scores.
     losses = min(_smoothed(compared).max(), compared.max()) - compared
-    if not by_user_model:
-        # The folds may have kept other items. A loss that even the flattering scores show is real.
-        losses = np.maximum(losses, out_of_bag[compared.argmax(), 1] - out_of_bag[:, 1])
     return losses, bool(beats_chance or beyond_luck.max() > 0)
 
 

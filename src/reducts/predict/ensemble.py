@@ -9,12 +9,13 @@ As a model it is a relative of Geurts, Ernst and Wehenkel's "Extremely randomize
 shrinkage of Agarwal and others' "Hierarchical Shrinkage".
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from reducts.predict.models import Fit
-from reducts.predict.outcome import variance_of
+from reducts.predict.outcome import Response, variance_of
 from reducts.predict.sample import Sample
 from reducts.predict.trees import grow
 from reducts.support.arrays import Flags, Integers, Reals
@@ -25,8 +26,6 @@ _FEWEST_TREES, _MOST_TREES = 16, 160
 _SEEN_SHARE = 0.6
 _FEWEST_TRIES, _MOST_TRIES = 3, 100  # random tests at each block
 _FITS = 300  # that one search among subsets may spend on a small table
-_PRECISE_EFFORT = 4
-_LEAST_NOVELTY = 0.1  # Two near copies may still matter for their difference.
 _BATCHES = 4  # fixed, so that the result does not depend on the number of threads
 _FEW_CELLS = 20_000  # Threads do not pay below this.
 _RARE = 5  # A class of fewer rows is scaled as if it had this many.
@@ -36,7 +35,7 @@ class Ensemble:
     """Every fit holds out the same rows from the same trees, so that subsets compare closely."""
 
     def __init__(self, sample: Sample, seed: int, effort: float = 1) -> None:
-        self._sample, self._seed = sample, seed
+        self._sample, self._seed, self._effort = sample, seed, effort
         self._trees = int(effort * np.clip(_ROWS_IN_ALL / sample.height, _FEWEST_TREES, _MOST_TREES))
         self._known = sample.coded.known * sample.coded.ordered
         outcome, self._prior = sample.outcome, sample.outcome.prior
@@ -65,18 +64,15 @@ class Ensemble:
         seen[:, : self._sample.height] = True
         return self._grow(attributes, seen)[1][self._sample.height :]
 
-    def novelty(self, attributes: Integers) -> Reals:
-        """Lower for an attribute whose ranks correlate with those of one before it."""
-        ranks = self._sample.ranks(attributes)
-        likeness = np.square(np.tril(ranks @ ranks.T, -1)).max(axis=1)
-        return np.sqrt((1 - likeness).clip(_LEAST_NOVELTY**2))
-
     def max_fits(self, size: int) -> int:
         rows = max(_ROWS_IN_ALL, self._trees * self._sample.height)
         return _FITS * _ROWS_IN_ALL * _FEWEST_TRIES // (rows * _tries(size))
 
-    def precise(self) -> Ensemble:
-        return Ensemble(self._sample, self._seed + 1, _PRECISE_EFFORT)
+    def of_outcome(self, outcome: Response) -> Ensemble:
+        """Trees that hold out the same rows, and learn something else of them."""
+        other = Ensemble(replace(self._sample, outcome=outcome), self._seed, self._effort)
+        other._seen = self._seen
+        return other
 
     @cached_property
     def _seen(self) -> Flags:

@@ -1,33 +1,28 @@
-"""What held-out rows say of some columns, from the predictions of any model.
+"""What held-out rows say of some columns, from the predictions of any model."""
 
-The interval is the corrected resampled t of Nadeau and Bengio, "Inference for the Generalization Error".
-Folds share most of their training rows, so their spread alone would understate the uncertainty.
-"""
-
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from reducts.options.prediction import FEW_ROWS, MAX_LOSS, TOLERATED
+from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.folds import Fold, Folds
+from reducts.predict.intervals import Estimate, estimate
 from reducts.predict.outcome import (
     Response,
+    accuracy,
     as_correlation,
+    balanced_accuracy,
     chance_deviation,
     confusion_of,
-    score,
-    variance_of,
 )
 from reducts.predict.splitting import SplitPlan
-from reducts.support.arrays import Integers, Reals
+from reducts.support.arrays import Reals
 
-_Z = 1.6449  # the normal quantile of a two-sided 90% interval
 _BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times
-_JACKKNIFE_GROUPS = 20
-_FEWEST_IN_A_FOLD = 4  # rows; smaller folds are scored together
+_LEEWAY = 0.02  # Columns hold if they surely lose less than this beyond `max_loss`.
+_COLLAPSE = 0.03  # A sure fall in accuracy of this much beyond `max_loss` overrules a good score.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +37,7 @@ class Evidence:
     score: float
     full_score: float | None
     loss_interval: tuple[float, float] | None  # 90%, for full_score - score
-    holds: bool | None  # None: too few rows to tell, or nothing predicts
+    holds: bool | None  # None: the interval leaves it open, or nothing predicts
     informative: bool  # whether either score is surely above that of guessing
     max_loss: float
     split: str  # shuffled, stretches, forward, by, test or cv
@@ -50,17 +45,27 @@ class Evidence:
     folds: int  # in one repeat
     repeats: int
     rows: int  # that were held out
+    split_reason: str | None = None  # why rows were kept together, unless that was asked for
+    shuffled_score: float | None = None  # if they were: what all columns score in shuffled folds
     recall: Mapping[Any, float] | None = field(default=None, hash=False)  # by class
     full_recall: Mapping[Any, float] | None = field(default=None, hash=False)
     accuracy: float | None = None
     full_accuracy: float | None = None
     balanced_accuracy: float | None = None
     full_balanced_accuracy: float | None = None
+    accuracy_loss_interval: tuple[float, float] | None = None
+    balanced_accuracy_loss_interval: tuple[float, float] | None = None
     baseline: float | None = None  # the accuracy of always guessing the commonest class
     classes: tuple[Any, ...] | None = None  # in the order of `confusion`
     confusion: tuple[tuple[float, ...], ...] | None = None  # true classes down, predicted ones across
     better: tuple[str, ...] | None = None  # where a reduct does not hold, the columns that `select` keeps
     notes: tuple[str, ...] = ()  # on reading the test table of a reduct
+
+    @property
+    def collapses(self) -> bool:
+        """Whether accuracy or balanced accuracy surely falls by much more than `max_loss`."""
+        falls = self.accuracy_loss_interval, self.balanced_accuracy_loss_interval
+        return any(fall[0] > self.max_loss + _COLLAPSE for fall in falls if fall)
 
 
 def evidence_of(
@@ -69,8 +74,12 @@ def evidence_of(
     full: Sequence[Reals] | None = None,
     *,
     max_loss: float = MAX_LOSS,
+    rival: Sequence[Reals] | None = None,
 ) -> Evidence | None:
     """The evidence from each fold's predictions for its held-out rows, with the kept columns and with all.
+
+    `rival` are predictions from other columns that may stand for the kept ones just as well. The interval
+    then covers the loss of either.
 
     There is no evidence without folds, or if the held-out rows all have the same outcome.
     """
@@ -80,27 +89,29 @@ def evidence_of(
     if np.isnan(own.mean):
         return None
     whole = None if full is None else estimate(folds, full)
-    once = folds.parts[: len(folds) // folds.repeats]
-    held_out = np.concatenate([fold.held_out for fold in once])
-    distinct = np.flatnonzero(np.bincount(held_out))
-    rows = len(distinct)
+    outcome, guesses = folds.each_row_once(kept)
     interval = (whole - own).interval if whole else None
-    informative = any(_beats_chance(folds, distinct, each) for each in (own, whole) if each)
-    return Evidence(
-        metric="r2" if folds.outcome.numeric else "auc",
+    if whole and interval and rival:
+        low, high = (whole - estimate(folds, rival)).interval
+        interval = min(interval[0], low), max(interval[1], high)
+    evidence = Evidence(
+        metric="r2" if outcome.numeric else "auc",
         score=own.mean,
         full_score=whole.mean if whole else None,
         loss_interval=interval,
-        holds=_holds(interval, max_loss) if interval and informative and rows >= FEW_ROWS else None,
-        informative=informative,
+        holds=None,
+        informative=any(_beats_chance(folds, outcome, each) for each in (own, whole) if each),
         max_loss=max_loss,
         split=folds.kind,
         split_by=folds.split.column if folds.kind == "by" else None,
-        folds=len(once),
+        folds=len(folds) // folds.repeats,
         repeats=folds.repeats,
-        rows=rows,
-        **_about_classes(folds.outcome.rows(held_out), len(once), kept, full),
+        rows=len(outcome.values),
+        split_reason=folds.split.reason if folds.kind == folds.split.kind else None,
+        shuffled_score=folds.shuffled_score,
+        **({} if outcome.numeric else _about_classes(outcome, guesses) | _against_all(folds, kept, full)),
     )
+    return replace(evidence, holds=_holds(evidence))
 
 
 def evidence_on(outcome: Response, predictions: Reals) -> Evidence | None:
@@ -110,112 +121,44 @@ def evidence_on(outcome: Response, predictions: Reals) -> Evidence | None:
     return evidence_of(folds, [predictions])
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """A score, and its values on parts of the rows. Their variance times `scale` is that of the score."""
-
-    mean: float
-    sample: Callable[[], Reals]  # gives those values, which can be slow and which only an interval needs
-    scale: float
-
-    @cached_property
-    def samples(self) -> Reals:
-        return self.sample()
-
-    def __sub__(self, other: Estimate) -> Estimate:
-        return Estimate(self.mean - other.mean, lambda: self.samples - other.samples, self.scale)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        if len(self.samples) < 2:
-            return self.mean - 1, self.mean + 1
-        margin = _student(len(self.samples) - 1) * float(np.sqrt(self.scale * self.samples.var(ddof=1)))
-        return self.mean - margin, self.mean + margin
-
-
-def estimate(folds: Folds, predictions: Sequence[Reals]) -> Estimate:
-    """The mean score of the folds. A single fold, or many tiny ones, count as one set of rows."""
-    held_out = np.concatenate([fold.held_out for fold in folds])
-    pooled = folds.outcome.rows(held_out)
-    # A stretch of rows may hardly vary, so R² is taken against the variance of all of them.
-    variance = variance_of(pooled) if pooled.numeric else None
-    scores = np.array(
-        [
-            score(folds.outcome.rows(fold.held_out), each, variance)
-            for fold, each in zip(folds, predictions, strict=True)
-        ]
-    )
-    scores = scores[~np.isnan(scores)]
-    if len(scores) < 2 or len(held_out) < _FEWEST_IN_A_FOLD * len(folds):
-        once = len(held_out) // folds.repeats
-        return _jackknife(pooled.rows(slice(once)), np.concatenate(predictions)[:once])
-    overlap = len(held_out) / sum(len(fold.training) for fold in folds)
-    # Folds of a long table may be capped samples, whose sizes overstate the overlap.
-    overlap = min(overlap, 1 / max(1, len(folds) // folds.repeats - 1)) if folds.kind != "cv" else overlap
-    return Estimate(float(scores.mean()), lambda: scores, 1 / len(scores) + overlap)
-
-
-def _jackknife(outcome: Response, predictions: Reals) -> Estimate:
-    """Leave out one run of neighbouring rows after another."""
-    height = len(outcome.values)
-    count = min(_JACKKNIFE_GROUPS, height)
-    group = np.arange(height) * count // height
-
-    def without_each() -> Reals:
-        others = (group != each for each in range(count if count > 1 else 0))
-        scores = np.array([score(outcome.rows(rows), predictions[rows]) for rows in others])
-        return scores[~np.isnan(scores)]
-
-    return Estimate(score(outcome, predictions), without_each, (count - 1) ** 2 / count)
-
-
-def _student(freedom: int) -> float:
-    """The t that matches `_Z`, by Fisher's expansion. SciPy's import would outlast a small table's folds."""
-    terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-    )
-    return sum(term / freedom**power for power, term in enumerate(terms))
-
-
-def _beats_chance(folds: Folds, held_out: Integers, found: Estimate) -> bool:
-    outcome = folds.outcome.rows(held_out)
+def _beats_chance(folds: Folds, outcome: Response, found: Estimate) -> bool:
     if as_correlation(outcome, found.mean) <= _BEYOND_CHANCE * chance_deviation(outcome):
         return False
     # Rows in blocks say less than their number suggests. The folds show by how much.
     return outcome.numeric or folds.split.kind == "shuffled" or found.interval[0] > 1 / 2
 
 
-def _holds(loss: tuple[float, float], max_loss: float) -> bool | None:
-    if loss[0] > max_loss:
+def _holds(evidence: Evidence) -> bool | None:
+    if evidence.loss_interval is None or not evidence.informative or evidence.rows < FEW_ROWS:
+        return None
+    low, high = evidence.loss_interval
+    if low > evidence.max_loss or evidence.collapses:
         return False
-    return True if loss[1] <= TOLERATED * max_loss else None
+    return True if high < evidence.max_loss + _LEEWAY else None
 
 
-def _about_classes(
-    outcome: Response,
-    count: int,
-    kept: Sequence[Reals],
-    full: Sequence[Reals] | None,
-) -> dict[str, Any]:
-    """The fields that count rows, over the first `count` folds."""
-    if outcome.numeric:
-        return {}
-    guesses = np.concatenate(kept[:count]).argmax(axis=1)
-    confusion = confusion_of(outcome, guesses)
+def _about_classes(outcome: Response, probabilities: Reals) -> dict[str, Any]:
+    """The fields that count rows."""
+    confusion = confusion_of(outcome, probabilities.argmax(axis=1))
     met = np.flatnonzero(confusion.sum(axis=0) + confusion.sum(axis=1))
     shown = confusion[np.ix_(met, met)]
-    fields = _rates(outcome, confusion) | {
+    return _rates(outcome, confusion) | {
         "baseline": float(confusion.sum(axis=1).max() / confusion.sum()),
         "classes": tuple(_label(outcome.classes[code]) for code in met),
         "confusion": tuple(map(tuple, (shown if (shown % 1).any() else shown.astype(int)).tolist())),
     }
-    if full is not None:
-        rates = _rates(outcome, confusion_of(outcome, np.concatenate(full[:count]).argmax(axis=1)))
-        fields |= {f"full_{name}": value for name, value in rates.items()}
-    return fields
+
+
+def _against_all(folds: Folds, kept: Sequence[Reals], full: Sequence[Reals] | None) -> dict[str, Any]:
+    """The rates with all columns, and how far the kept ones fall short of them."""
+    if full is None:
+        return {}
+    outcome, probabilities = folds.each_row_once(full)
+    rates = _rates(outcome, confusion_of(outcome, probabilities.argmax(axis=1)))
+    return {f"full_{name}": value for name, value in rates.items()} | {
+        f"{rate.__name__}_loss_interval": (estimate(folds, full, rate) - estimate(folds, kept, rate)).interval
+        for rate in (accuracy, balanced_accuracy)
+    }
 
 
 def _rates(outcome: Response, confusion: Reals) -> dict[str, Any]:

@@ -1,29 +1,28 @@
 """The one splitter: which rows to learn from, and which to score on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import cached_property
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from reducts.options.prediction import Validation
 from reducts.options.reading import Reading
+from reducts.predict.dealing import Fold as Fold
+from reducts.predict.dealing import SplitPlan, deal, forward_folds
 from reducts.predict.outcome import Response
-from reducts.predict.splitting import SplitPlan, split_of
+from reducts.predict.splitting import split_of
+from reducts.predict.trials import shuffled_score
 from reducts.schema.table import DecisionTable
-from reducts.support.arrays import Integers
+from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword, listed
 from reducts.tables.appending import with_rows
 
-
-class Fold(NamedTuple):
-    """The numbers of some rows, in rising order."""
-
-    training: Integers
-    held_out: Integers
+_ROWS_OF_A_CLASS = 50  # that a sample keeps,
+_ADDED_SHARE = 0.01  # as far as that adds no more than this to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +41,28 @@ class Folds:
     def __len__(self) -> int:
         return len(self.parts)
 
+    @property
+    def shuffled_score(self) -> float | None:
+        return None
+
+    def each_row_once(self, predictions: Sequence[Reals]) -> tuple[Response, Reals]:
+        """The outcome of the held-out rows, and for each the first of the folds' predictions."""
+        rows, first = np.unique(np.concatenate([fold.held_out for fold in self]), return_index=True)
+        return self.outcome.rows(rows), np.concatenate(predictions)[first]
+
 
 @dataclass(frozen=True, eq=False)
 class TableFolds(Folds):
     """Folds, with the table whose rows they number."""
 
     table: DecisionTable  # the one that was given, followed by the rows of a test table
+
+    @cached_property
+    def shuffled_score(self) -> float | None:
+        """If rows are kept together, what all columns would score in shuffled folds."""
+        if self.kind != self.split.kind or (self.kind == "shuffled" and not self.split.reason):
+            return None
+        return shuffled_score(self.table, self.outcome)
 
     def compacted(self) -> TableFolds:
         """The same folds, of a table without the rows that none of them uses."""
@@ -63,7 +78,9 @@ class TableFolds(Folds):
     def scored_on(self, most_rows: int, seed: int) -> TableFolds:
         """With a random sample of each fold's held-out rows."""
         rng = np.random.default_rng([seed, 7])
-        parts = (Fold(training, _sample(held_out, most_rows, rng)) for training, held_out in self)
+        parts = (
+            Fold(training, _sample(self.outcome, held_out, most_rows, rng)) for training, held_out in self
+        )
         return replace(self, parts=tuple(parts))
 
 
@@ -93,53 +110,18 @@ def make_folds(
         table, outcome = _with_test_rows(table, outcome, options.test, reading or Reading())
         kind, repeats, parts = "test", 1, [Fold(rows, np.arange(height, len(table.codes)))]
     elif options.cv is not None and not isinstance(options.cv, Integral):
-        kind, repeats, parts = "cv", 1, _given_folds(table, outcome, split, options.cv)
+        kind, parts = "cv", _given_folds(table, outcome, split, options.cv)
+        repeats = getattr(options.cv, "n_repeats", 1)
     elif split.kind == "forward":
         kind, repeats, parts = split.kind, 1, forward_folds(rows, count)
     else:
         if most_rows and count > 1:
-            rows = _sample(rows, most_rows * count // (count - 1), rng)
+            rows = _sample(outcome, rows, most_rows * count // (count - 1), rng)
         kind = split.kind
         parts = [fold for _ in range(repeats) for fold in deal(outcome, split, rows, count, rng)]
     if most_rows:
-        parts = [Fold(*(_sample(side, most_rows, rng) for side in fold)) for fold in parts]
+        parts = [Fold(*(_sample(outcome, side, most_rows, rng) for side in fold)) for fold in parts]
     return TableFolds(outcome, split, kind, tuple(parts), repeats, table)
-
-
-def deal(
-    outcome: Response, split: SplitPlan, rows: Integers, count: int, rng: np.random.Generator
-) -> list[Fold]:
-    """Deal the blocks of some rows to `count` folds, so that each class is spread evenly."""
-    if split.blocks is None:
-        blocks, block_count = np.arange(len(rows)), len(rows)
-    else:
-        used, blocks = np.unique(split.blocks[rows], return_inverse=True)
-        block_count = len(used)
-    if (count := min(count, block_count)) < 2:
-        return []
-    if split.kind in ("stretches", "forward"):  # Two neighbours in one fold would leave a gap twice as long.
-        order = np.lexsort((rng.random(block_count), np.arange(block_count) // count))
-    else:
-        order = rng.permutation(block_count)
-    if not outcome.numeric:
-        # A block goes by the rarest class in it, which has the most need of being spread.
-        labels = outcome.values[rows]
-        rarity = np.bincount(labels).argsort(kind="stable").argsort()
-        rarest = np.full(block_count, len(rarity))
-        np.minimum.at(rarest, blocks, rarity[labels])
-        order = order[rarest[order].argsort(kind="stable")]
-    fold_of_block = np.empty(block_count, np.int64)
-    fold_of_block[order] = np.arange(block_count) % count
-    dealt = fold_of_block[blocks]
-    return [Fold(rows[dealt != fold], rows[dealt == fold]) for fold in range(count)]
-
-
-def forward_folds(rows: Integers, count: int) -> list[Fold]:
-    """The later half of the rows in `count` stretches, each learnt from all the rows before it."""
-    if count < 2 or len(rows) < 2:
-        return []
-    edges = np.unique(np.linspace(len(rows) // 2, len(rows), count + 1).astype(int))
-    return [Fold(rows[:begin], rows[begin:end]) for begin, end in pairwise(edges)]
 
 
 def _given_folds(table: DecisionTable, outcome: Response, split: SplitPlan, cv: Any) -> list[Fold]:
@@ -195,5 +177,19 @@ def _new_classes(joined: Response, height: int) -> list[Note]:
     return [Note("new_classes", sentence)] if new else []
 
 
-def _sample(rows: Integers, most: int, rng: np.random.Generator) -> Integers:
-    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False, shuffle=False))
+def _sample(outcome: Response, rows: Integers, most: int, rng: np.random.Generator) -> Integers:
+    """A random sample, with a few more rows of any class that it would all but miss."""
+    if len(rows) <= most:
+        return rows
+    drawn = np.zeros(len(rows), np.bool_)
+    drawn[rng.choice(len(rows), most, replace=False, shuffle=False)] = True
+    if not outcome.numeric:
+        labels = outcome.values[rows]
+        counts, found = (
+            np.bincount(each, minlength=len(outcome.classes)) for each in (labels, labels[drawn])
+        )
+        rare = np.flatnonzero(found < np.minimum(counts, _ROWS_OF_A_CLASS))
+        for label in rare:
+            wanted = np.clip(int(_ADDED_SHARE * most) // len(rare), 1, _ROWS_OF_A_CLASS) - found[label]
+            drawn[rng.permutation(np.flatnonzero(~drawn & (labels == label)))[: max(0, wanted)]] = True
+    return rows[drawn]

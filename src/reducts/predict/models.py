@@ -1,9 +1,10 @@
-"""What the selection needs of a model, and the two models besides the ensemble: linear, and the user's."""
+"""What the selection needs of a model, and the user's estimator in that form."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+lazy from sklearn import config_context
 lazy from sklearn.base import clone, is_classifier, is_regressor
 lazy from sklearn.pipeline import Pipeline
 lazy from sklearn.utils.validation import has_fit_parameter
@@ -11,9 +12,6 @@ lazy from sklearn.utils.validation import has_fit_parameter
 from reducts.predict.sample import Sample
 from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError
-
-_RIDGE = 1e-6  # of each column's sum of squares; it lets copies of a column share their coefficient
-_FITS, _CELLS_IN_ALL = 2000, 100_000_000  # that one search among subsets may spend
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,68 +31,14 @@ class Predictor(Protocol):
         ...
 
 
-class Scorer(Predictor, Protocol):
+class Scorer(Protocol):
     """A model that is quick enough to compare hundreds of subsets."""
 
     def fit(self, attributes: Integers) -> Fit: ...
 
-    def novelty(self, attributes: Integers) -> Reals:
-        """For each attribute, the share of its importance that those before it cannot replace."""
-        ...
-
     def max_fits(self, size: int) -> int:
         """How many subsets of this size a search may fit."""
         ...
-
-    def precise(self) -> Scorer:
-        """The same model at a greater effort, so that its scores vary less."""
-        ...
-
-
-class Linear:
-    """Weighted least squares. Where the outcome is a sum of columns, it compares subsets better than trees.
-
-    Each row's leave-one-out prediction follows from its leverage, with no refit.
-    """
-
-    def __init__(self, sample: Sample) -> None:
-        blocks = [sample.numbers(attribute) for attribute in range(sample.width)]
-        self._owners = np.repeat(np.arange(sample.width), [block.shape[1] for block in blocks])
-        self._height, self._shares = sample.height, sample.outcome.weights / sample.outcome.weights.sum()
-        self._mean = self._shares @ sample.outcome.values
-        self._centred = sample.outcome.values - self._mean
-        terms = np.hstack(blocks).T.copy()  # a line for each term
-        terms /= np.abs(terms).max(axis=1, keepdims=True).clip(1e-300)  # Squares must not overflow.
-        terms -= (terms[:, : self._height] @ self._shares)[:, None]
-        spreads = np.sqrt(np.square(terms[:, : self._height]) @ self._shares)
-        self._terms = terms / np.where(spreads > 1e-14, spreads, np.inf)[:, None]
-        weighted = self._terms[:, : self._height] * self._shares
-        self._gram = weighted @ self._terms[:, : self._height].T + _RIDGE * np.eye(len(terms))
-        self._moments = weighted @ self._centred
-
-    def fit(self, attributes: Integers) -> Fit:
-        chosen = np.flatnonzero(np.isin(self._owners, attributes))
-        terms, inverse = self._terms[chosen], np.linalg.inv(self._gram[np.ix_(chosen, chosen)])
-        slopes = inverse @ self._moments[chosen]
-        fitted, learnt = slopes @ terms, terms[:, : self._height]
-        leverage = self._shares * (1 + ((inverse @ learnt) * learnt).sum(axis=0))
-        errors = (self._centred - fitted[: self._height]) / (1 - leverage).clip(1e-6)
-        # What the squared error would rise by without each term.
-        importance = np.bincount(self._owners[chosen], slopes**2 / inverse.diagonal(), self._owners[-1] + 1)
-        held_out, test = self._centred - errors + self._mean, fitted[self._height :] + self._mean
-        return Fit(importance[attributes].astype(np.float64), held_out[:, None], test[:, None])
-
-    def predict(self, attributes: Integers) -> Reals:
-        return self.fit(attributes).test
-
-    def novelty(self, attributes: Integers) -> Reals:
-        return np.ones(len(attributes))  # A term's importance is already net of the other terms.
-
-    def max_fits(self, size: int) -> int:
-        return min(_FITS, _CELLS_IN_ALL // (self._height * max(size, 1)))
-
-    def precise(self) -> Linear:
-        return self
 
 
 class UserModel:
@@ -136,7 +80,8 @@ class UserModel:
             name, last = last.steps[-1]
             prefix += f"{name}__"
         if has_fit_parameter(last, "sample_weight"):
-            return model.fit(numbers, outcome.values, **{f"{prefix}sample_weight": outcome.weights})
+            with config_context(enable_metadata_routing=False):  # Routing refuses the prefix of a step.
+                return model.fit(numbers, outcome.values, **{f"{prefix}sample_weight": outcome.weights})
         rows = np.searchsorted(
             outcome.weights.cumsum() / outcome.weights.mean(), np.arange(len(numbers)) + 0.5
         )

@@ -15,7 +15,7 @@ from reducts.support.notes import counted, keyword
 
 _LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
 
-_SKILL_SHARE = 0.25  # of `subset_score`
+_SKILL_SHARE = 0.1  # of `subset_score`
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,14 @@ class Response:
             return np.array([np.average(self.values, weights=self.weights)])
         return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
 
+    def targets(self, *, whole: bool = False) -> Reals:
+        """By row, the prediction that would be perfect.
+
+        Unless it is wanted `whole`, it is less the prior, and of two classes it has only the second.
+        """
+        perfect = self.values[:, None] if self.numeric else np.eye(len(self.classes))[self.values]
+        return perfect if whole else (perfect - self.prior)[:, int(len(self.classes) == 2) :]
+
     def rows(self, rows: Integers | Flags | slice) -> Response:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 
@@ -105,6 +113,17 @@ def confusion_of(outcome: Response, predicted: NDArray[np.intp]) -> Reals:
     count = len(outcome.classes)
     cells = outcome.values.astype(np.int64) * count + predicted
     return np.bincount(cells, outcome.weights, count * count).astype(np.float64).reshape(count, count)
+
+
+def accuracy(outcome: Response, probabilities: Reals) -> float:
+    return float(np.average(probabilities.argmax(axis=1) == outcome.values, weights=outcome.weights))
+
+
+def balanced_accuracy(outcome: Response, probabilities: Reals) -> float:
+    """The mean recall of the classes that have rows."""
+    right = outcome.weights * (probabilities.argmax(axis=1) == outcome.values)
+    found, totals = np.bincount(outcome.values, right), np.bincount(outcome.values, outcome.weights)
+    return float(np.mean(found[totals > 0] / totals[totals > 0]))
 
 
 def skill(outcome: Response, probabilities: Reals) -> float:

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reducts.predict.dealing import Fold, SplitPlan
 from reducts.predict.outcome import Response
-from reducts.predict.splitting import SplitPlan
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Flags, Integers, Matrix, Reals
 from reducts.support.errors import InputError
 from reducts.support.sampling import class_chances
-lazy from reducts.predict.folds import Fold
 
 type Lines = Matrix[np.uint32]  # attributes by rows
 

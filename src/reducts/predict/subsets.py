@@ -4,11 +4,14 @@ The best three columns are seldom the best three of the best five, and an expens
 substitute that the elimination dropped long before.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from reducts.predict.candidates import Candidates
+from reducts.predict.elimination import Round
+from reducts.predict.joint import Joint
 from reducts.predict.models import Scorer
 from reducts.predict.outcome import Response, subset_score
 from reducts.support.arrays import Integers
@@ -26,9 +29,10 @@ class SubsetSearch:
     """A local search among subsets of items, scored on the same held-out rows within a fixed effort."""
 
     def __init__(
-        self, scorer: Scorer, outcome: Response, candidates: Candidates, meter: Meter, ranking: Integers
+        self, model: Joint, outcome: Response, candidates: Candidates, meter: Meter, ranking: Integers
     ) -> None:
-        self._scorer, self._outcome, self._candidates, self._meter = scorer, outcome, candidates, meter
+        self._model, self._outcome, self._candidates, self._meter = model, outcome, candidates, meter
+        self._scorer: Scorer = model
         self._ranking = [item for item in ranking.tolist() if candidates.allows([item])]
         self._rank = dict(zip(ranking.tolist(), range(len(ranking)), strict=True))
         self._required = frozenset(candidates.required.tolist())
@@ -42,7 +46,7 @@ class SubsetSearch:
             # The best items are too expensive to fill the subset, so start from the cheapest.
             cheap = sorted(set(self._ranking) - self._required, key=self._candidates.prices.__getitem__)
             start = self._required.union(cheap[: self._candidates.most_items - len(self._required)])
-        self._most_fits = len(self._scores) + self._scorer.max_fits(len(start))
+        self._begin_at(start)
         if every := self._all_allowed():
             self._best_of(
                 subset for subset in every if subset and (len(subset) == len(start) or not fixed_size)
@@ -59,12 +63,19 @@ class SubsetSearch:
         tried = [subset for subset in tried if len(subset) == len(start) or not fixed_size]
         return self._rescored(sorted(tried, key=self._score, reverse=True)[:_FINALISTS] or [start])
 
+    def trimmed(self, last: Round, fewest: int, slack: float) -> Items:
+        """The shortest head of a round's items, down to `fewest`, that loses at most `slack`."""
+        floor, items = subset_score(self._outcome, last.fit.out_of_bag) - slack, last.items.tolist()
+        sizes = range(fewest, len(items))
+        failing = bisect_left(sizes, True, key=lambda size: self._score(frozenset(items[:size])) >= floor)
+        return frozenset(items[: fewest + failing])
+
     def cheapest(self, subset: Items, slack: float, tolerance: float) -> Items:
         """The cheapest subset found whose score is at most `slack` below that of the one given.
 
         A small saving is worth only a small loss: it takes a quarter off the price to spend all `tolerance`.
         """
-        self._most_fits = len(self._scores) + self._scorer.max_fits(len(subset))
+        self._begin_at(subset)
         floor, pool = self._score(subset) - slack, self._pool(subset)
         while True:
             for other in self._within_effort(sorted(set(self._cheaper(subset, pool)), key=self._by_price)):
@@ -75,6 +86,15 @@ class SubsetSearch:
             else:
                 return subset
 
+    def _begin_at(self, subset: Items) -> None:
+        """Settle the scorer, by the items that the search will draw on, and the effort."""
+        if not self._most_fits:
+            self._scores.clear()
+            self._scorer = self._model.quickest(
+                self._candidates.attributes(self._pool(subset)), self._candidates.attributes(subset)
+            )
+        self._most_fits = len(self._scores) + self._scorer.max_fits(len(subset))
+
     def _score(self, subset: Items) -> float:
         if subset not in self._scores:
             self._meter.evaluations += 1
@@ -83,10 +103,10 @@ class SubsetSearch:
         return self._scores[subset]
 
     def _rescored(self, finalists: list[Items]) -> Items:
-        """The best of many noisy scores is partly luck, so the leaders get a second, precise score."""
-        if len(finalists) == 1 or self._meter.stop_reason():
+        """The best of many noisy scores is partly luck, so trees give the leaders a second, precise score."""
+        if len(finalists) == 1 or self._scorer is not self._model or self._meter.stop_reason():
             return finalists[0]
-        precise = self._scorer.precise()
+        precise = self._model.precise()
         fits = (precise.fit(self._candidates.attributes(list(subset))) for subset in finalists)
         return finalists[np.argmax([subset_score(self._outcome, fit.out_of_bag) for fit in fits])]
 

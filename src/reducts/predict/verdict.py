@@ -10,9 +10,10 @@ from reducts.discretize.record import CutRecord
 from reducts.options.calls import CheckCall, FindCall, PlanCall, SelectCall
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.clocks import idle_clocks
-from reducts.predict.ensemble import Ensemble
-from reducts.predict.evidence import Evidence, estimate, evidence_of
+from reducts.predict.evidence import Evidence, evidence_of
 from reducts.predict.folds import Fold, TableFolds, make_folds
+from reducts.predict.intervals import estimate
+from reducts.predict.joint import Joint
 from reducts.predict.outcome import Response
 from reducts.predict.sample import MOST_CLASSES, Sample
 from reducts.predict.task import Task
@@ -107,7 +108,7 @@ def _by_model(
     clock: Meter,
     predict: Predict | None,
 ) -> Evidence | None:
-    """Score an ensemble on the attributes, and one on all columns.
+    """Score the model on the attributes, and one on all columns.
 
     The attributes were chosen with the held-out rows in view, so they may pass by luck. Unless they fail
     even so, the search is repeated in each fold, and the lower of the two scores counts.
@@ -123,11 +124,11 @@ def _by_model(
     idle = idle_clocks(table, folds.outcome.rows(slice(height)), split, seed)
     usable, given = np.flatnonzero([name not in idle for name in table.names]), np.array(attributes, np.int64)
 
-    def predictions(fold: Fold) -> tuple[Ensemble, Reals, Reals] | None:
+    def predictions(fold: Fold) -> tuple[Joint, Reals, Reals] | None:
         if clock.stop_reason():
             return None
         sample = Sample.of(folds.table, folds.outcome, split, np.random.default_rng(seed), fold, most_rows)
-        model = Ensemble(sample, seed)
+        model = Joint(sample, seed)
         return model, model.predict(given), model.predict(usable)
 
     finished = [each for each in in_threads(predictions, folds) if each]

@@ -24,19 +24,39 @@ def is_high_by_luck(evidence: Evidence) -> bool:
     return not evidence.informative and max(evidence.score, evidence.full_score or 0) >= _HIGH
 
 
-def verdict(evidence: Evidence) -> str:
-    """Whether the columns hold on new rows. It needs the score of all columns."""
+def verdict(evidence: Evidence, *, capped: bool = False) -> str:
+    """What the columns lose on new rows, and whether they hold. It needs the score of all columns.
+
+    If the user `capped` their number or cost, the loss is the price of that, and no failure.
+    """
     if evidence.rows < FEW_ROWS:
         return "Too few rows to tell whether these columns predict new rows."
     if is_high_by_luck(evidence):
         return "Too few rows, or too few of one class, to tell this score on new rows from luck."
-    if not evidence.informative:
+    if not evidence.informative or evidence.loss_interval is None or evidence.full_score is None:
         return "Nothing here predicts new rows clearly better than guessing, not even all columns together."
+    lost, most = evidence.full_score - evidence.score, evidence.loss_interval[1]
+    metric = METRICS[evidence.metric]
+    figure = f"{points(lost)} points of {metric}" if round(lost, 3) > 0 else f"no {metric}"
+    if round(most, 3) > 0:
+        figure += f", and at most {points(most)}" + " points" * (round(lost, 3) <= 0)
+    if evidence.collapses:
+        figure += f", and {_collapse(evidence)}"
+    if capped:
+        return f"On new rows, the cap costs {figure}."
     if evidence.holds is None:
-        return "Too few rows to tell whether these columns predict new rows as well as all columns do."
-    if evidence.holds:
-        return "These columns hold on new rows: they predict about as well as all columns do."
-    return "These columns do not hold on new rows: they predict worse than all columns do."
+        return f"On new rows, these columns lose {figure}."
+    return f"These columns lose {figure}: they {'hold' if evidence.holds else 'do not hold'} on new rows."
+
+
+def _collapse(evidence: Evidence) -> str:
+    """The rate that falls furthest."""
+    rates = {
+        "accuracy": (evidence.full_accuracy or 0, evidence.accuracy or 0),
+        "balanced accuracy": (evidence.full_balanced_accuracy or 0, evidence.balanced_accuracy or 0),
+    }
+    name = max(rates, key=lambda each: round(rates[each][0] - rates[each][1], 2))
+    return f"{name} falls from {percent(rates[name][0])} to {percent(rates[name][1])}"
 
 
 def scores(evidence: Evidence) -> str:
@@ -72,14 +92,25 @@ def split(evidence: Evidence) -> str:
     if evidence.split == "test":
         return f"Scored on the {rows} of the test table."
     how = {
-        "shuffled": f"{folds}, shuffled",
+        "shuffled": f"{folds} that keep copies together" if evidence.split_reason else f"{folds}, shuffled",
         "stretches": f"{folds} of stretches, so that neighbouring rows stay together",
         "forward": f"{folds}, each predicted from the rows before it",
         "by": f"{folds} that keep the rows of each {evidence.split_by or 'group'} together",
         "cv": f"the {folds} given",
     }[evidence.split]
     again = {1: "", 2: ", dealt twice"}.get(evidence.repeats, f", dealt {evidence.repeats} times")
-    return f"Scored on {rows} in {how}{again}."
+    return " ".join([f"Scored on {rows} in {how}{again}.", *_kept_together(evidence)])
+
+
+def _kept_together(evidence: Evidence) -> list[str]:
+    """Why the folds are not shuffled, and what that changes. Only the user knows what new rows will be."""
+    lines = [f"That is because {evidence.split_reason}."] if evidence.split_reason else []
+    if evidence.shuffled_score is not None:
+        lines.append(
+            f"With the rows shuffled, a model on all columns scores {points(evidence.shuffled_score)}, which "
+            "counts only if new rows will be as closely related to these."
+        )
+    return lines
 
 
 def missed(evidence: Evidence) -> list[str]:
@@ -143,5 +174,4 @@ def after_answer(evidence: Evidence | None) -> list[str]:
     opening = [] if warning(evidence) else [verdict(evidence)]
     if evidence.rows < FEW_ROWS:
         return [*opening, *evidence.notes]
-    lost = [] if evidence.holds else [loss(evidence)]
-    return [*opening, scores(evidence), *lost, split(evidence), *evidence.notes]
+    return [*opening, *filter(None, (scores(evidence), accuracy(evidence))), split(evidence), *evidence.notes]

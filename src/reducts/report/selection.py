@@ -1,8 +1,6 @@
 """A selection in plain words: what to keep, what that saves, what is lost, and how sure that is."""
 
-from math import ceil, floor, log10
-
-from reducts.options.prediction import FEW_ROWS, TOLERATED
+from reducts.options.prediction import FEW_ROWS
 from reducts.report import evidence as evidence_words
 from reducts.report.evidence import METRICS, points
 from reducts.report.sentences import Grid, percent
@@ -10,7 +8,7 @@ from reducts.support.notes import counted, keyword, listed
 lazy from reducts.api.selection import Selection
 lazy from reducts.predict.evidence import Evidence
 
-MODELS = frozendict(ensemble="an ensemble of randomised trees", linear="a linear fit")
+MODELS = frozendict(ensemble="a joint model of sums and randomised trees")
 _NAMED = 6  # columns in one cell
 _FEW_OF_A_CLASS = 20  # rows; with fewer, the share found is uncertain by some 20 points
 _WORSE_RECALL = 0.1  # a drop in the share found that is worth a warning
@@ -46,29 +44,10 @@ def verdict(selection: Selection) -> list[str]:
         return [evidence_words.verdict(evidence)] * (
             evidence.rows < FEW_ROWS or evidence_words.is_high_by_luck(evidence)
         )
-    lines = [evidence_words.verdict(evidence)]
-    if evidence.holds is None:
-        lines += _rows_needed(evidence)
-    if selection.capped and evidence.holds is not True:
-        lines.append("More columns would have been kept, but for the cap on their number or cost.")
-    elif evidence.holds is False:
+    lines = [evidence_words.verdict(evidence, capped=selection.capped)]
+    if evidence.holds is False and not selection.capped:
         lines.append(f"A smaller {keyword('max_loss')} keeps more columns.")
     return lines + _weak_classes(evidence) + evidence_words.missed(evidence) * (not selection.class_weighted)
-
-
-def _rows_needed(evidence: Evidence) -> list[str]:
-    """How many rows would settle an open verdict: the interval narrows as their square root grows."""
-    if evidence.loss_interval is None or evidence.rows < FEW_ROWS or not evidence.max_loss:
-        return []
-    low, high = evidence.loss_interval
-    loss, margin = (low + high) / 2, (high - low) / 2
-    # A loss below 0 is taken for luck. Either end of the interval may settle the question.
-    room = max(TOLERATED * evidence.max_loss - max(loss, 0), loss - evidence.max_loss)
-    rows = evidence.rows * max(1.5, (margin / room) ** 2)
-    step = 10 ** floor(log10(rows))
-    return [
-        f"They may lose up to {points(high)} points. Roughly {ceil(rows / step) * step:,} rows would tell."
-    ]
 
 
 def _weak_classes(evidence: Evidence) -> list[str]:
