@@ -9,7 +9,6 @@ from reducts.support.options import ColumnNames, comma_separated, declared, opti
 
 ROLES = frozendict(split_by="divides the folds", sample_weight="weights")  # why their columns are set aside
 MAX_LOSS = 0.01
-TOLERATED = 3  # times `max_loss`: an answer holds if it surely loses less
 FEW_ROWS = 30  # Below this, held-out rows cannot tell a pattern from chance.
 OWN_METHODS = ("predictive", "all")  # of rules, besides those of `find_reduct`
 
