@@ -45,3 +45,30 @@ def test_a_far_cell_is_named_but_a_far_format_is_no_cell(tmp_path):
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="reaches row 1,000,000 and column XFD"):
         read_table(tmp_path / "t.xlsx")
+
+
+def open_document(gap):
+    """A table of two rows, and then a cell that lies `gap` rows below and 1,000 columns across."""
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    rows = [cell("a") + cell("y"), cell("u") + cell("p"), cell("v") + cell("q")]
+    empty = '<table:table-cell table:number-columns-repeated="1000"/>'
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    body += f'<table:table-row table:number-rows-repeated="{gap or 10**6}">{empty}</table:table-row>'
+    body += f"<table:table-row>{empty}{cell('x')}</table:table-row>" * bool(gap)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="S">{body}</table:table>')
+    return packed.getvalue()
+
+
+def test_an_open_document_is_read_unless_a_far_cell_stretches_it(file, cells):
+    assert cells(read_table(file(open_document(0)))) == [["u", "p"], ["v", "q"]]
+    with pytest.raises(InputError, match="reaches row 90,004 and column ALM"):
+        read_table(file(open_document(90_000)))
+
+
+def test_json_with_new_keys_in_each_record(file):
+    with pytest.raises(InputError, match="give the records the same keys"):
+        read_table(file("".join(f'{{"k{i}": 1, "y": 0}}\n' for i in range(30_000))))

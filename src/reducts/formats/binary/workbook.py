@@ -1,7 +1,6 @@
 """A sheet of an Excel or OpenDocument workbook."""
 
 import io
-import math
 import re
 import zipfile
 from collections.abc import Callable, Iterable
@@ -9,16 +8,15 @@ from compression import zlib
 from dataclasses import replace
 from functools import partial
 from typing import Any
-lazy from xml.etree import ElementTree
 
 lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
-lazy from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
+lazy from xlsxwriter.utility import xl_cell_to_rowcol
 
+from reducts.formats.binary.extents import check_excel_sheet, check_open_document, is_open_document, sheet_xml
 from reducts.formats.footers import FOOTER_ROWS, count_footer
 from reducts.formats.layout import REPEATED_HEADER, find_layout, is_like, with_names
-from reducts.formats.paths import ZIP
 from reducts.options.reading import Reading
-from reducts.schema.source import MAX_MOSTLY_EMPTY, Factorized, Source, check_filled, check_size
+from reducts.schema.source import Factorized, Source, check_size
 from reducts.schema.spelling import as_text
 from reducts.schema.table import listed
 from reducts.support.errors import InputError, unknown
@@ -27,9 +25,6 @@ from reducts.support.notes import Note, counted, keyword
 type CellRange = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cells
 
 _SURELY_DATA = 10_000  # cells; the sheets after such a one need not be unpacked
-_HEAD = 4096  # bytes of a sheet's source that hold its stated size
-_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
-_FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
 # The end of a formula with no value after it, or with an empty one that is no empty text.
 _UNSAVED = re.compile(
     rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
@@ -38,8 +33,11 @@ _UNSAVED = re.compile(
 
 def read_workbook(data: bytes, options: Reading) -> Source:
     try:
+        is_excel = not is_open_document(data)
+        if not is_excel:
+            check_open_document(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, notes = _choose(book, options.sheet, partial(_load, book, data))
+        sheet, notes = _choose(book, options.sheet, partial(_load, book, data, is_excel))
         check_size(sheet.height, sheet.width)
         rows: list[list[Any]] = sheet.to_python(preserve_errors=True)
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -56,7 +54,7 @@ def read_workbook(data: bytes, options: Reading) -> Source:
     below = (list(map(as_text, row)) for row in rows[layout.start :])
     footer, footer_notes = count_footer(last, sample[layout.start :], below, layout)
     # Only now, since a title that is merged over all columns would look like a row of the table.
-    _fill_merged(rows, sheet.merged_cell_ranges or (), layout.start, left)
+    _fill_merged(rows, (is_excel and sheet.merged_cell_ranges) or (), layout.start, left)
     body = range(layout.start, len(rows) - footer)
     kept = [rows[i] for i in body if any(as_text(cell).strip() for cell in rows[i])]
     if (header := layout.repeatable) and any(is_like(map(as_text, row), header) for row in kept):
@@ -81,21 +79,10 @@ def _blank_errors(rows: list[list[Any]]) -> list[Note]:
     return [Note("errors", f"{said}: {listed(sorted(set(errors)))}.")] if errors else []
 
 
-def _load(book: CalamineWorkbook, data: bytes, name: str) -> CalamineSheet:
-    """A sheet, unless a far cell stretches it. Calamine would fill all the space between, or abort."""
-    position = book.sheet_names.index(name)
-    stated = _DIMENSION.search(_sheet_xml(data, position, _HEAD))
-    if not stated or math.prod(n + 1 for n in xl_cell_to_rowcol(stated[1].decode())) > MAX_MOSTLY_EMPTY:
-        rows, columns, count = set(), set(), 0
-        for count, cell in enumerate(_FILLED.finditer(_sheet_xml(data, position)), 1):  # noqa: B007
-            columns.add(cell[1])
-            rows.add(cell[2])
-        if count:
-            across = [xl_cell_to_rowcol(f"{letters.decode()}1")[1] for letters in columns]
-            bottom, right = max(map(int, rows)), xl_col_to_name(max(across))
-            remedy = f"the sheet {name!r} reaches row {bottom:,} and column {right}, so clear any stray cell"
-            check_filled(bottom - min(map(int, rows)) + 1, max(across) - min(across) + 1, count, remedy)
-    return book.get_sheet_by_name(name, load_merged_cells=True)
+def _load(book: CalamineWorkbook, data: bytes, is_excel: bool, name: str) -> CalamineSheet:
+    if is_excel:
+        check_excel_sheet(data, book.sheet_names.index(name), name)
+    return book.get_sheet_by_name(name, load_merged_cells=is_excel)  # Calamine has them only for Excel.
 
 
 def _labels(column: tuple[Any, ...]) -> Factorized:
@@ -146,7 +133,7 @@ def _fill_merged(rows: list[list[Any]], ranges: Iterable[CellRange], start: int,
 
 def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Factorized], left: int) -> list[Note]:
     """Report formulas that were saved without their values, as by a script. They read as empty cells."""
-    found = [(letters.decode(), int(row)) for letters, row in _UNSAVED.findall(_sheet_xml(data, sheet))]
+    found = [(letters.decode(), int(row)) for letters, row in _UNSAVED.findall(sheet_xml(data, sheet))]
     found = [(letters, row) for letters, row in found if row - 1 in body or not columns]
     if not found:
         return []
@@ -157,18 +144,3 @@ def _check_formulas(data: bytes, sheet: int, body: range, columns: list[Factoriz
     if not all(0 <= j < len(columns) and columns[j].distinct != [""] for j in positions):
         raise InputError(f"the {said}; {remedy}")  # A whole column would be lost.
     return [Note("formulas", f"The {said}. They count as missing until you {remedy}.")]
-
-
-def _sheet_xml(data: bytes, sheet: int, size: int = -1) -> bytes:
-    """The source of a sheet in an .xlsx file, or its start; nothing for other workbooks."""
-    if data[:4] != ZIP:
-        return b""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        try:
-            sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).findall("{*}sheets/*")
-            link = next(value for key, value in sheets[sheet].items() if key.endswith("}id"))
-            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-            target = next(item.attrib["Target"] for item in links if item.get("Id") == link)
-            return archive.open(target[1:] if target.startswith("/") else f"xl/{target}").read(size)
-        except KeyError:
-            return b""
