@@ -1,10 +1,10 @@
 """Which columns name rows, which measure them, and which sort them into categories."""
 
-import re
 from functools import cached_property
 
 import numpy as np
 
+from reducts.schema.names import Name
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Codes
 
@@ -13,59 +13,14 @@ FAR_FROM_ZERO = 100  # From here on, such integers may be readings.
 FEW_VALUES = 21  # as many as grades from 0 to 20
 TINY_TABLE = 30  # With fewer rows than this the values say little, and coming first counts as evidence.
 FEWEST_SUBJECTS = 5
-
-_WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|#")
-_ID_WORDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "postal"}
-_ID_WORDS |= {"idx", "rowid", "rownames", "unnamed", "ssn", "isbn", "mrn"}
-_ID_ENDINGS = {"no", "nr", "num", "number", "code", "key", "#"}
-_SUBJECTS = {
-    *("patient", "subject", "participant", "respondent", "customer", "client", "employee", "student"),
-    *("user", "person", "animal", "donor", "worker", "speaker", "account", "invoice", "ticket"),
-}
-_NOUNS = {
-    "row",
-    "obs",
-    "serial",
-    "phone",
-    "telephone",
-    "index",
-    "case",
-    "record",
-    "name",
-    "sample",
-    *_SUBJECTS,
-}
-_NUMBERED = {"order", "sl", "s", *_ID_WORDS, *_NOUNS, *_ID_ENDINGS}  # before an ending, as in order_no
-_RUN_TOGETHER = re.compile(
-    r"(user|patient|customer|client|subject|order|item|sample|record|person|emp|case|p)id"
-)
-_QUANTITIES = {
-    *("time", "timestamp", "datetime", "date", "year", "age", "duration", "price", "cost", "amount"),
-    *("salary", "revenue", "sales", "balance", "population", "area", "size", "weight", "height", "length"),
-    *("distance", "volume", "score", "temperature", "dose", "total", "bytes", "views", "income"),
-    *("budget", "gross", "profit", "fee", "wage", "wages", "spend", "debt", "turnover", "epoch", "seconds"),
-}
-_PERIODS = {"minute", "hour", "day", "week", "month", "quarter", "period", "step", "cycle", "round", "wave"}
 _EPOCH_SECONDS = 9 * 10**8, 22 * 10**8  # from 1998 to 2039
-
-
-def _words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
 
 
 def subject_columns(table: DecisionTable) -> list[str]:
     """The columns that say whom or what a row is about, set aside or not, and whether or not they repeat."""
-    named = [name for name in table.names if _names_a_subject(name)]
+    named = [name for name in table.names if Name(name).is_subject()]
     profiles = [Profile(column, codes) for codes, column in map(table.cells, [*table.aside_cells, *named])]
     return [profile.column.name for profile in profiles if profile.tells_subjects_apart()]
-
-
-def _names_a_subject(name: str) -> bool:
-    words = _words_of(name)
-    rest = set(words) - _ID_WORDS - _ID_ENDINGS - {"name"}
-    if not rest:
-        return bool(_ID_WORDS.intersection(words))
-    return len(rest) == 1 and (rest <= _SUBJECTS or _RUN_TOGETHER.fullmatch(words[-1]) is not None)
 
 
 class Profile:
@@ -85,8 +40,8 @@ class Profile:
         self.span = int(self.values[-1]) - int(self.values[0]) if self.whole else 0
 
     @cached_property
-    def words(self) -> list[str]:
-        return _words_of(self.column.name)
+    def name(self) -> Name:
+        return Name(self.column.name)
 
     def identifies(self) -> str | None:
         """Why the column names rows and does not describe them, if it does."""
@@ -108,22 +63,21 @@ class Profile:
 
     def _are_groups(self) -> bool:
         """Whether a bare noun such as `customer` stands above labels that recur over ten times on average."""
-        is_label = self.whole or self.column.kind == "text"
-        return is_label and self.rows > 10 * self.distinct and self.column.name.casefold() in _SUBJECTS
+        recur = self._are_labels() and self.rows > 10 * self.distinct
+        return recur and self.name.is_bare_noun() and self.name.is_subject()
+
+    def _are_labels(self) -> bool:
+        return self.whole or self.column.kind == "text"
 
     def is_no_outcome(self) -> bool:
         """Whether an identifier stands last. Labels that repeat are classes, unless named like `order_id`."""
-        names_rows = self.is_named_so() and not _NUMBERED.isdisjoint(
-            set(self.words) - _ID_WORDS - _ID_ENDINGS
-        )
         repeats = self.rows >= (1.25 if self.whole else 4) * self.distinct
-        return bool(self.identifies()) and (not repeats or names_rows or _names_a_subject(self.column.name))
+        return bool(self.identifies()) and (not repeats or self.name.numbers_records())
 
     def tells_subjects_apart(self) -> bool:
         if self.identifies() in ("identifier", "row number"):
             return True
-        is_label = self.whole or self.column.kind == "text"
-        return is_label and self.distinct >= FEWEST_SUBJECTS and _names_a_subject(self.column.name)
+        return self._are_labels() and self.distinct >= FEWEST_SUBJECTS and self.name.is_subject()
 
     def may_identify(self) -> bool:
         """Whether integers rise like the numbers of records, or like amounts by which the rows are sorted."""
@@ -138,20 +92,16 @@ class Profile:
         low, high = _EPOCH_SECONDS
         least, most = int(self.values[0]), int(self.values[-1])
         are_moments = any(low * scale <= least and most <= high * scale for scale in (1, 10**3, 10**6, 10**9))
-        return are_moments or bool(self.column.unit or _QUANTITIES.intersection(self.words))
+        return are_moments or bool(self.column.unit) or self.name.is_quantity()
 
     def is_named_so(self) -> bool:
         """Whether the name is that of an identifier, and the values do not belie it."""
-        rows, distinct, words = self.rows, self.distinct, self.words
+        rows, distinct = self.rows, self.distinct
         if not (distinct > 20 or distinct == rows or (distinct >= 10 and 2 * distinct >= rows)):
             return False
-        if self.column.declared == "index" or not words:
-            return self.column.declared == "index"
-        if len(words) == 1 and words[0] in _NOUNS | _ID_ENDINGS:
-            one_of_many = re.search(r"[a-z][-_ ]?\d", self.column.name, re.IGNORECASE)  # sample1, sample2
-            return not one_of_many and 10 * distinct >= rows and (rows > 4 or self.leads)
-        numbered = words[-1] in _ID_ENDINGS and words[0] in _NUMBERED
-        return numbered or bool({words[0], words[-1]} & _ID_WORDS or _RUN_TOGETHER.fullmatch(words[-1]))
+        if self.column.declared == "index" or self.name.is_identifier():
+            return True
+        return self.name.is_bare_noun() and 10 * distinct >= rows and (rows > 4 or self.leads)
 
     def _identifying_text(self) -> str | None:
         rows, distinct = self.rows, self.distinct
@@ -184,16 +134,12 @@ class Profile:
         numbers = self.column.known[self.codes]
         steps = numbers[1:].astype(np.int64) - numbers[:-1].astype(np.int64)
         if self.distinct < self.rows:  # one number for several rows of the same subject
-            many = self.distinct > FEW_VALUES and not _PERIODS.intersection(self.words)
+            many = self.distinct > FEW_VALUES and not self.name.is_period()
             return many and bool(((steps == 0) | (steps == 1)).all())
         step = abs(steps[0])
         # Rows may be counted in tens, but 900, 905, 910 under a name of its own is a setting that was swept.
-        is_count = step == 1 or 0 <= self.values[0] <= step or self._is_nameless()
+        is_count = step == 1 or 0 <= self.values[0] <= step or self.name.is_blank()
         return bool((steps == steps[0]).all() and (steps[0] == 1 or (self.distinct >= 20 and is_count)))
-
-    def _is_nameless(self) -> bool:
-        """A name that is no identifier's leaves a doubt, and the column then stays."""
-        return self.words in ([], ["x"])
 
     def _are_serial_numbers(self) -> bool:
         if self.distinct < max(10, 0.8 * self.rows):
@@ -203,7 +149,7 @@ class Profile:
         margin = min(14, self.rows - 1) if self.leads else min(28, max(14, self.rows - 1))
         if neighbours >= 6 * (self.rows - self.distinct) + margin:
             return True
-        return self._is_nameless() and self.may_identify()
+        return self.name.is_blank() and self.may_identify()
 
     def _are_numbered_labels(self) -> bool:
         """Like p1, p2, p3."""
