@@ -21,6 +21,7 @@ from reducts.support.options import takes
 from reducts.support.threads import workers_of
 from reducts.tables.literal import find_targets
 from reducts.tables.loading import load
+from reducts.tables.named import with_header_names
 lazy from reducts.analysis.result import Reduct
 lazy from reducts.api.origin import OpenFiles, path_of
 lazy from reducts.api.selection import Selection
@@ -84,6 +85,7 @@ def write_table(call: WriteCall) -> None:
         raise InputError(_NO_CELLS)
     # Whichever engine searched, the files are streamed by Polars.
     needs_engine = isinstance(result, Reduct) and result.passes and isinstance(X, str | os.PathLike)
+    reading = with_header_names(reading, result.target if call.y is None else call.y)
     with opened(X, reading, Engine(engine="polars" if needs_engine else "auto"), threads=1) as rows:
         if isinstance(rows, EngineTable):
             write_columns(rows, result.attributes, [result.target], path, reading, _names_rows(result))

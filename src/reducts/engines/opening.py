@@ -22,6 +22,7 @@ from reducts.schema.source import MAX_CELLS, Source, distinct_names
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
 from reducts.support.urls import is_database_url
+from reducts.tables.named import with_header_names
 lazy from reducts.engines import adapters
 lazy from reducts.formats.parts import ParquetParts, parquet_parts
 
@@ -50,10 +51,12 @@ class EngineTable:
     parts: Parts | None = None  # the files that it scans, if they are on this machine
 
 
-def opened(X: Any, options: Reading, where: Engine, threads: int) -> AbstractContextManager[Any]:
+def opened(
+    X: Any, options: Reading, where: Engine, threads: int, y: Any = None
+) -> AbstractContextManager[Any]:
     """A context that gives an `EngineTable` for a table in an engine, and any other input as it is."""
     if isinstance(X, str | os.PathLike):
-        return _from_path(os.fspath(X), options, where, threads)
+        return _from_path(os.fspath(X), with_header_names(options, y), where, threads)
     if isinstance(X, EngineTable):
         return nullcontext(X)
     if where.engine != "auto" or where.master is not None:

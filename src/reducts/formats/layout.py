@@ -30,7 +30,7 @@ PADDING = " \t\xa0\ufeff"  # A file that was joined to another brings its byte-o
 REPEATED_HEADER = Note("repeated_header", "Skipped the rows that repeat the header.")
 
 _MANY_POINTS = 10  # So many numbers such as 2.002 outweigh one with a decimal comma.
-_MOST_TITLES = 30  # rows above the names, besides comments
+_MOST_TITLES = 100  # rows above the names, besides comments
 _MOST_HEADERS = 6  # rows of one header
 _SURVEY_WORDS = {"Response", "Open-Ended Response"}  # that SurveyMonkey writes below a question
 
@@ -159,14 +159,14 @@ def _whole_or_split(name: str, known: Container[str]) -> list[str]:
 
 def _count_titles(full: Rows, used: list[int], header: bool | None) -> int:
     """Comments and lone cells are titles. So is a row with gaps, above one with more names."""
-    top, width, most = 0, usual_length(full)[0], max(map(filled, full[:_MOST_TITLES]))
+    top, width, most = 0, usual_length(full)[0], max(map(filled, full))
     for i, (row, below) in enumerate(pairwise(full)):
         count, is_apart = filled(row), used[i + 1] > used[i] + 1
         if len(row) != width and (row[0][:1] == "#" or (count == 1 < width and i + 2 < len(full))):
             top = i + 1
         elif i > top + _MOST_TITLES or count > max(most - 2 + is_apart, most // 2):
             break
-        elif header is not False and count < len(set(below) - {""}) and not _are_headings(row, below):
+        elif header is not False and count < _distinct(below) and not _are_headings(row, below):
             top = i + 1 if stands_out(below, full[i + 2 :]) else top
     return top
 
@@ -175,16 +175,13 @@ def _doubts(names: Sequence[str] | None, body: Rows, numbers: Sequence[int], opt
     """Stop unless the header ends where it seems to. The rows' `numbers` start with that of its last."""
     is_settled = options.header_row or options.keeps_empty_rows  # by the user, or by a model's names
     for i in reversed(range(min(_MOST_HEADERS, len(body) - FEWEST_ROWS))):
-        if body[i] != names and _continues_header(None if i else names, body[i], body[i + 1 :]):
-            said, row = (
-                f"{numbers[i + 1]} looks like a further header row",
-                keyword("header_row", numbers[i + 1]),
-            )
+        further = body[i] != names and _continues_header(None if i else names, body[i], body[i + 1 :])
+        if further and all(filled(row) < len(row) or compare(row, body[i + 1 :])["odd"] for row in body[:i]):
+            first, last = (keyword("header_row", numbers[at]) for at in (0, i + 1))
+            said = f"{numbers[i + 1]} looks like a further header row"
             if is_settled:
-                return [Note("doubtful_header", f"Row {said}, but counts as data ({row} overrides).")]
-            raise InputError(
-                f"row {said}; {row} takes its names, and {keyword('header_row', numbers[0])} keeps it as data"
-            )
+                return [Note("doubtful_header", f"Row {said}, but counts as data ({last} overrides).")]
+            raise InputError(f"row {said}; {last} takes its names, and {first} keeps it as data")
     if names and not is_settled and 2 * filled(names) < max(map(filled, body), default=0):
         remedy = f"say which row has them with {keyword('header_row')}"
         raise InputError(f"most of the names in row {numbers[0]} are empty; {remedy}")
@@ -195,8 +192,10 @@ def _continues_header(names: Sequence[str] | None, row: Sequence[str], body: Row
     """Whether a row has only labels that its columns could not hold, or tells apart names that repeat."""
     if row in body:
         return False
+    if names and _has_pairs(names) and stands_out(row, body):
+        return True
     if holds_only_labels(row, body):
-        return len(set(row) - {""}) > 1 and 2 * filled(row) >= len(row) and compare(row, body)["odd"] > 1
+        return _distinct(row) > 1 and 2 * filled(row) >= len(row) and compare(row, body)["odd"] > 1
     if not names or _all_differ(names) or not _all_differ(_joined(names, row)):
         return False
     return all(other[0] for other in body) and (not row[0] or compare(row[:1], body)["text"] > 0)
@@ -209,11 +208,9 @@ def _count_extra_headers(names: Sequence[str], body: Rows) -> int:
             return count
     if len(body) > 1 and _lists_options(names, body[0], body[1:]):
         return 1
-    has_pairs = any(a.endswith(":") and b[-1:] != ":" for a, b in pairwise(names)) or any(
-        map(is_number, names)
-    )
-    if len(body) > FEWEST_ROWS and has_pairs and filled(body[0]) == len(body[0]) and _all_differ(body[0]):
-        return 0  # Below `Plot:, 7` these could as well be the names.
+    may_be_title = len(body) > FEWEST_ROWS and (_has_pairs(names) or any(map(is_number, names)))
+    if may_be_title and all(body[0]) and _all_differ(body[0]):
+        return 0  # These could as well be the names.
     for count in (2, 1):
         if len(body) > count + 2 and all(_are_units(row, body[count:]) for row in body[:count]):
             return count
@@ -235,8 +232,17 @@ def _lists_options(names: Sequence[str], row: Sequence[str], body: Rows) -> bool
     return bool(own_words) or (len(in_gaps) > 1 and all(in_gaps))
 
 
+def _has_pairs(row: Sequence[str]) -> bool:
+    """As in `Plot:, 7`."""
+    return any(label.endswith(":") and not value.endswith(":") for label, value in pairwise(row))
+
+
+def _distinct(names: Sequence[str]) -> int:
+    return len(set(names) - {""})
+
+
 def _all_differ(names: Sequence[str]) -> bool:
-    return len(set(names) - {""}) == filled(names)
+    return _distinct(names) == filled(names)
 
 
 def _are_headings(upper: Sequence[str], lower: Sequence[str]) -> bool:
@@ -244,7 +250,7 @@ def _are_headings(upper: Sequence[str], lower: Sequence[str]) -> bool:
     if len(upper) != len(lower) or filled(upper) < 2 or upper[0].endswith(":"):
         return False
     joined = _joined(upper, lower)
-    return _all_differ(joined) and filled(joined) > len(set(lower) - {""})
+    return _all_differ(joined) and filled(joined) > _distinct(lower)
 
 
 def _names_among(upper: list[str], lower: list[str]) -> tuple[list[str], str]:
@@ -253,14 +259,8 @@ def _names_among(upper: list[str], lower: list[str]) -> tuple[list[str], str]:
         return upper, "first"
     if all(lower) and _all_differ(lower):
         return lower, "second"
-    fills_gaps = len(lower) == len(upper) and any(
-        b and not a for a, b in zip(upper[1:], lower[1:], strict=True)
-    )
-    return (
-        (_joined(upper, lower), "first and second")
-        if fills_gaps or (not _all_differ(upper) and _are_headings(upper, lower))
-        else (upper, "first")
-    )
+    joined = _joined(upper, lower)
+    return (joined, "first and second") if _distinct(joined) > _distinct(upper) else (upper, "first")
 
 
 def _joined(headings: Sequence[str], names: Sequence[str]) -> list[str]:
