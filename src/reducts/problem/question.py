@@ -60,7 +60,7 @@ class Question:
     def __init__(self, binned: Binned, goal: Goal, rows: Relation | None = None) -> None:
         table = binned.table
         self.binned, self.table, self.goal = binned, table, resolved(goal, table)
-        self._is_wild_by_default = goal.missing is None and table.missing == "wildcard"
+        self._is_wild_by_default = goal.missing is None and table.missing == "wildcard" and table.has_target
         self.tolerances = tolerances_of(binned, goal) if goal.tolerance or goal.radius is not None else {}
         self.rows = rows or relation_of(binned, self.goal, tolerances=self.tolerances)
         self.constrained = bool(goal.groups or goal.require or goal.min_distance > 1)

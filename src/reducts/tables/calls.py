@@ -12,6 +12,7 @@ from reducts.schema.genotypes import (
     NO_CALLS,
     Genotype,
     Locus,
+    alleles_of,
     genotype,
     spelled,
     written_alleles,
@@ -38,6 +39,13 @@ class _Calls(NamedTuple):
     strays: bool  # whether some texts are no calls at all
 
 
+def has_genotypes(table: DecisionTable) -> bool:
+    """Whether some column holds only calls, and a heterozygote among them."""
+    texts = (tuple(column.known) for column in table.columns if column.kind == "text")
+    found = (calls for own in set(texts) if (calls := _read(own, None)) and not calls.strays)
+    return any(calls.is_sure and len(alleles_of(call)) > 1 for calls in found for call in calls.known)
+
+
 def with_calls(table: DecisionTable, leave: Collection[str], with_dosages: bool) -> DecisionTable:
     """The table with one spelling for each genotype, and its failed calls missing.
 
@@ -52,6 +60,9 @@ def with_calls(table: DecisionTable, leave: Collection[str], with_dosages: bool)
     }
     if not any(calls.is_sure and not calls.strays for calls in found.values()):
         found = {}
+    for column in columns.values():
+        if column.kind == "text" and column.marks is None and _is_dash_among_letters(column):
+            _refuse_mark("-", column, "among letters")
     for j, calls in found.items():
         if calls.doubt is not None and columns[j].marks is None:
             _refuse_mark(calls.doubt, columns[j], "among genotypes")
@@ -76,6 +87,8 @@ def _read(texts: tuple[str, ...], marks: tuple[str, ...] | None) -> _Calls | Non
     present = {text: text.upper() for text in texts if text.upper() not in NO_CALLS and text.strip("-")}
     alleles = {text: found for text, upper in present.items() if (found := written_alleles(upper))}
     is_sure = bool(alleles)
+    if _are_sizes(alleles.values()):  # A homozygote may have its one size written once.
+        alleles |= {text: [text] for text in present if text.isdecimal()}
     for alphabet in _ALPHABETS:
         letters = {text: list(alphabet[upper]) for text, upper in present.items() if upper in alphabet}
         if letters and (alleles or len(letters) == len(present)):
@@ -86,15 +99,23 @@ def _read(texts: tuple[str, ...], marks: tuple[str, ...] | None) -> _Calls | Non
     if not texts or is_yes_or_no or len(strays) > min(1, len(alleles) - 1) + (not present):
         return None
     alleles |= {text: ["-"] for text in texts if not text.strip("-")}
-    written = {allele for found in alleles.values() for allele in found}
-    has_sizes = any(allele.isdecimal() and int(allele) >= _SHORTEST_FRAGMENT for allele in written)
-    failing = {*(marks or ()), *["0", "00", "000"] * has_sizes}
+    failing = {*(marks or ()), *["0", "00", "000"] * _are_sizes(alleles.values())}
     calls = [genotype(alleles.get(text, ()), failing) for text in texts]
     dashed = [text for text, call in zip(texts, calls, strict=True) if "-" in call]
     if not present and dashed:  # With no letter beside it, a dash is a negative test.
         return None
     doubt = "-" if dashed else next(iter(strays), None)
     return _Calls(*_numbered(calls, alleles.values()), is_sure, doubt, bool(strays))
+
+
+def _are_sizes(written: Collection[list[str]]) -> bool:
+    return any(one.isdecimal() and int(one[:5]) >= _SHORTEST_FRAGMENT for call in written for one in call)
+
+
+def _is_dash_among_letters(column: Column) -> bool:
+    """Of any alphabet, such as the A, B, C, D and H of a cross with dominant markers."""
+    others = set(column.known) - {"-"}
+    return 2 <= len(others) < len(column.known) and all(len(text) == 1 and text.isalpha() for text in others)
 
 
 def _numbered(calls: list[Genotype], written: Collection[list[str]]) -> tuple[np.ndarray, np.ndarray]:
