@@ -73,7 +73,7 @@ def posed(
     """The same, wherever the table is. `may_sample` allows a working set for a table in memory too."""
     supported.check(goal := part(Goal, call))
     origin = Origin(path_of(call.X), part(Reading, call))
-    with opened(call.X, call, call, meter.workers) as X:
+    with opened(call.X, call, call, meter.workers, y) as X:
         if isinstance(X, EngineTable):
             with _in_engine(X, y, call, goal, supported, meter) as question:
                 yield question, origin

@@ -51,9 +51,10 @@ def open_table(call: OpenCall) -> Iterator[Any]:
     """Keep files open in an engine for a `with` block, so that several calls convert their text only once.
 
     It gives an X for `find_reduct`, `check_reduct` and `write_table`, which need the same reading options.
-    If the table is for memory and not for an engine, that X is the path itself.
+    If the table is for memory and not for an engine, that X is the path itself. The outcome's name
+    as `y` shows which row is the header.
     """
-    with opened(call.path, call, call, workers_of(call.n_jobs)) as X:
+    with opened(call.path, call, call, workers_of(call.n_jobs), call.y) as X:
         yield OpenFiles(**vars(X), path=call.path) if isinstance(X, EngineTable) else X
 
 

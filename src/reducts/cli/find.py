@@ -65,7 +65,7 @@ def find(
         with search_progress() as progress:
             options = keywords(replace(call, progress=progress))
             X = stack.enter_context(
-                reducts.open_table(source, **{name: options[name] for name in declared(OpenCall)})
+                reducts.open_table(source, target, **{name: options[name] for name in declared(OpenCall)})
             )
             if in_engine := isinstance(X, EngineTable):
                 check_writable(X, output)

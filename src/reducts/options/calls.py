@@ -52,6 +52,7 @@ class OpenCall(Budget, Engine, Reading):
     """Of `open_table`."""
 
     path: str | PathLike[str]
+    y: Any = None
 
 
 @call()

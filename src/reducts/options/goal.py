@@ -1,5 +1,6 @@
 """The options that say which answer is wanted, and which method looks for it."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import isfinite
 from os import PathLike
@@ -59,7 +60,9 @@ def _as_costs(given: Any) -> dict[Any, Any] | list[Any] | str | PathLike[str]:
 
 
 def _parse_tolerance(typed: Sequence[str]) -> dict[str, str]:
-    pairs = [text.rpartition("=") for text in comma_separated(typed)]
+    # With one equals sign, any comma before it is part of the name.
+    items = ([text] if re.fullmatch(r'[^="]*=[^=,]*', text) else comma_separated([text]) for text in typed)
+    pairs = [item.rpartition("=") for each in items for item in each]
     if not all(name for name, _, _ in pairs):
         raise InputError("write a tolerance as COLUMN=AMOUNT, for example --tolerance glucose=5,crp=10%")
     return {name.strip(): amount for name, _, amount in pairs}
