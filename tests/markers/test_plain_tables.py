@@ -13,7 +13,7 @@ NOTATIONS = {  # the spellings of each of three genotypes, and of a failed call
     "slashes": (["A/A", "a/a"], ["A/G", "G/A"], ["G/G"], ["", "N/N", "./.", "A/N", "./G", "NA"]),
     "pairs": (["AA"], ["AG", "GA"], ["GG"], ["NN", "AN", "NC", "00", "?"]),
     "phased": (["0|0", "0/0"], ["0|1", "1|0", "0/1"], ["1|1"], ["./.", ".", "0/.", ".|1"]),
-    "sizes": (["132/132"], ["132/144", "144/132"], ["144/144"], ["0/0", "132/0", "-9/-9", ""]),
+    "sizes": (["132/132", "132"], ["132/144", "144/132"], ["144/144"], ["0/0", "132/0", "-9/-9", ""]),
     "letters": (["C"], ["Y"], ["T"], ["N", ""]),
     "cross": (["A"], ["H"], ["B"], ["", "N"]),
     "dosages": (["0"], ["1"], ["2"], ["", "NA"]),
@@ -107,6 +107,7 @@ def test_a_question_mark_is_no_blank(table):
     ("cells", "mark"),
     [
         ("A B H -", "-"),
+        ("A C D -", "-"),
         ("AA AG GG --", "-"),
         ("A/A A/G G/G A/-", "-"),
         ("0 1 2 -1", "-1"),
@@ -170,3 +171,9 @@ def test_sequences(table, text, inseparable):
         inseparable,
         not inseparable,
     )
+
+
+@pytest.mark.parametrize("names", [["x", "y"], [1, 2], ["x", "y", "z"], [1, 2, 3]])
+def test_a_few_samples_beside_genotypes_are_names_and_not_classes(names):
+    rows = [["A/G"], ["G/A"], ["G/G"]][: len(names)]
+    assert find_reduct(rows, names).inseparable == (tuple(names[:2]),)

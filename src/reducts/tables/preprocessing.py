@@ -15,7 +15,7 @@ from reducts.support.arrays import Codes
 from reducts.support.bands import column_extremes
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
-from reducts.tables.calls import with_calls
+from reducts.tables.calls import has_genotypes, with_calls
 from reducts.tables.literal import combine
 from reducts.tables.markers import asked_of_markers, screened
 from reducts.tables.measurements import ColumnOptions, binned_decision
@@ -156,6 +156,9 @@ def _names_rows(part: Part, table: DecisionTable, declared: ColumnOptions, numer
     has_samples = table.markers or (declared.options.transpose and not numeric_target)
     if has_samples and column.name == table.header[0] and profile.distinct == len(codes):
         return bool(table.markers) or profile.whole or column.kind == "text"  # Samples may well be numbered.
+    is_listed = column.kind == "text" or (profile.whole and profile.span < len(codes) and not numeric_target)
+    if is_listed and profile.distinct == len(codes) < _FEWEST_NAMES and has_genotypes(table):
+        return True  # So few values could be classes, but not beside genotypes.
     if profile.distinct < max(_FEWEST_NAMES, _NAMED_ROWS * profile.rows):
         are_names = column.kind == "text" or (profile.whole and profile.is_named_so())
         all_differ = are_names and profile.distinct == profile.rows
