@@ -53,7 +53,7 @@ def with_caveats(notes: tuple[str, ...], binned: Binned, result: Reduct) -> tupl
     """The notes, then the warnings about an answer on this table. These take several passes over the rows."""
     if result.stop_reason == "interrupted":
         return notes
-    table, found = binned.as_table(), [_borrows_cuts(binned, result)]
+    table, found = binned.as_table(), [_cut_further(binned, result), _borrows_cuts(binned, result)]
     if table.has_target and result.attributes and not table.tells_apart:
         found += _gives_the_outcome(result), _unlearnt(table, result)
         has_all_rows = len(table.codes) == result.rows  # An engine's table is a sample.
@@ -61,6 +61,13 @@ def with_caveats(notes: tuple[str, ...], binned: Binned, result: Reduct) -> tupl
             answer = flags_of(table, result.attributes)
             found += _relies_on_missing(table, answer), _for_contradictions(table, answer, result)
     return *notes, *filter(None, found)
+
+
+def _cut_further(binned: Binned, result: Reduct) -> Note | None:
+    if result.full_dependency < 1 or binned.record is None or not (exact := binned.record.exact):
+        return None
+    found = f"{binned.table.target.name} follows exactly from {listed(exact)} in these rows"
+    return Note("exact", f"{found}, so the intervals are as fine as it takes to decide every row.")
 
 
 def _borrows_cuts(binned: Binned, result: Reduct) -> Note | None:

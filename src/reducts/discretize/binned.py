@@ -1,6 +1,6 @@
 """A table seen through intervals, which is what the exact search works on."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -15,6 +15,7 @@ from reducts.options.reading import Reading
 from reducts.schema.table import Column, DecisionTable, chosen_columns
 from reducts.support.arrays import Codes, Indices
 lazy from reducts.discretize.supported.cuts import supported_cuts
+lazy from reducts.discretize.supported.staircase import Fetched, finished, finished_on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,9 +74,6 @@ class Binned:
         uncut = [name for name in self.table.measurements if name not in cuts]
         return replace(self.table, codes=self.codes, columns=self.columns, measurements=uncut)
 
-    def tied_to_these_cuts(self) -> Binned:
-        return self
-
     def fuller(self) -> dict[str, Binned]:
         """The view without each choice that may have cost something: "ignore" and "binning"."""
         table, views = self.table, {}
@@ -97,10 +95,16 @@ class Binned:
             return self
         return Binned.cut(self.table, _chosen(self.table, self.record, rows_within))
 
+    def finished_on_all_rows(self, fetch: Callable[[Sequence[str]], Fetched | None]) -> Binned:
+        """Of a sample too: `fetch` adds the rows of the larger table that some columns leave undecided."""
+        if self.record is None or not self.record.exact or (rows := fetch(self.record.exact)) is None:
+            return self
+        return Binned.cut(self.table, finished_on(rows, self.record))
+
     def cut_alone(self, attributes: Iterable[int | str]) -> Binned | None:
         """Some attributes, by index or name, with the cuts that they would get by themselves.
 
-        None if these are the cuts that they have.
+        None if these are the cuts that they have, or if they hold the columns that decide every row.
         """
         if (record := self.record) is None:
             return None
@@ -109,6 +113,8 @@ class Binned:
         had = {name: cuts for name, cuts in record.chosen.items() if name in names}
         if not had or record.method not in ("supported", "discernibility"):
             return None  # The other methods look at one column at a time.
+        if record.exact and names.issuperset(record.exact):
+            return None
         if record.method == "supported" and len(record.chosen) <= MOST_PAIRED:
             alone = record.of_part(names)
         else:
@@ -134,7 +140,8 @@ def _chosen(table: DecisionTable, record: CutRecord, rows_within: RowsWithin | N
         return record
     codes = _codes_under(table, record.given)
     if record.method == "supported":
-        return supported_cuts(table, codes, record, rows_within)
+        record = supported_cuts(table, codes, record, rows_within)
+        return finished(table, _codes_under(table, record.cuts), record)
     columns = {j: table.columns[j] for j, name in enumerate(table.names) if name in record.chosen}
     cuts = choose_cuts(codes, table.decisions, columns, Reading(binning=record.method, bins=record.bins))
     chosen = {column.name: cuts[j] for j, column in columns.items()}

@@ -47,7 +47,7 @@ def _best_cuts(
     return gains, starts
 
 
-def _renumbered(keys: NDArray[Any]) -> tuple[Indices, Indices]:
+def renumbered(keys: NDArray[Any]) -> tuple[Indices, Indices]:
     """Keys as numbers from 0, and how often each occurs."""
     if len(keys) and keys.max() < 4 * len(keys) + 4096:
         counts = np.bincount(keys.astype(np.intp, copy=False))
@@ -67,7 +67,7 @@ class _Blocks:
 
     @classmethod
     def of(cls, rows: Indices, block_keys: NDArray[Any], cell_keys: NDArray[Any]) -> _Blocks:
-        (block_of, sizes), (cell_of, cell_sizes) = _renumbered(block_keys), _renumbered(cell_keys)
+        (block_of, sizes), (cell_of, cell_sizes) = renumbered(block_keys), renumbered(cell_keys)
         mixed = sizes[block_of] > cell_sizes[cell_of]
         if mixed.all():
             return cls(rows, block_of, cell_of, sizes, cell_sizes)
@@ -149,4 +149,4 @@ def _categories(codes: Codes, sizes: Mapping[int, int]) -> Indices:
     floor = np.maximum(limits[used] - 1, 0).astype(codes.dtype)
     # A collision of these hashes could only cost a spare cut.
     hashes = by_rows(lambda rows: np.maximum(codes[rows][:, used], floor) @ weights[used], codes.shape)
-    return _renumbered(np.concatenate(hashes))[0]
+    return renumbered(np.concatenate(hashes))[0]

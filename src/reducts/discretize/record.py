@@ -30,6 +30,7 @@ class CutRecord:
     given: Cuts  # the user's own
     chosen: Cuts
     earned: Sequence[Earned] = ()  # the origins of `chosen`, for the supported method
+    exact: tuple[str, ...] = ()  # columns that decide every row, and got further cuts to do so
 
     @property
     def cuts(self) -> Cuts:
@@ -45,14 +46,24 @@ class CutRecord:
         for name, own in alone.items():
             cuts = list(dict.fromkeys(own + with_partners[name]))
             most = self.bins - 1 if self.bins else len(cuts)
-            chosen[name] = sorted(cuts[:most], key=_comparable)
-        return replace(self, chosen=chosen, earned=earned)
+            chosen[name] = in_order(cuts[:most])
+        return replace(self, chosen=chosen, earned=earned, exact=())
+
+    def for_new_rows(self) -> CutRecord:
+        """Without the cuts of the exact columns, which are fitted to each row's own decision."""
+        return replace(
+            self, chosen={name: own for name, own in self.chosen.items() if name not in self.exact}
+        )
 
     def of_part(self, names: Iterable[str]) -> CutRecord:
         """The supported cuts of some columns by themselves, if all pairs were tried."""
         present = {None, *names}
         earned = [cut for cut in self.earned if cut.column in present and cut.partner in present]
         return self.having_earned(earned, [name for name in self.chosen if name in present])
+
+
+def in_order(cuts: Iterable[Any]) -> list[Any]:
+    return sorted(set(cuts), key=_comparable)
 
 
 def _comparable(cut: Any) -> Any:
