@@ -47,3 +47,23 @@ def test_a_cut_with_too_many_rows_near_it_remains_the_samples(hold, monkeypatch)
     monkeypatch.setattr(sample, "MOST_CELLS", 4)  # No window fits.
     found = find_reduct(pl.LazyFrame({"v": V, "y": V >= 0.3712345}), "y")
     assert found.for_these_cuts and found.bins["v"] == pytest.approx([0.3712345], abs=0.005)
+
+
+@pytest.mark.parametrize("form", ["floats", "single floats", "integers", "texts", "moments"])
+def test_a_staircase_is_finished_on_all_rows(engine, lazy, hold, form):
+    if engine == "spark" and form != "floats":
+        pytest.skip("one form is enough for the time that Spark takes")
+    hold(2000)
+    side, desk = (np.array(["a", "b"])[(NOISE * scale).astype(int) % 2] for scale in (2, 1000))
+    u = pl.Series(U).scatter(range(0, ROWS, 50), None)
+    y = u.fill_null(0).to_numpy() + V > np.where(side == "a", 0.8, 1.2)
+    frame = pl.DataFrame({"u": u, "v": FORMS[form], "side": side, "desk": desk, "y": y})
+    found = find_reduct(lazy(frame), "y", numeric=["v"])
+    assert (found.attributes, found.dependency) == (("u", "v", "side"), 1)
+
+
+def test_wrong_labels_outside_the_sample_undo_its_staircase(hold):
+    hold(1000)
+    y = (U + V > 1) ^ (np.arange(ROWS) < 10)
+    found = find_reduct(pl.LazyFrame({"u": U, "v": V, "y": y}), "y")
+    assert found.dependency < 0.9 and not any(note.kind == "exact" for note in found.notes)

@@ -13,6 +13,7 @@ from threading import Lock
 from typing import Any, Literal
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 lazy from duckdb import DuckDBPyConnection, DuckDBPyRelation
 lazy from pyspark.sql import DataFrame, SparkSession
@@ -23,12 +24,14 @@ from reducts.support.threads import in_background
 
 type Frame = nw.LazyFrame[Any]
 # For some columns, their Polars type and the unit in which to count them: "us" or "ns".
+type Bounds = tuple[str, Sequence[Any]]  # a column, and its cuts as the engine holds its values
 type Times = Mapping[str, tuple[pl.DataType, TimeUnit]]
 type TimeUnit = Literal["us", "ns"]
 
 HASHES = 1 << 62  # A hash is a whole number below this.
 _SPARK_PATTERN = re.compile(r"[\\\[\]{}*?]")
 _PATH = "reducts_file_path"  # a name that no column of a table has
+_FEW_CUTS = 24  # that Spark compares one by one
 _MOST_GROUPINGS = 64  # in one DuckDB query, whose result has a column for each
 
 # Polars cannot take an interval, and reading makes seconds of one in any case. Under a collation such as
@@ -90,6 +93,25 @@ class Adapter(ABC):
     def as_counts(self, frame: Frame, times: Times) -> Frame:
         """Durations, moments or ISO texts as whole numbers, whatever the session's time zone."""
 
+    def with_bins(self, frame: Frame, bins: Mapping[str, Bounds]) -> Frame:
+        """Add columns with the number of cuts that each value reaches, or null for a missing one."""
+
+        def bisected(cells: nw.Expr, cuts: Sequence[Any], below: int = 0) -> nw.Expr:
+            if not cuts:
+                return nw.lit(below, nw.Int32)
+            half = len(cuts) // 2
+            above = bisected(cells, cuts[half + 1 :], below + half + 1)
+            return (
+                nw.when(cells >= nw.lit(cuts[half]))
+                .then(above)
+                .otherwise(bisected(cells, cuts[:half], below))
+            )
+
+        return frame.with_columns(
+            nw.when(~nw.col(column).is_null()).then(bisected(nw.col(column), cuts)).alias(name)
+            for name, (column, cuts) in bins.items()
+        )
+
     @abstractmethod
     def collect(self, frame: Frame) -> pl.DataFrame: ...
 
@@ -147,6 +169,21 @@ class Polars(Adapter):
 
         counts = {name: counted(pl.col(name), *time) for name, time in times.items()}
         return nw.from_native(frame.to_native().with_columns(**counts))
+
+    def with_bins(self, frame: Frame, bins: Mapping[str, Bounds]) -> Frame:
+        # Polars would work out every branch of a nested condition for every row.
+        def searched(cells: pl.Expr, cuts: Sequence[Any]) -> pl.Expr:
+            def reached(values: pl.Series) -> pl.Series:
+                return pl.Series(
+                    np.searchsorted(cuts, values.fill_null(0).to_numpy(), "right"), dtype=pl.Int32
+                )
+
+            return pl.when(cells.is_not_null()).then(
+                cells.map_batches(reached, pl.Int32, is_elementwise=True)
+            )
+
+        added = {name: searched(pl.col(column), cuts) for name, (column, cuts) in bins.items()}
+        return nw.from_native(frame.to_native().with_columns(**added))
 
     def collect(self, frame: Frame) -> pl.DataFrame:
         return frame.to_native().collect(engine="streaming")
@@ -269,6 +306,23 @@ class Spark(Adapter):
             for name, (dtype, unit) in times.items()
         }
         return nw.from_native(frame.to_native().withColumns(counts))
+
+    def with_bins(self, frame: Frame, bins: Mapping[str, Bounds]) -> Frame:
+        # Spark takes minutes to plan a condition for each of many cuts, so those are searched as constants.
+        def searched(column: str, cuts: Sequence[Any]) -> str:
+            numbers = [f"{cut}L" if isinstance(cut, int) else f"double('{cut}')" for cut in cuts]
+            runs = [numbers[at : at + _FEW_CUTS] for at in range(0, len(cuts), _FEW_CUTS)]
+            reached = f"size(filter({{}}, cut -> cut <= {column}))"
+            run = reached.format(f"array({', '.join(run[0] for run in runs[1:])})")
+            within = reached.format(f"array({', '.join(f'array({", ".join(run)})' for run in runs)})[{run}]")
+            return f"if(isnull({column}), null, {run} * {_FEW_CUTS} + {within})"
+
+        many = {name: searched(*own) for name, own in bins.items() if len(own[1]) > _FEW_CUTS}
+        if few := {name: own for name, own in bins.items() if name not in many}:
+            frame = super().with_bins(frame, few)
+        return nw.from_native(
+            frame.to_native().selectExpr("*", *(f"{sql} AS {name}" for name, sql in many.items()))
+        )
 
     def collect(self, frame: Frame) -> pl.DataFrame:
         # Ctrl-C cannot reach a thread that waits on Spark. In this one, Spark's handler cancels the job.

@@ -7,16 +7,15 @@ ones, such as 1.25, stay behind: they need no lookup, and a cast reads them as `
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import zip_longest
-from operator import add
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from reducts.engines.adapters import Adapter, Frame, TimeUnit
+from reducts.engines.adapters import Adapter, Bounds, Frame, TimeUnit
 from reducts.schema.reading import Readings, read_cells
 from reducts.schema.spelling import Marks, as_text, folded
 from reducts.schema.table import Column
@@ -154,11 +153,8 @@ class ColumnReader:
             return values.cast(pl.Float64).to_numpy()
         return (values.cast(pl.Float32) if self.dtype == pl.Float32 else values).to_numpy()
 
-    def bin(self, cuts: Sequence[Any]) -> nw.Expr:
-        """The number of cuts that each value reaches, or null for a missing one."""
-        cells = nw.col(self.name)
-        reached = ((cells >= nw.lit(self.comparable(cut))).cast(nw.Int16) for cut in cuts)
-        return reduce(add, reached, nw.when(~cells.is_null()).then(nw.lit(0, nw.Int16))).cast(nw.Int16)
+    def bounds(self, cuts: Sequence[Any]) -> Bounds:
+        return self.name, [self.comparable(cut) for cut in cuts]
 
 
 def read(adapter: Adapter, frame: Frame, readers: Sequence[ColumnReader]) -> Frame:

@@ -12,6 +12,7 @@ from reducts.engines.adapters import Polars, adapter_for
 from reducts.engines.opening import EngineTable
 from reducts.engines.queries import Queries, RemoteRows, Scanner
 from reducts.engines.sample import EngineSample, codes_of, rows_within
+from reducts.engines.staircase import with_undecided_rows
 from reducts.options.goal import Goal
 from reducts.options.reading import Reading
 from reducts.problem.question import MOST_CLASSES, Question
@@ -44,6 +45,7 @@ def sampled(X: EngineTable, y: Any, reading: Reading, meter: Meter) -> EngineSam
     sample = EngineSample(scanner, frame, lambda rows: load(X.readable(rows, names), y, reading), seed)
     if sample.share < 1 and len(sample.binned.bins) > len(reading.cuts or ()):
         sample.binned = sample.binned.placed_on_all_rows(partial(rows_within, sample))
+        sample.binned = sample.binned.finished_on_all_rows(partial(with_undecided_rows, sample))
     return sample
 
 

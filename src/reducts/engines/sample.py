@@ -82,8 +82,8 @@ class EngineSample:
         readers = [*self.readers.values(), *(self._reader(column, may_cast=False) for column in ignored)]
         frame = read(adapter, frame.select(reader.name for reader in readers), readers)
         if cut := [column for column in (*self.binned.columns, *self.targets) if column.cuts is not None]:
-            bins = [self.readers[column.name].bin(column.cuts or ()) for column in cut]
-            frame = frame.with_columns(**dict(zip(self.names(cut), bins, strict=True)))
+            bounds = [self.readers[column.name].bounds(column.cuts or ()) for column in cut]
+            frame = adapter.with_bins(frame, dict(zip(self.names(cut), bounds, strict=True)))
         return frame.drop_nulls(self.names(self.targets)) if self.targets else frame
 
     def _make_readers(self) -> None:
@@ -210,7 +210,7 @@ def rows_within(sample: EngineSample, windows: Sequence[Window]) -> list[Nearby 
             (j,), name = table.locate(window.partner), readers[window.partner].name
             partners = codes_of(near, seen.select(name), table.codes[:, j], len(table.columns[j].values))
         reader = readers[window.column]
-        values = _like(reader.column.known, reader.as_array(near[reader.name]))
+        values = like(reader.column.known, reader.as_array(near[reader.name]))
         decisions = codes_of(near, seen.select(decision), table.decisions, len(table.target.values))
         found[i] = Nearby(values, partners, decisions)
     return found
@@ -221,7 +221,7 @@ def _test(sample: EngineSample, window: Window) -> nw.Expr:
     return nw.col(reader.name).is_between(reader.comparable(window.low), reader.comparable(window.high))
 
 
-def _like(known: NDArray[np.generic], values: NDArray[np.generic]) -> NDArray[np.generic]:
+def like(known: NDArray[np.generic], values: NDArray[np.generic]) -> NDArray[np.generic]:
     """Whole numbers as integers and midnights as days, if the sample's are such."""
     with np.errstate(invalid="ignore"):
         alike = values.astype(known.dtype)
