@@ -88,7 +88,7 @@ def _by_lookup(folds: TableFolds, attributes: Sequence[int], cuts: CutRecord | N
     table, outcome = folds.table, folds.outcome
     if outcome.numeric:
         return None
-    blocks = _blocks_on(Binned.cut(table, cuts).as_table(), attributes)
+    blocks = _blocks_on(Binned.cut(table, cuts and cuts.for_new_rows()).as_table(), attributes)
     kept, shares = zip(*(_looked_up(blocks, outcome, fold, outcome.prior) for fold in folds), strict=True)
     enough = np.mean(shares) >= _NEARLY_ALL and estimate(folds, kept).mean >= 1 - MAX_LOSS
     if not enough and len(table.codes) >= FEW_ROWS:  # With fewer, no model could tell either.
