@@ -10,9 +10,11 @@ from pathlib import Path
 
 import psycopg
 import pytest
+import sqlalchemy
 
 import reducts
 from reducts import InputError, find_reduct, read_table
+from reducts.formats.databases import reading
 
 CHOSEN = "--table", "visits", "--ignore", "id"
 
@@ -190,3 +192,13 @@ def test_a_compressed_file_a_url_and_a_damaged_file(duckdb_file, sqlite_file, tm
 def test_a_file_can_be_the_test_of_a_database(sqlite_file, tmp_path):
     (test := tmp_path / "test.csv").write_text("fever,cough,ward,flu\n" + "y,y,a,y\nn,y,b,n\ny,n,c,n\n" * 10)
     assert reducts.select_columns(sqlite_file, table="visits", ignore="id", test=test).evidence.score == 1
+
+
+def test_a_server_of_another_kind_gives_tables_and_takes_no_query(monkeypatch, sqlite_file, known):
+    """SQLAlchemy's own driver for SQLite stands in for one."""
+    monkeypatch.setattr(
+        reading, "parsed_url", lambda _: sqlalchemy.URL.create("sqlite", database=sqlite_file)
+    )
+    assert len(read_table("other://host/clinic", table=known.odd_name).codes) == 3
+    with pytest.raises(InputError, match="cannot be held to reading"):
+        read_table("other://host/clinic", query="SELECT * FROM visits")

@@ -21,6 +21,7 @@ _STEPS_BETWEEN_SIGNALS = 100_000  # of SQLite's virtual machine
 _PLAIN_IN_DUCKDB = re.compile(
     r"u?(tiny|small|big)?int(eger)?|boolean|float|double|decimal|date|timestamp.*|enum"
 )
+_AFTER_CTRL_C = "interrupted", "Query interrupted"  # the errors of SQLite and DuckDB
 _SYSTEM_SCHEMAS = {"information_schema", "pg_catalog"}
 
 
@@ -39,7 +40,7 @@ def _reporting(errors: Any, secrets: tuple[str, ...] = ()) -> Iterator[None]:
     except InputError:
         raise
     except errors as error:
-        if getattr(error, "sqlite_errorname", None) == "SQLITE_INTERRUPT":
+        if str(error) in _AFTER_CTRL_C:
             raise KeyboardInterrupt from None
         cause = str(getattr(error, "orig", error)).strip() or type(error).__name__
         for secret in filter(None, secrets):
@@ -80,7 +81,7 @@ def duckdb_file(path: Path) -> Iterator[Database]:
     duckdb = import_extra("duckdb", "duckdb")
 
     def fetch(statement: str) -> pl.DataFrame:
-        with _reporting(duckdb.Error):
+        with _reporting((duckdb.Error, RuntimeError)):
             if [one.type for one in connection.extract_statements(statement)] != [
                 duckdb.StatementType.SELECT
             ]:

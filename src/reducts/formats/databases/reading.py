@@ -19,7 +19,7 @@ lazy from reducts.formats.databases.connections import Database, duckdb_file, pa
 
 type Opener = Callable[[Path], AbstractContextManager[Database]]
 
-_FILE_URL = re.compile(r"(?:sqlite|duckdb)(?:\+\w+)?:///([^?]*)")
+_FILE_URL = re.compile(r"\s*(?:sqlite|duckdb)(?:\+\w+)?:/{0,3}([^?]*)", re.IGNORECASE)
 _START = 16  # bytes that tell a database
 _SMALL_FILE = 1 << 24
 _MOST_LISTED = 100  # tables
