@@ -12,10 +12,9 @@ from reducts.options.calls import SelectCall
 from reducts.options.reading import Reading
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
-from reducts.predict.outcome import score
 from reducts.predict.sample import Sample
 from reducts.predict.task import Task
-from reducts.predict.validation import Validated, folds_for, stand_ins, validate
+from reducts.predict.validation import Validated, folds_for, sample_for, stand_ins, validate
 from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
@@ -98,7 +97,8 @@ def select_columns(call: SelectCall) -> Selection:
 
 
 def _select(task: Task, meter: Meter) -> Selection:
-    folds, sample = folds_for(task), task.sample()
+    folds = folds_for(task)
+    sample = sample_for(task, folds)
     choice = task.choose(sample, meter)
     notes = (*folds.table.notes, *_leak(task, sample, choice))
     selection = _unvalidated(task, choice, notes, meter)
@@ -123,7 +123,7 @@ def _leak(task: Task, sample: Sample, choice: Choice) -> list[Note]:
     """A column that predicts all but perfectly by itself is often derived from the outcome."""
     last, target = choice.rounds[-1], task.table.target.name
     alone = _names(task, task.candidates.attributes(last.items))
-    if len(alone) > 1 or sample.width == 1 or not score(sample.outcome, last.fit.out_of_bag) >= _LEAKING:
+    if len(alone) > 1 or sample.width == 1 or not choice.out_of_bag[-1] >= _LEAKING:
         return []
     remedy = f"If it is derived from {target}, {keyword('ignore')} removes it."
     return [Note("leak", f"{alone[0]} alone gives {target} for all rows, or nearly. {remedy}")]

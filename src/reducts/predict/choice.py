@@ -10,6 +10,7 @@ from reducts.predict.candidates import Candidates
 from reducts.predict.elimination import Round, eliminate, inner_scores, losses_by_round
 from reducts.predict.joint import Joint
 from reducts.predict.models import Predictor
+from reducts.predict.outcome import score
 from reducts.predict.sample import Sample
 from reducts.predict.subsets import SubsetSearch
 from reducts.support.arrays import Integers, Reals
@@ -27,6 +28,7 @@ class Choice:
     ranking: Integers  # all items, from the kept ones down
     importances: Reals  # by item; they sum to 1 and fall along `ranking`
     rounds: tuple[Round, ...]  # of the elimination
+    out_of_bag: Reals  # their scores
     informative: bool
     capped: bool  # whether a cap ruled out what would have been kept
 
@@ -80,9 +82,10 @@ def choose(
     # The importances are made to fall strictly along the ranking, so that sorting by them reproduces it.
     falling = np.sort(importance.clip(0))[::-1] + np.linspace(2e-9, 1e-9, len(candidates))
     importances = (falling / falling.sum())[ranking.argsort()]
+    out_of_bag = np.array([score(sample.outcome, each.fit.out_of_bag) for each in rounds])
     best = ranking[: len(kept)]
     otherwise = best if fixed_size else candidates.required
-    return Choice(best, otherwise, ranking, importances, tuple(rounds), informative, capped)
+    return Choice(best, otherwise, ranking, importances, tuple(rounds), out_of_bag, informative, capped)
 
 
 def _ranked(rounds: list[Round], count: int) -> tuple[Integers, Reals]:

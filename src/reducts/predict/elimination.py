@@ -28,7 +28,7 @@ _FREE = 1e-3  # the price by which an item that costs nothing is ranked
 _INNER_FOLDS = 3
 _INNER_EFFORT = 0.6  # The inner folds are averaged, so each needs fewer trees.
 _SURE = 2.0  # standard deviations above guessing, from which a score is not put down to chance
-_SLIGHT = 0.02  # With less noise than this in a score, picking among columns hardly flatters it.
+SLIGHT = 0.02  # With less noise than this in a score, picking among columns hardly flatters it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ def inner_scores(
     A long sample needs no inner folds, unless the user's model is to score the rounds.
     """
     outcome = sample.outcome
-    if chance_deviation(outcome) <= _SLIGHT and not user_model:
+    if chance_deviation(outcome) <= SLIGHT and not user_model:
         return []
     rng = np.random.default_rng([seed, 4])
     folds = deal(outcome, sample.split, np.arange(sample.height), _INNER_FOLDS, rng)

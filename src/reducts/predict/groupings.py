@@ -52,13 +52,13 @@ def stretches(table: DecisionTable, outcome: Response) -> Integers:
         places = np.arange(windows.size).reshape(windows.shape)
         jumps = Points(table, outcome, windows.ravel()).distances(places[:, :-1], places[:, 1:])
         moved = windows[np.arange(len(edges)), jumps.argmax(axis=1) + 1]
-        edges = np.where(np.isin(edges, _class_runs(outcome)), edges, moved)
+        edges = np.where(np.isin(edges, class_runs(outcome)), edges, moved)
     return np.searchsorted(edges, np.arange(len(blocks)), "right")
 
 
 def _even_stretches(outcome: Response) -> Integers:
     """Where the classes come one after another, each is cut by itself."""
-    height, starts = len(outcome.values), _class_runs(outcome)
+    height, starts = len(outcome.values), class_runs(outcome)
     if len(starts) == 1:
         return np.arange(height) * _STRETCHES // height
     sizes = np.diff(starts, append=height)
@@ -68,7 +68,7 @@ def _even_stretches(outcome: Response) -> Integers:
     )
 
 
-def _class_runs(outcome: Response) -> Integers:
+def class_runs(outcome: Response) -> Integers:
     """Where each run of one class starts, if the classes come one after another; or else just 0."""
     starts = np.append(0, np.flatnonzero(outcome.values[1:] != outcome.values[:-1]) + 1)
     return starts if len(starts) < 2 * len(outcome.classes) else starts[:1]

@@ -63,11 +63,13 @@ def _with_leaking(
         return trial(table, outcome, split, groupings.excerpt(outcome, np.asarray(split.blocks)))
 
     plans = [plan for plan in found if plan and not (known and plan.column and plan.column == known.column)]
+    in_episodes = not outcome.numeric and len(groupings.class_runs(outcome)) == 1
     best, most = None, max(0, tried(known).leak) if known and known.reason and plans else 0
     for plan in plans:
         result = tried(plan)
-        # Where errors persist, short stretches are bridged from both sides, and show too small a leak.
-        persists = plan.kind == "forward" and plan.ordered and result.persistence > _PERSISTENT
+        # Errors that persist from row to row show related rows even where the leak is small.
+        in_time = plan.ordered if plan.kind == "forward" else plan.kind == "stretches" and in_episodes
+        persists = in_time and result.persistence > _PERSISTENT
         if result.leak > most + _CLEAR or (persists and not (best or (known and known.column))):
             best, most = plan, result.leak
     if best is None or best.kind == "forward":

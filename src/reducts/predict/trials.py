@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     """What holding rows out in blocks showed."""
 
     leak: float  # how much higher they score when held out singly
-    persistence: float  # for a number, the correlation of a row's error with that of the next row
+    persistence: float  # the correlation of a row's error with that of the next row
 
 
 def trial(table: DecisionTable, outcome: Response, split: SplitPlan, rows: Integers) -> Trial:
@@ -47,8 +47,8 @@ def trial(table: DecisionTable, outcome: Response, split: SplitPlan, rows: Integ
         plan = SplitPlan("by", blocks)  # Unlike "shuffled", it leaves copies as rows of their own.
         sample = Sample.of(table, outcome, plan, np.random.default_rng(0), Fold(rows, rows[:0]))
         predictions = Joint(sample, 0).fit(np.arange(sample.width)).out_of_bag
-        return subset_score(sample.outcome, predictions), sample.outcome.values - predictions[:, 0]
+        return subset_score(sample.outcome, predictions), sample.outcome.targets(whole=True) - predictions
 
     (singly, _), (together, errors) = in_threads(fitted, [None, split.blocks])
-    persistence = errors[1:] @ errors[:-1] / (errors @ errors or 1) if outcome.numeric else 0
+    persistence = np.vdot(errors[1:], errors[:-1]) / (np.vdot(errors, errors) or 1)
     return Trial(float(np.nan_to_num(singly - together)), float(persistence))

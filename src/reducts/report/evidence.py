@@ -91,6 +91,8 @@ def split(evidence: Evidence) -> str:
     rows, folds = counted(evidence.rows, "row"), counted(evidence.folds, "fold")
     if evidence.split == "test":
         return f"Scored on the {rows} of the test table."
+    if evidence.split == "shuffled" and evidence.folds == 1:
+        return " ".join([f"Scored on {rows}, held out at random.", *_kept_together(evidence)])
     how = {
         "shuffled": f"{folds} that keep copies together" if evidence.split_reason else f"{folds}, shuffled",
         "stretches": f"{folds} of stretches, so that neighbouring rows stay together",

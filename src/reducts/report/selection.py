@@ -77,7 +77,7 @@ def kept_table(selection: Selection) -> Grid:
 
 
 def _steadiness(selection: Selection, names: list[str]) -> dict[str, list[str]]:
-    if selection.evidence is None or selection.evidence.split == "test":
+    if selection.evidence is None or selection.evidence.folds == 1:
         return {}
     folds = selection.evidence.folds * selection.evidence.repeats
     table = {"chosen in": [f"{round(selection.frequency[name] * folds)} of {folds} folds" for name in names]}
