@@ -59,6 +59,7 @@ FORMATS = {
     "hmp.txt": lambda calls, _: hapmap(calls),
     "spaces.txt": lambda calls, _: hapmap(calls).replace(b"\t", b" "),
     "excel.txt": lambda calls, _: hapmap(calls).decode().encode("utf-16"),
+    "titled.txt": lambda calls, _: b"Trial 3\n\n" + hapmap(calls).replace(b"rs#", b"marker"),
     "hmp.csv": lambda calls, _: hapmap(calls).replace(b"\t", b","),
     "bed": bed,
 }

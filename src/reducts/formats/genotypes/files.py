@@ -4,6 +4,7 @@ import io
 import re
 from pathlib import Path
 
+from reducts.formats.genotypes.gathering import HAPMAP_HEADER
 from reducts.formats.paths import unpacking
 from reducts.options.reading import Reading
 from reducts.schema.source import Source
@@ -11,16 +12,17 @@ from reducts.schema.table import one_or_several
 lazy from reducts.formats.genotypes.plink import read_bed
 lazy from reducts.formats.genotypes.text import read_hapmap, read_vcf
 
-_HEAD = 512  # bytes
+_HEAD = 2048  # bytes
 _VCF = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:##fileformat=VCF|(?:##.*+\s++)*+#CHROM\tPOS\tID\t)")
-_HAPMAP = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*+\W?rs\W++alleles\W++chrom\W++pos\W++strand\W++assembly")
 PLINK_START = rb"\x6c\x1b[\0-\x11]"
 
 
 def holds_genotypes(head: bytes, options: Reading) -> bool:
     """Whether text is VCF or HapMap. A user who ignores HapMap's own columns means it as a plain table."""
     as_table = options.transpose and "alleles" in one_or_several(options.ignore)
-    return options.header_row is None and bool(_VCF.match(head) or (_HAPMAP.match(head) and not as_table))
+    return options.header_row is None and bool(
+        _VCF.match(head) or (HAPMAP_HEADER.search(head, 0, _HEAD) and not as_table)
+    )
 
 
 def read_genotypes(text: bytes, options: Reading) -> Source:

@@ -1,5 +1,6 @@
 """Batches of markers to a `Source`, with a row for each sample and one spelling for each genotype."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -13,6 +14,9 @@ from reducts.schema.genotypes import Genotype, Locus, check_marker_count, spelle
 from reducts.schema.source import Factorized, Source, distinct_names
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
+
+# Titles may stand above it, and tools differ in what they call its first field, `rs#`.
+HAPMAP_HEADER = re.compile(rb"(?i)\Walleles\W++chr\w*+\W++pos\w*+\W++strand\W++assembly")
 
 # From a marker's alleles and a call, both as the file writes them, to the genotype and its ploidy.
 type Decoder = Callable[[bytes, bytes], tuple[Genotype, int]]

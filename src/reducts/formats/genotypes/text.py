@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import IO
 
-from reducts.formats.genotypes.gathering import Batch, gathered, text_of
+from reducts.formats.genotypes.gathering import HAPMAP_HEADER, Batch, gathered, text_of
 from reducts.formats.genotypes.lines import WrongCount, batches_of_lines, numbered_calls
 from reducts.options.reading import Reading
 from reducts.schema.genotypes import HETEROZYGOTES, NO_CALLS, Genotype, genotype
@@ -25,7 +25,7 @@ _HAPMAP_CALL = re.compile(r"[A-Z+.?-](?:[/|]?[A-Z+.?-])?")
 
 def read_vcf(stream: IO[bytes], options: Reading) -> Source:
     """Only the field GT of each sample is read."""
-    header, batches = _after_header(batches_of_lines(stream))
+    header, batches = _after_header(stream, lambda line: not line.startswith(b"##"))
     fields = header.rstrip().split(b"\t")
     if fields[0].upper() != b"#CHROM":
         raise InputError("a VCF needs a line that starts with #CHROM, and has tabs between its fields")
@@ -75,7 +75,7 @@ def _vcf_call(marks: Marks, alleles: bytes, call: bytes) -> tuple[Genotype, int]
 
 def read_hapmap(stream: IO[bytes], options: Reading) -> Source:
     """Tabs, spaces, commas or semicolons separate the fields. A call has two letters, or IUPAC's one."""
-    header, batches = _after_header(batches_of_lines(stream))
+    header, batches = _after_header(stream, HAPMAP_HEADER.search)
     separator = next((mark for mark in (b"\t", b",", b";") if mark in header), b" ")
 
     def with_tabs(line: bytes) -> bytes:
@@ -121,11 +121,14 @@ def _as_missing(mark: str) -> str:
     return keyword("missing_values", mark)
 
 
-def _after_header(batches: Iterator[list[bytes]]) -> tuple[bytes, Iterator[list[bytes]]]:
-    """The first line that is no `##` remark, and the batches after it."""
+def _after_header(
+    stream: IO[bytes], is_header: Callable[[bytes], object]
+) -> tuple[bytes, Iterator[list[bytes]]]:
+    """The first line that passes the test, and the batches after it."""
+    batches = batches_of_lines(stream)
     for lines in batches:
         for at, line in enumerate(lines):
-            if not (line := line.removeprefix(b"\xef\xbb\xbf")).startswith(b"##"):
+            if is_header(line := line.removeprefix(b"\xef\xbb\xbf")):
                 return line, chain([lines[at + 1 :]], batches)
     raise InputError("the file ends before the line that names its samples")
 
