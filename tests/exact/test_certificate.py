@@ -3,8 +3,11 @@
 import json
 import pickle
 import re
+import shutil
+import subprocess
 
 import brute
+import highspy
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,10 +21,12 @@ from reducts.exact import witnesses
 def read(path):
     """The names and prices of the variables, and each constraint's name and variables."""
     text = path.read_text()
-    names = {x: json.loads(name) for x, name in re.findall(r"^\\ (x\d+) = (.*)$", text, re.MULTILINE)}
+    comments = "".join(line[2:] for line in text.splitlines() if line.startswith("\\"))
+    names = {x: json.loads(name) for x, name in re.findall(r'(x\d+) = ("(?:[^"\\]|\\.)*")', comments)}
+    unit = float(found[1]) if (found := re.search(r"in units of ([\d.]+)\.", comments)) else 1
     body = " ".join(line for line in text.splitlines() if not line.startswith("\\"))
     objective, constraints = re.fullmatch(r"Minimize(.*)Subject To(.*)Binary.*End", body).groups()
-    prices = {x: float(price) for price, x in re.findall(r"([\d.]+)\s+(x\d+)", objective)}
+    prices = {x: int(price) * unit for price, x in re.findall(r"([\d.]+)\s+(x\d+)", objective)}
     listed = re.findall(r"(\w+):([^:]*)>=\s+1", constraints)
     return names, prices, {name: re.findall(r"x\d+", members) for name, members in listed}
 
@@ -72,18 +77,13 @@ def test_the_programme_is_true_of_the_table_and_gives_the_bound(tmp_path, kind):
 
 
 def test_a_dozen_conflicts_prove_mushroom_to_a_reader_of_the_format(tmp_path, shared):
-    import highspy
-
     path = next((shared / "data").glob("mushroom.csv*"))
     frame = pd.read_csv(path, dtype=str, na_filter=False)
     written = write_certificate(reducts.find_reduct(path), tmp_path / "proof.lp", path)
     assert (
         written.conflicts <= 12 and confirm(tmp_path / "proof.lp", frame.iloc[:, :-1], frame.iloc[:, -1]) == 4
     )
-    highs = highspy.Highs()
-    highs.silent()
-    assert highs.readModel(str(tmp_path / "proof.lp")) == highs.run() == highspy.HighsStatus.kOk
-    assert highs.getInfo().objective_function_value == 4
+    assert solved_by("highs", tmp_path / "proof.lp") == 4
 
 
 def test_a_programme_that_falls_short_says_so(tmp_path, monkeypatch):
@@ -103,6 +103,37 @@ def test_a_name_cannot_break_out_of_its_comment(tmp_path):
     frame = pd.DataFrame(X, columns=["a\nEnd", "x1 >= 5 \\", "é"])
     write_certificate(reducts.find_reduct(frame, y), tmp_path / "proof.lp", frame, y)
     assert confirm(tmp_path / "proof.lp", frame, y) == 2
+
+
+AWKWARD = {
+    "a long name": (["é  x" * 2000, "b", "c"], {}, 2),
+    "tiny prices": (["a", "b", "c"], {"costs": [3e-9, 4e-9, 1e-9]}, 7),
+    "no conflicts": (["a", "b", "c"], {}, 0),
+}
+
+
+def solved_by(solver, path):
+    if solver == "highs":
+        highs = highspy.Highs()
+        highs.silent()
+        assert highs.readModel(str(path)) == highs.run() == highspy.HighsStatus.kOk
+        return highs.getInfo().objective_function_value
+    if not shutil.which(solver):
+        pytest.skip(f"{solver} is not installed")
+    answer = path.with_suffix(".txt")
+    words = [path, "solve", "solution", answer] if solver == "cbc" else ["--lp", path, "--output", answer]
+    subprocess.run([solver, *words], check=True, capture_output=True)
+    return float(re.search(r"(?:Optimal - objective value|cost =) +([\d.]+)", answer.read_text())[1])
+
+
+@pytest.mark.parametrize("solver", ["highs", "cbc", "glpsol"])
+@pytest.mark.parametrize("case", AWKWARD)
+def test_other_solvers_reach_the_bound(tmp_path, case, solver):
+    (columns, options, bound), (X, y), path = AWKWARD[case], brute.xor_table(), tmp_path / "proof.lp"
+    best = reducts.find_reduct(pd.DataFrame(X, columns=columns), np.asarray(y) * bool(bound), **options)
+    assert f"programme is {bound} " in write_certificate(best, path).note
+    assert max(map(len, path.read_text().splitlines())) <= 100 and columns[0] in read(path)[0].values()
+    assert solved_by(solver, path) == bound
 
 
 @pytest.mark.parametrize("option", [{"epsilon": 0.1}, {"max_size": 1}, {"max_errors": 1}])

@@ -71,10 +71,10 @@ def _write(result: Reduct, path: object, question: Question) -> Certificate:
     if result.optimal and len(result.attributes) and result.goal.costs is not None and not question.grouping:
         bound = int(problem.costs @ flags_of(question.table, result.attributes))  # without a float's rounding
     sets, proven = witnesses(problem, bound)
-    sentence = f"The optimum of this programme is {_number(bound, problem.unit)} or more, which is the bound."
+    sentence = f"The optimum of this programme is {_priced(bound, problem.unit)} or more, which is the bound."
     if proven < bound:
         sentence = (
-            f"This programme is shown to give a bound of {_number(proven, problem.unit)} only. The result's "
+            f"This programme is shown to give a bound of {_priced(proven, problem.unit)} only. The result's "
             f"bound of {_number(bound, problem.unit)} rests on a counting argument, or on more conflicts or "
             "a longer search than a certificate takes."
         )
@@ -117,15 +117,18 @@ def _preamble(question: Question, result: Reduct) -> Iterator[str]:
 def _programme(question: Question, sets: Sets) -> Iterator[str]:
     problem = question.problem
     used = (sets.any(axis=0) | problem.required).nonzero()[0].tolist() or [0]
+    if problem.unit != 1:  # Solvers take a price such as 1e-9 for zero.
+        yield from _comment(f"Prices are whole numbers, in units of {_number(1, problem.unit)}.")
     for member in used:
-        yield f"\\ x{member + 1} = {json.dumps(question.member_names[member])}"
+        yield from _named(f"x{member + 1}", question.member_names[member])
         if question.grouping:
             columns = names_of(question.table, question.attributes(subset_of([member], len(problem.costs))))
             yield from _comment(f"  the columns {json.dumps(columns)}")
     yield "Minimize"
-    prices = [f"{_number(int(problem.costs[member]), problem.unit)} x{member + 1}" for member in used]
-    yield from _wrapped(f"cost: {' + '.join(prices)}")
+    yield from _wrapped(f"cost: {' + '.join(f'{problem.costs[member]} x{member + 1}' for member in used)}")
     yield "Subject To"
+    if not (len(sets) or problem.required.any()):  # GLPK refuses a programme without a constraint.
+        yield " no_conflicts: x1 >= 0"
     for member in problem.required.nonzero()[0].tolist():
         yield f" required_x{member + 1}: x{member + 1} >= 1"
     names: list[str] = []
@@ -140,9 +143,20 @@ def _programme(question: Question, sets: Sets) -> Iterator[str]:
     yield "End"
 
 
+def _priced(cost: int, unit: Fraction | int) -> str:
+    """A cost as the programme counts it, and as the user does."""
+    return str(cost) if unit == 1 else f"{cost} (a cost of {_number(cost, unit)})"
+
+
 def _number(cost: int, unit: Fraction | int) -> str:
     """A cost in the user's terms, with all its decimals."""
     return f"{Decimal(cost * unit.numerator) / unit.denominator:f}"
+
+
+def _named(variable: str, name: str) -> list[str]:
+    """The name as JSON. A long one goes on in further comments, which lose none of its spaces."""
+    text, width = f"{variable} = {json.dumps(name)}", _LINE - 2
+    return [f"\\ {text[at : at + width]}" for at in range(0, len(text), width)]
 
 
 def _comment(text: str) -> list[str]:
