@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Reals
+from reducts.support.decimals import widened
 from reducts.support.errors import InputError, unknown
 from reducts.support.notes import keyword
 
@@ -25,7 +26,7 @@ def by_row(table: DecisionTable, given: Any, name: str) -> NDArray[Any]:
 def checked_weights(values: Any) -> Reals:
     """Weights as numbers, or an error that says what is wrong with them."""
     try:
-        weights = np.asarray(values, np.float64)
+        weights = widened(np.asarray(values))
     except TypeError, ValueError:
         raise InputError(f"{keyword('sample_weight')} must hold numbers") from None
     if wrong := np.count_nonzero(~np.isfinite(weights) | (weights < 0)):
@@ -45,7 +46,7 @@ def row_weights(table: DecisionTable, given: Any) -> Reals:
     codes, column = table.cells(given)
     if column.kind != "number":
         raise InputError(f"the weights in {column.name!r} must be numbers")
-    return checked_weights(column.numbers[codes])
+    return checked_weights(np.append(widened(column.known), np.nan)[codes])
 
 
 def class_weights(classes: tuple[Any, ...], totals: Reals, given: Any) -> Reals:
