@@ -15,6 +15,7 @@ from reducts.published.methods import BUILT_IN
 from reducts.relations.relation import Subset, without
 from reducts.relations.working import WorkingSet
 from reducts.schema.table import Column
+from reducts.support.decimals import widened
 from reducts.verify import TooMuchWork, VerificationError
 from reducts.verify.answer import Checker
 from reducts.verify.bound import confirm_bound
@@ -118,7 +119,7 @@ def _tolerance(column: Column, amount: float | str) -> Tolerance:
     known = column.known
     if known.dtype.kind in "mM":
         known = (known - known[:1]) / np.timedelta64(1, "D")
-    values = np.append(known.astype(np.float64), np.nan)
+    values = np.append(widened(known), np.nan)
     if isinstance(amount, str):
         return Tolerance(values, 0, float(amount.removesuffix("%")) / 100)
     return Tolerance(values, amount, 0)

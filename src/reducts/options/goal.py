@@ -72,7 +72,7 @@ def _amount_or_percentage(given: Any) -> float | str | None:
     """A number from 0 up, or such text as "10%" up to 100%; None for anything else."""
     is_share = isinstance(given, str) and given.strip().endswith("%")
     try:
-        number = float(given.strip().removesuffix("%") if is_share else given)
+        number = float(given.strip().removesuffix("%") if is_share else str(given))  # A float32 0.7 is 0.7.
     except TypeError, ValueError:
         return None
     if isinstance(given, bool) or not isfinite(number) or number < 0 or (is_share and number > 100):

@@ -19,6 +19,7 @@ from reducts.relations.relation import Relation
 from reducts.relations.tolerance.intervals import Likeness, Reach, reach_of
 from reducts.relations.tolerance.tolerant import DistantRows, IncompleteRows, TolerantRows
 from reducts.schema.table import Column, DecisionTable
+from reducts.support.decimals import widened
 from reducts.support.errors import InputError
 from reducts.support.notes import keyword
 from reducts.tables.loading import load_literal, load_typed
@@ -84,10 +85,8 @@ def _reach(column: Column, amount: Amount) -> Reach:
 def _numbers(column: Column) -> NDArray[np.float64]:
     """By code, with dates in days."""
     known = column.known
-    if known.dtype.kind not in "mM" or not len(known):
-        return column.numbers
-    days = (known - known[0]) / np.timedelta64(1, "D")
-    return days if column.missing is None else np.append(days, np.nan)
+    numbers = (known - known[:1]) / np.timedelta64(1, "D") if known.dtype.kind in "mM" else widened(known)
+    return numbers if column.missing is None else np.append(numbers, np.nan)
 
 
 @kernel
