@@ -90,7 +90,7 @@ def test_known_lists(shared, name):
 
 @pytest.mark.parametrize("copies", [1, 12_000])
 def test_cells_are_compared_as_written_in_a_small_file_and_a_large_one(tmp_path, copies):
-    rows = "1.1,7,,a,same,1\n1.10,007,?,A, same,2\n1.100,07,NA,á,same ,3\n"
+    rows = "1.1,7,,a,é,1\n1.10,007,?,A, é,2\n1.100,07,NA,á,e\u0301 ,3\n"
     (path := tmp_path / "t.csv").write_text("version,code,mark,case,padded,n\n" + rows * copies, "utf-8")
     result = all_dependencies(path)
     assert result.keys == (("version",), ("code",), ("mark",), ("case",), ("n",))

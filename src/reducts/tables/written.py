@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.schema.source import Factorized, Source
-from reducts.schema.spelling import as_text
+from reducts.schema.spelling import as_text, tidied
 from reducts.schema.table import locate
 from reducts.support.arrays import Codes
 from reducts.support.errors import InputError
@@ -23,14 +23,14 @@ class Written(NamedTuple):
 def as_written(source: Source, ignore: Any, from_file: bool) -> Written:
     """All columns but the ignored ones, a saved index and others that the input marks as no data.
 
-    A missing cell is one more value. Only a file of text is rid of the spaces that pad its cells.
+    A missing cell is one more value. Only a file of text loses what a reader cannot see, such as padding.
     """
-    is_padded, source = from_file and source.frame is None, source.verbatim()
+    is_typed_in, source = from_file and source.frame is None, source.verbatim()
     ignored, numbered = set(locate(ignore, source.names)), dict[int, NDArray[np.integer]]()
     for positions, cells in source.blocks:
         places = {j: position for j, position in enumerate(positions) if position not in ignored}
         if isinstance(cells, Factorized):
-            distinct = (as_text(cell).strip() if is_padded else _one_nan(cell) for cell in cells.distinct)
+            distinct = tidied(cells.distinct) if is_typed_in else map(_one_nan, cells.distinct)
             lookup = Factorized.of(distinct).ids[:, 0]
             found = [_dense(lookup[cells.ids[:, j]]) for j in places]
         else:
