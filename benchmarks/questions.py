@@ -1,4 +1,4 @@
-"""Listing, counting, keys, costs and trade-off curves: questions.py [listing counting keys costs curves]"""
+"""Listing, counting, costs and trade-off curves: questions.py [listing counting costs curves]"""
 
 import csv
 
@@ -33,26 +33,18 @@ def listed(*arguments, **options):
     return list(reducts.all_reducts(*arguments, **options))
 
 
-def against_desbordante(title, names, what):
-    heading(title, "table", "sets", "ms", "Desbordante ms", "ratio", "same sets")
+def listing():
+    heading("All reducts, against HyFD", "table", "sets", "ms", "Desbordante ms", "ratio", "same sets")
     ratios = []
-    for name in names:
+    for name in [*TWELVE[:6], "letter"]:
         X, y = load(source(name))
-        seconds, found = warm(listed, X, no_target=True) if what == "keys" else warm(listed, X, y)
-        theirs = peer("dependencies.py", source(name), what)
+        seconds, found = warm(listed, X, y)
+        theirs = peer("dependencies.py", source(name))
         same = sorted([int(column[1:]) for column in reduct] for reduct in found) == theirs["sets"]
-        assert same if what == "keys" else len(found) == int(KNOWN[name]["reducts"])
+        assert len(found) == int(KNOWN[name]["reducts"])
         ratios.append(theirs["seconds"] / seconds)
         line(name, len(found), 1e3 * seconds, 1e3 * theirs["seconds"], ratios[-1], same)
     line("median (range)", "", "", "", median_and_range(ratios), "")
-
-
-def listing():
-    against_desbordante("All reducts, against HyFD", [*TWELVE[:6], "letter"], "reducts")
-
-
-def keys():
-    against_desbordante("All minimal keys, against HPIValid", ["connect-4", "dermatology"], "keys")
 
 
 def counting():
@@ -89,4 +81,4 @@ def curves():
 
 
 if __name__ == "__main__":
-    run_sections(listing=listing, counting=counting, keys=keys, costs=costs, curves=curves)
+    run_sections(listing=listing, counting=counting, costs=costs, curves=curves)

@@ -1,10 +1,10 @@
 # /// script
 # dependencies = ["desbordante==2.5.0", "pandas"]
 # ///
-"""The enumeration baseline, Desbordante, with loading left out: dependencies.py TABLE reducts|keys
+"""The enumeration baseline, Desbordante, with loading left out: dependencies.py TABLE
 
 On a consistent table the reducts are the minimal functional dependencies of the decision, which HyFD
-finds among all the others. HPIValid finds the minimal keys of the attributes.
+finds among all the others.
 """
 
 import json
@@ -30,10 +30,6 @@ def best_run(algorithm, frame):
 if __name__ == "__main__":
     X, y = load(sys.argv[1])
     frame = pd.DataFrame(X).rename(columns=str)
-    if sys.argv[2] == "keys":
-        seconds, search = best_run(desbordante.ucc.algorithms.HPIValid, frame.drop_duplicates())
-        found = [key.indices for key in search.get_uccs()]
-    else:
-        seconds, search = best_run(desbordante.fd.algorithms.HyFD, frame.assign(decision=y))
-        found = [fd.lhs_indices for fd in search.get_fds() if fd.rhs_index == X.shape[1]]
+    seconds, search = best_run(desbordante.fd.algorithms.HyFD, frame.assign(decision=y))
+    found = [fd.lhs_indices for fd in search.get_fds() if fd.rhs_index == X.shape[1]]
     print(json.dumps({"seconds": seconds, "sets": sorted(map(sorted, found))}))
