@@ -202,7 +202,7 @@ def test_a_bed_must_fit_its_other_files(saved, tmp_path):
 
 
 def test_too_many_markers_are_refused_before_the_file_ends(saved, monkeypatch):
-    monkeypatch.setattr(genotypes, "MAX_CALLS", 45)
+    monkeypatch.setattr(genotypes, "MAX_CALLS", 5 * (9 + genotypes.CALLS_A_MARKER))
     monkeypatch.setattr(lines, "_BATCH", 150)
     with pytest.raises(InputError, match="more than 5 markers, the limit for 9 samples"):
         read_table(saved(vcf(drawn(0, markers=40)) + b"never\tread\n"))

@@ -11,7 +11,8 @@ from reducts.support.errors import InputError
 
 type Genotype = tuple[str, ...]  # sorted alleles; none for a failed call
 
-MAX_MARKERS, MAX_CALLS = 1_000_000, 150_000_000  # so that a search stays within about 2 GB
+# A search then stays within 2 GB. A marker's name and place take as much memory as so many calls.
+MAX_CALLS, CALLS_A_MARKER = 200_000_000, 150
 
 NO_CALLS = frozenset({"", "N", "NA", "NC", "NAN", "?", ".", "0", "00"})  # in capitals
 # TASSEL and most tables write a heterozygote as its IUPAC code.
@@ -32,7 +33,7 @@ class Locus(NamedTuple):
 
 
 def check_marker_count(samples: int, markers: int) -> None:
-    if markers > (most := min(MAX_MARKERS, MAX_CALLS // samples)):
+    if markers > (most := MAX_CALLS // (samples + CALLS_A_MARKER)):
         raise InputError(
             f"the file has more than {most:,} markers, the limit for {samples:,} samples; "
             "thin it first, as plink --maf and --indep-pairwise do"

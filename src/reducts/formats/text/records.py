@@ -15,7 +15,7 @@ from reducts.formats.frames import from_memory
 from reducts.formats.genotypes.gathering import marker_source
 from reducts.options.reading import Reading
 from reducts.schema.genotypes import Locus, check_marker_count
-from reducts.schema.source import Factorized, Source, check_filled, check_size, distinct_names
+from reducts.schema.source import MAX_COLUMNS, Factorized, Source, check_filled, check_size, distinct_names
 from reducts.support.arrays import Integers
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, counted
@@ -92,7 +92,7 @@ def read_fasta(data: bytes, options: Reading) -> Source:
         if len(sequence) != length:
             found = f"{title!r} has {counted(len(sequence), 'position')} and others have {length:,}"
             raise InputError(f"the sequences are not aligned: {found}")
-    check_marker_count(len(titles), length)
+    (check_size if length <= MAX_COLUMNS else check_marker_count)(len(titles), length)
     letters = np.frombuffer(b"".join(sequences), np.uint8).reshape(len(titles), length)
     counts = np.zeros(256, np.int64)
     for row in letters:
