@@ -76,6 +76,7 @@ tables = {
     "prices": prices,
     "sensors": sensors(),
     "survey": survey(),
+    "scales": {"item": [f"q{number}" for number in range(1, 13)], "scale": ["mood", "sleep"] * 6},
     "orders": orders(),
 }
 for name, columns in tables.items():

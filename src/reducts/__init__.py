@@ -7,6 +7,7 @@ lazy from reducts.api.dependencies import all_dependencies, database_dependencie
 lazy from reducts.api.explain import approximations, check_reduct, discernibility_matrix
 lazy from reducts.api.find import find_reduct
 lazy from reducts.api.listing import all_reducts, count_reducts, tradeoff
+lazy from reducts.api.rules import find_rules
 lazy from reducts.api.selection import Selection, select_columns
 lazy from reducts.api.tables import describe_columns, open_table, write_table
 lazy from reducts.estimators.classifier import RuleClassifier
@@ -16,7 +17,6 @@ lazy from reducts.experiments.compare import compare
 lazy from reducts.experiments.reproduce import reproduce
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.report.page import write_report
-lazy from reducts.rules.finding import find_rules
 lazy from reducts.rules.model_file import load_rules
 lazy from reducts.schema.table import DecisionTable
 lazy from reducts.support.errors import InputError, Interrupted

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -10,17 +11,22 @@ from reducts.analysis.result import Origin, WithOrigin
 from reducts.api.origin import path_of
 from reducts.options.calls import SelectCall
 from reducts.options.reading import Reading
+from reducts.predict import gaps
 from reducts.predict.choice import Choice
 from reducts.predict.evidence import Evidence
+from reducts.predict.folds import TableFolds
 from reducts.predict.sample import Sample
+from reducts.predict.short_form import ScaleKey, scoring_key
 from reducts.predict.task import Task
 from reducts.predict.validation import Validated, folds_for, sample_for, stand_ins, validate
 from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
-from reducts.support.errors import Interrupted
+from reducts.support.errors import InputError, Interrupted
 from reducts.support.notes import Note, keyword
 from reducts.support.options import part, takes
+lazy from reducts.api.bedside import check_scorable, rules_on
+lazy from reducts.rules.rule_set import RuleSet
 
 _LEAKING = 0.99  # the held-out score of one column
 
@@ -43,6 +49,7 @@ class CurvePoint:
     attributes: tuple[str, ...]
     score: float | None  # of the sets that the folds had at the same step; None without evidence
     kept: bool  # whether this is the answer
+    items: tuple[str, ...] = ()  # the names of its groups, and of its columns that are in none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +65,9 @@ class Selection(WithOrigin, Displayed):
     frequency: Mapping[str, float] = field(hash=False)  # by column, the share of the folds that chose it
     stand_ins: Mapping[str, tuple[str, ...]] = field(hash=False)  # what folds chose in place of a kept one
     bought: tuple[Purchase, ...]  # the kept columns or groups, the most useful first
+    groups: Mapping[str, tuple[str, ...]] = field(hash=False)  # the columns of each group, kept or not
+    measured: Mapping[str, float] = field(hash=False)  # by kept column, the share of rows that have a value
+    scales: Mapping[str, ScaleKey] = field(hash=False)  # a short form's scoring key
     informative: bool  # false if nothing predicts clearly better than guessing
     priced: bool
     class_weighted: bool  # whether some classes counted more than others in learning
@@ -71,6 +81,21 @@ class Selection(WithOrigin, Displayed):
     seed: int
     stop_reason: str
     seconds: float = field(compare=False)
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """A points score on the kept columns, with its own `evidence`. It is drawn when first asked for."""
+        if (draw := vars(self).get("_draw")) is None:
+            raise InputError("a copied selection has no rows to draw from; read its rules before copying it")
+        return draw()
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether `rules` have been drawn."""
+        return "rules" in vars(self)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_draw"}
 
 
 @takes(SelectCall)
@@ -88,16 +113,22 @@ def select_columns(call: SelectCall) -> Selection:
     """
     meter = Meter(call)
     task = Task.read(call.X, call.y, call, meter.seed)
-    selection = _select(task, meter)._amended(
-        _origin=Origin(path_of(call.X), part(Reading, call), task.table)
+    if call.max_conditions:
+        check_scorable(task)
+    folds = folds_for(task)
+    selection, chosen = _select(task, folds, meter)
+    kept = np.array(task.table.locate(selection.attributes), np.int64)
+    selection = selection._amended(
+        _origin=Origin(path_of(call.X), part(Reading, call), task.as_measured),
+        _draw=lambda: rules_on(task, folds, kept, chosen),
     )
     if selection.stop_reason == "interrupted":
         raise Interrupted(selection)
-    return selection
+    return selection._amended(rules=selection.rules) if call.max_conditions else selection
 
 
-def _select(task: Task, meter: Meter) -> Selection:
-    folds = folds_for(task)
+def _select(task: Task, folds: TableFolds, meter: Meter) -> tuple[Selection, Sequence[Indices]]:
+    """The selection, and the attributes that each fold kept."""
     sample = sample_for(task, folds)
     choice = task.choose(sample, meter)
     notes = (*folds.table.notes, *_leak(task, sample, choice))
@@ -106,17 +137,19 @@ def _select(task: Task, meter: Meter) -> Selection:
         report = _reporter(meter, selection.cost, len(folds))
         validated = validate(task, folds, choice, meter, report)
     except KeyboardInterrupt:
-        return _without_evidence(selection, "interrupted", "the run was interrupted")
+        return _without_evidence(selection, "interrupted", "the run was interrupted"), ()
     if validated:
         # The held-out rows know better than the choice whether anything predicts.
         choice = replace(choice, informative=choice.informative or validated.evidence.informative)
-        return _with_evidence(_unvalidated(task, choice, notes, meter), task, sample, choice, validated)
+        return _with_evidence(
+            _unvalidated(task, choice, notes, meter), task, sample, choice, validated
+        ), validated.chosen
     selection = replace(selection, seconds=meter.seconds)
     if limit := meter.stop_reason():
-        return _without_evidence(selection, limit, f"{keyword(limit)} was reached")
+        return _without_evidence(selection, limit, f"{keyword(limit)} was reached"), ()
     if task.options.folds < 2 and not len(folds):
-        return selection
-    return _without_evidence(selection, "finished", "too few rows differ in their outcome")
+        return selection, ()
+    return _without_evidence(selection, "finished", "too few rows differ in their outcome"), ()
 
 
 def _leak(task: Task, sample: Sample, choice: Choice) -> list[Note]:
@@ -145,6 +178,7 @@ def _reporter(meter: Meter, cost: float, folds: int) -> Callable[[], None]:
 def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter) -> Selection:
     table, candidates, estimator = task.table, task.candidates, task.options.estimator
     attributes = candidates.attributes(choice.items)
+    paid = gaps.paid_gaps(task.as_measured, candidates)
     return Selection(
         attributes=_names(task, attributes),
         indices=tuple(int(table.positions[attribute]) for attribute in attributes),
@@ -160,16 +194,19 @@ def _unvalidated(task: Task, choice: Choice, notes: Sequence[str], meter: Meter)
             )
             for item in choice.items
         ),
+        groups=_groups(task),
+        measured=gaps.measured(task.as_measured, attributes),
+        scales=scoring_key(task.model(task.sample()), table, task.scales, attributes) if task.scales else {},
         informative=choice.informative,
         priced=candidates.priced,
         class_weighted=len(set(task.outcome.class_weights)) > 1,
         capped=choice.capped,
-        model="ensemble" if estimator is None else type(estimator).__name__,
+        model=("linear" if task.scales else "ensemble") if estimator is None else type(estimator).__name__,
         target=table.target.name,
         rows=len(table.codes),
         columns=table.codes.shape[1],
         set_aside=dict(table.set_aside),
-        notes=tuple(notes),
+        notes=(*notes, *gaps.notes_on_gaps(task.as_measured, task.outcome, attributes, paid)),
         seed=task.seed,
         stop_reason="finished",
         seconds=meter.seconds,
@@ -182,9 +219,11 @@ def _with_evidence(
     names, chosen = task.table.names, validated.chosen
     shares = np.bincount(np.concatenate(chosen), minlength=len(names)) / len(chosen)
     others = stand_ins(sample, task.candidates.attributes(choice.items), chosen)
+    without = validated.evidence.without or {}
     return replace(
         selection,
         evidence=validated.evidence,
+        bought=tuple(sorted(selection.bought, key=lambda each: without.get(each.name, 0))),
         informative=choice.informative and validated.evidence.informative,
         curve=_curve(task, choice, validated),
         frequency=dict(zip(names, shares.tolist(), strict=True)),
@@ -202,8 +241,9 @@ def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[Cur
     candidates = task.candidates
 
     def point(items: Indices, score: float | None, kept: bool) -> CurvePoint:
+        names = tuple(candidates.names[item] for item in sorted(items))
         return CurvePoint(
-            len(items), candidates.cost(items), _names(task, candidates.attributes(items)), score, kept
+            len(items), candidates.cost(items), _names(task, candidates.attributes(items)), score, kept, names
         )
 
     scores: Sequence[float | None] = validated.path_scores if validated else [None] * len(choice.rounds)
@@ -211,6 +251,13 @@ def _curve(task: Task, choice: Choice, validated: Validated | None) -> tuple[Cur
     rounds = [point(each.items, score, False) for each, score in zip(choice.rounds, scores, strict=True)]
     others = [each for each in rounds if (each.cost, each.size) != (answer.cost, answer.size)]
     return tuple(sorted([answer, *others], key=lambda each: (each.cost, each.size)))
+
+
+def _groups(task: Task) -> dict[str, tuple[str, ...]]:
+    candidates = task.candidates
+    named = enumerate(candidates.names if task.options.groups else ())
+    members = {name: _names(task, candidates.attributes([item])) for item, name in named}
+    return {name: columns for name, columns in members.items() if columns != (name,)}
 
 
 def _names(task: Task, attributes: Iterable[int]) -> tuple[str, ...]:

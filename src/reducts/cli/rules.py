@@ -16,8 +16,8 @@ from reducts.report.terminal import print_json, print_table, say, status
 from reducts.support.errors import InputError
 from reducts.support.options import keywords
 lazy import reducts
+lazy from reducts.api.rules import RuleReport
 lazy from reducts.formats.writing import check_output, without_formulas, write_frame
-lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.rule_set import RuleSet
 
 Save = Annotated[Path | None, typer.Option(help="Store the rules as a JSON model file, for predict.")]

@@ -9,6 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
+from reducts.api.rules import learn, over_all_classes, without_clocks
 from reducts.estimators.base import IN_MEMORY, ROW_GROUPS, TableEstimator, take_rows
 from reducts.options.calls import RulesCall
 from reducts.options.prediction import Choosing, Induction, Splitting, reserved
@@ -16,7 +17,6 @@ from reducts.options.reading import Reading
 from reducts.predict.outcome import Response
 from reducts.predict.splitting import split_of
 from reducts.problem.weights import checked_weights
-from reducts.rules.finding import learn, over_all_classes, without_clocks
 from reducts.rules.model_file import column_of_classes
 from reducts.rules.rule import Rule
 from reducts.schema.table import Column, DecisionTable

@@ -12,7 +12,7 @@ from reducts.api import find_reduct
 from reducts.estimators.base import IN_MEMORY, ROW_GROUPS, TableEstimator, take_rows
 from reducts.options.calls import SelectCall, evidence_option, verify_option
 from reducts.options.goal import Goal, Method
-from reducts.options.prediction import Choosing, Splitting, Validation
+from reducts.options.prediction import Choosing, Judging, Splitting, Validation
 from reducts.options.reading import Reading
 from reducts.options.running import Engine
 from reducts.predict.choice import Choice
@@ -89,7 +89,7 @@ class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
 
 
 @estimator(only={Reading: IN_MEMORY, Choosing: all_but(Choosing, "sample_weight")})
-class PredictiveReductSelector(_Selector, Splitting, Choosing):
+class PredictiveReductSelector(_Selector, Splitting, Judging, Choosing):
     """Keep a small set of columns that predicts new rows about as well as all of them do.
 
     This is the selection of `select_columns`, without the evidence.
@@ -100,6 +100,8 @@ class PredictiveReductSelector(_Selector, Splitting, Choosing):
     ----------
     n_features_to_select : int, optional
         How many columns to keep. By default held-out rows decide.
+    metric, positive, specificity, sensitivity
+        What the choice serves, as for `select_columns`.
     costs, groups, require, max_size, max_cost, max_loss, estimator, class_weight, split, split_by
         As for `select_columns`. So `groups` are groups of columns here; groups of rows go to `fit`.
     random_state, n_jobs, time_limit, ignore, nominal, numeric, missing_values, ...

@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any
 
 from reducts.options.goal import Goal, Method
-from reducts.options.prediction import Choosing, Induction, Validation
+from reducts.options.prediction import Choosing, Induction, Judging, ShortForm, Validation
 from reducts.options.reading import FILE_OPTIONS, Reading
 from reducts.options.running import DEFAULT_METHODS, MOST_RUNS, Comparison, Engine, Repetition
 from reducts.support.budget import Budget
@@ -117,8 +117,8 @@ class TradeoffCall(Budget, Reading, Goal):
     errors: bool = option(False, "Count the errors of a majority vote, in place of the decided rows.", bool)
 
 
-@call(only={Choosing: all_but(Choosing, "n_features_to_select")})
-class SelectCall(Budget, Reading, Validation, Choosing):
+@call(only={Choosing: all_but(Choosing, "n_features_to_select"), Induction: ("max_conditions",)})
+class SelectCall(Budget, Reading, Validation, Induction, ShortForm, Judging, Choosing):
     """Of `select_columns`."""
 
     X: Any

@@ -116,7 +116,7 @@ def _parse_class_weight(typed: Sequence[str]) -> str | dict[str, str]:
 
 
 type Costs = Mapping[Any, Any] | Iterable[float] | str | PathLike[str]
-type Groups = Mapping[Any, ColumnNames] | Iterable[ColumnNames]  # or the name of a file
+type Groups = Mapping[Any, ColumnNames] | Iterable[ColumnNames] | PathLike[str]
 
 
 @option_group

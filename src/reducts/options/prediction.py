@@ -52,12 +52,46 @@ class Choosing(Weighting):
     max_size: int | None = option(None, "At most this many columns; a group counts once.", int, minimum=1)
     max_cost: float | None = option(None, "The most that the kept columns may cost.", float, minimum=0)
     max_loss: float = option(
-        MAX_LOSS, "The AUC or R² that may be lost; 0.01 is one point.", float, minimum=0, maximum=1
+        MAX_LOSS, "The score that may be lost; 0.01 is one point.", float, minimum=0, maximum=1
     )
     estimator: Any = option(None, "A model of scikit-learn's that scores each size, and the evidence.", None)
     n_features_to_select: int | None = option(
         None, "Keep this many columns. By default held-out rows decide.", int, minimum=1
     )
+
+
+@option_group
+class Judging:
+    """What a prediction is judged by."""
+
+    metric: str | None = option(
+        None,
+        "The score that drives the choice and the verdict. By default auc, or r2 for a number.",
+        str,
+        choices=("auc", "average_precision", "accuracy", "r2"),
+    )
+    positive: Any = option(None, "The class to detect. By default the rarer of two.", str, metavar="CLASS")
+    specificity: float | None = option(
+        None,
+        "Hold the specificity at this, such as 0.9, and give the other rates.",
+        float,
+        minimum=0,
+        maximum=1,
+    )
+    sensitivity: float | None = option(None, "Or hold the sensitivity at this.", float, minimum=0, maximum=1)
+
+
+@option_group
+class ShortForm:
+    """A questionnaire's scales."""
+
+    scales: Any = option(
+        None,
+        "Shorten a questionnaire: a file headed item,scale, with - before a reversed item.",
+        str,
+        metavar="FILE",
+    )
+    per_scale: int | None = option(None, "Keep this many items of each scale.", int, minimum=1)
 
 
 @option_group

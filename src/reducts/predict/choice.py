@@ -12,6 +12,7 @@ from reducts.predict.joint import Joint
 from reducts.predict.models import Predictor
 from reducts.predict.outcome import score
 from reducts.predict.sample import Sample
+from reducts.predict.several import model_of
 from reducts.predict.subsets import SubsetSearch
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
@@ -52,7 +53,7 @@ def choose(
 
     `user_model` scores the sizes in place of our own `model`, which a caller may give to use it again.
     """
-    model = model or Joint(sample, seed)
+    model = model or model_of(sample, seed)
     rounds = list(eliminate(model, candidates, meter))
     ranking, importance = _ranked(rounds, len(candidates))
     informative, capped = bool(np.ptp(sample.outcome.values)), False

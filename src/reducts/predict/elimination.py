@@ -12,10 +12,10 @@ import numpy as np
 
 from reducts.predict.candidates import Candidates
 from reducts.predict.dealing import Fold, deal
-from reducts.predict.joint import Joint
 from reducts.predict.models import Fit, Predictor, Scorer
 from reducts.predict.outcome import Response, as_correlation, chance_deviation, score, subset_score
 from reducts.predict.sample import Sample
+from reducts.predict.several import model_of
 from reducts.support.arrays import Integers, Reals
 from reducts.support.budget import Meter
 from reducts.support.threads import in_threads
@@ -94,7 +94,7 @@ def inner_scores(
         number, fold = numbered
         part, held_out = sample.fold(fold), outcome.rows(fold.held_out)
         model = user_model(part) if user_model else None
-        rounds = eliminate(Joint(part, seed + number, _INNER_EFFORT), candidates, meter)
+        rounds = eliminate(model_of(part, seed + number, _INNER_EFFORT), candidates, meter)
         predictions = (
             model.predict(candidates.attributes(each.items)) if model else each.fit.test for each in rounds
         )

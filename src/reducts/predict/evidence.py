@@ -9,6 +9,7 @@ import numpy as np
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.intervals import Estimate, estimate
+from reducts.predict.operating import OperatingPoint, Points
 from reducts.predict.outcome import (
     Response,
     accuracy,
@@ -16,6 +17,7 @@ from reducts.predict.outcome import (
     balanced_accuracy,
     chance_deviation,
     confusion_of,
+    score,
 )
 from reducts.predict.splitting import SplitPlan
 from reducts.support.arrays import Reals
@@ -23,6 +25,22 @@ from reducts.support.arrays import Reals
 _BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times
 _LEEWAY = 0.02  # Columns hold if they surely lose less than this beyond `max_loss`.
 _COLLAPSE = 0.03  # A sure fall in accuracy of this much beyond `max_loss` overrules a good score.
+
+
+@dataclass(frozen=True)
+class OutcomeScore:
+    """The R² of one of several outcomes, with the kept columns and with all."""
+
+    score: float
+    full_score: float
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """The column or group that best takes the place of one that failed, and the score with it."""
+
+    name: str
+    score: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +51,9 @@ class Evidence:
     numeric outcome. They count each row once, by its weight.
     """
 
-    metric: str  # "auc", the mean of one class against the rest, or "r2"
+    metric: str  # auc, the mean of one class against the rest; average_precision, accuracy or r2
     score: float
+    score_interval: tuple[float, float] | None = None  # 90%
     full_score: float | None
     loss_interval: tuple[float, float] | None  # 90%, for full_score - score
     holds: bool | None  # None: the interval leaves it open, or nothing predicts
@@ -58,6 +77,14 @@ class Evidence:
     baseline: float | None = None  # the accuracy of always guessing the commonest class
     classes: tuple[Any, ...] | None = None  # in the order of `confusion`
     confusion: tuple[tuple[float, ...], ...] | None = None  # true classes down, predicted ones across
+    operating_point: OperatingPoint | None = None  # if a specificity or a sensitivity was fixed
+    full_operating_point: OperatingPoint | None = None
+    roc: Points | None = field(default=None, repr=False)  # of a selection: 1 - specificity, and sensitivity
+    full_roc: Points | None = field(default=None, repr=False)
+    calibration: Points | None = field(default=None, repr=False)  # predicted risks, and observed ones
+    by_outcome: Mapping[str, OutcomeScore] | None = field(default=None, hash=False)  # if there are several
+    without: Mapping[str, float] | None = field(default=None, hash=False)  # the score if a kept one fails
+    replacements: Mapping[str, Replacement] | None = field(default=None, hash=False)  # where one helps
     better: tuple[str, ...] | None = None  # where a reduct does not hold, the columns that `select` keeps
     notes: tuple[str, ...] = ()  # on reading the test table of a reduct
 
@@ -94,13 +121,20 @@ def evidence_of(
     if whole and interval and rival:
         low, high = (whole - estimate(folds, rival)).interval
         interval = min(interval[0], low), max(interval[1], high)
+    # Whether anything predicts is a matter of AUC or R², whatever the metric.
+    ranked = (
+        [estimate(folds, each, score) for each in (kept, full) if each]
+        if outcome.metric.name
+        else (own, whole)
+    )
     evidence = Evidence(
-        metric="r2" if outcome.numeric else "auc",
+        metric=outcome.metric.name or ("r2" if outcome.numeric else "auc"),
         score=own.mean,
+        score_interval=(max(own.interval[0], -np.inf if outcome.numeric else 0), min(own.interval[1], 1)),
         full_score=whole.mean if whole else None,
         loss_interval=interval,
         holds=None,
-        informative=any(_beats_chance(folds, outcome, each) for each in (own, whole) if each),
+        informative=any(_beats_chance(folds, outcome, each) for each in ranked if each),
         max_loss=max_loss,
         split=folds.kind,
         split_by=folds.split.column if folds.kind == "by" else None,

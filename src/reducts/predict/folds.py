@@ -162,7 +162,9 @@ def _with_test_rows(
     joined.weights[: len(outcome.weights)] = outcome.weights
     # A class that only the test rows have may have moved the codes of the others.
     weight_of = dict(zip(outcome.classes, outcome.class_weights, strict=True))
-    return longer, replace(joined, class_weights=np.array([weight_of.get(c, 1.0) for c in joined.classes]))
+    return longer, replace(
+        joined, metric=outcome.metric, class_weights=np.array([weight_of.get(c, 1.0) for c in joined.classes])
+    )
 
 
 def _new_classes(joined: Response, height: int) -> list[Note]:

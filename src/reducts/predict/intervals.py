@@ -12,7 +12,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from reducts.predict.folds import Folds
-from reducts.predict.outcome import Response, score, variance_of
+from reducts.predict.outcome import Response, metric_score, score, variance_of
 from reducts.support.arrays import Reals
 
 type Measure = Callable[[Response, Reals], float]  # of some rows' outcome and predictions; NaN if it has none
@@ -47,6 +47,7 @@ class Estimate:
 
 def estimate(folds: Folds, predictions: Sequence[Reals], measure: Measure | None = None) -> Estimate:
     """The mean `score` of the folds, or another measure. One fold, or many tiny ones, are pooled."""
+    measure = measure or (metric_score if folds.outcome.metric.name else None)
     held_out = np.concatenate([fold.held_out for fold in folds])
     pooled = folds.outcome.rows(held_out)
     # A stretch of rows may hardly vary, so R² is taken against the variance of all of them.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.options.goal import Weighting
+from reducts.predict.metrics import Metric, Roc
 from reducts.problem.weights import class_weights, row_weights
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Flags, Integers, Reals
@@ -15,6 +16,7 @@ from reducts.support.notes import counted, keyword
 
 _LARGEST = 1e100  # Larger outcomes are scaled down, since their squares would overflow.
 
+_USUAL = Metric()
 _SKILL_SHARE = 0.1  # of `subset_score`
 
 
@@ -22,10 +24,11 @@ _SKILL_SHARE = 0.1  # of `subset_score`
 class Response:
     """A prediction of it has one line for each row: a probability for each of `classes`, or one number."""
 
-    values: NDArray[Any]  # by row: a place in `classes`, or the number itself
+    values: NDArray[Any]  # by row: a place in `classes`, or the number itself, or a line of several
     classes: tuple[Any, ...]  # by the decision's codes; none if the outcome is a number
     weights: Reals  # by row. They count in learning and in scoring
     class_weights: Reals  # by class. They count in learning only
+    metric: Metric = _USUAL
 
     @classmethod
     def of(cls, table: DecisionTable, weighting: Weighting | None = None) -> Response:
@@ -35,7 +38,8 @@ class Response:
         if target.continuous:
             if class_weight is not None:
                 raise InputError(f"{keyword('class_weight')} needs classes, but {target.name!r} is a number")
-            values = target.numbers[table.decisions]
+            values = np.column_stack([column.numbers[codes] for codes, column in table.outcomes])
+            values = values if table.parts else values.ravel()
             if infinite := int(np.count_nonzero(~np.isfinite(values))):
                 raise InputError(
                     f"{target.name!r} is infinite in {counted(infinite, 'row')}, which no model can predict"
@@ -60,7 +64,7 @@ class Response:
     def prior(self) -> Reals:
         """The prediction that knows nothing of a row: the mean, or the share of each class."""
         if self.numeric:
-            return np.array([np.average(self.values, weights=self.weights)])
+            return np.atleast_1d(np.average(self.values, axis=0, weights=self.weights))
         return np.bincount(self.values, self.weights, len(self.classes)) / self.weights.sum()
 
     def targets(self, *, whole: bool = False) -> Reals:
@@ -71,15 +75,33 @@ class Response:
         perfect = self.values[:, None] if self.numeric else np.eye(len(self.classes))[self.values]
         return perfect if whole else (perfect - self.prior)[:, int(len(self.classes) == 2) :]
 
+    @property
+    def positive(self) -> int:
+        """The code of the class to detect."""
+        return self.classes.index(self.metric.positive)
+
+    def roc(self, probabilities: Reals, label: int | None = None) -> Roc:
+        """Of one class against the rest, by default the class to detect."""
+        label = self.positive if label is None else label
+        return Roc.of(self.values == label, probabilities[:, label], self.weights)
+
+    def singly(self) -> list[Response]:
+        """Each of several outcomes, or the only one."""
+        lines = self.values.reshape(len(self.values), -1).T
+        return [replace(self, values=np.ascontiguousarray(line)) for line in lines]
+
     def rows(self, rows: Integers | Flags | slice) -> Response:
         return replace(self, values=self.values[rows], weights=self.weights[rows])
 
 
-def score(outcome: Response, predictions: Reals, variance: float | None = None) -> float:
+def score(outcome: Response, predictions: Reals, variance: Any = None) -> float:
     """The mean AUC of one class against the rest, or R². NaN if the rows all have one outcome.
 
-    R² takes the outcome's `variance` from these rows unless it is given.
+    R² takes the outcome's `variance` from these rows unless it is given. Several outcomes get the mean.
     """
+    if outcome.values.ndim > 1:
+        variances = variance_of(outcome) if variance is None else variance
+        return float(np.mean(list(map(score, outcome.singly(), predictions.T, variances, strict=True))))
     if outcome.numeric:
         variance = variance_of(outcome) if variance is None else variance
         error = np.average(np.square(outcome.values - predictions.ravel()), weights=outcome.weights)
@@ -89,7 +111,24 @@ def score(outcome: Response, predictions: Reals, variance: float | None = None) 
     return float(aucs.mean()) if len(aucs) else np.nan
 
 
-def variance_of(outcome: Response) -> float:
+def metric_score(outcome: Response, predictions: Reals) -> float:
+    """The score by the user's metric. Of many classes, average precision is a mean unless one is named."""
+    metric = outcome.metric
+    if metric.name is None:
+        return score(outcome, predictions)
+    if metric.name == "accuracy":
+        return accuracy(outcome, predictions)
+    present = np.flatnonzero(outcome.prior).tolist()
+    labels = present if metric.positive is None else [each for each in present if each == outcome.positive]
+    if len(present) < 2 or not labels:
+        return np.nan
+    return float(np.mean([outcome.roc(predictions, label).average_precision for label in labels]))
+
+
+def variance_of(outcome: Response) -> Any:
+    """Of each outcome, if there are several."""
+    if outcome.values.ndim > 1:
+        return list(map(variance_of, outcome.singly()))
     mean = np.average(outcome.values, weights=outcome.weights)
     return float(np.average(np.square(outcome.values - mean), weights=outcome.weights))
 
@@ -139,13 +178,16 @@ def skill(outcome: Response, probabilities: Reals) -> float:
 
 
 def subset_score(outcome: Response, predictions: Reals) -> float:
-    """What the selection compares subsets by: R², or AUC with a share of `skill`.
+    """What the selection compares subsets by: R², or the metric with a share of `skill`.
 
     AUC alone saturates: it can be 99.5 while a tenth of a rare class is taken for another.
     """
     if outcome.numeric:
         return score(outcome, predictions)
-    return (1 - _SKILL_SHARE) * score(outcome, predictions) + _SKILL_SHARE * skill(outcome, predictions)
+    own = metric_score(outcome, predictions)
+    if outcome.metric.fixes_a_rate:  # That part of the curve alone is too noisy to steer by.
+        own = (own + outcome.metric.partial_auc(outcome.roc(predictions))) / 2
+    return (1 - _SKILL_SHARE) * own + _SKILL_SHARE * skill(outcome, predictions)
 
 
 def as_correlation(outcome: Response, scores: Any) -> Any:

@@ -81,7 +81,9 @@ class Sample:
         weights = outcome.rows(training).learning_weights
         if split.kind == "shuffled" and split.blocks is not None:
             training, weights = _without_copies(training, weights, split.blocks, table.decisions)
-        learnt = Response(outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)))
+        learnt = Response(
+            outcome.values[training], outcome.classes, weights, np.ones(len(outcome.classes)), outcome.metric
+        )
         rows, learnt = subsample(
             learnt, min(most_rows, max(_FEWEST_ROWS, _MOST_CELLS // table.codes.shape[1])), rng
         )

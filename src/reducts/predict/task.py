@@ -9,23 +9,31 @@ import numpy as np
 
 from reducts.options.calls import SelectCall
 from reducts.options.prediction import reserved
+from reducts.predict import gaps
 from reducts.predict.candidates import Candidates
 from reducts.predict.choice import Choice, choose
 from reducts.predict.clocks import idle_clocks
 from reducts.predict.folds import Fold, TableFolds
 from reducts.predict.joint import Joint
+from reducts.predict.metrics import Metric
 from reducts.predict.models import Predictor, UserModel
 from reducts.predict.outcome import Response
-from reducts.predict.sample import Sample
+from reducts.predict.sample import MOST_ROWS, Sample
+from reducts.predict.several import model_of
+from reducts.predict.short_form import LeastSquares, choose_form
 from reducts.predict.splitting import SplitPlan, split_of
 from reducts.problem.pricing import with_prices
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Meter
+from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword
+from reducts.tables.literal import combine
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
+from reducts.tables.scales import Scales, read_scales, with_totals
 
+_FEW_CODES = 4  # values, up to which each of several outcomes may be a class
 _SAMPLED_CELLS, _FEWEST_ROWS = 1_000_000, 2000
 # The share of the variance between classes that a line must explain. For k unordered labels it is about 1/k.
 _FOLLOWS = 0.6
@@ -41,27 +49,48 @@ class Task:
     candidates: Candidates
     options: SelectCall
     seed: int
+    as_measured: DecisionTable  # `table`, before the gaps of its priced columns were filled
+    scales: Scales = frozendict()
 
     @classmethod
     def read(cls, X: Any, y: Any, options: SelectCall, seed: int) -> Task:
         """From any input. A continuous outcome stays a number, unless the binning needs classes."""
         options = with_prices(options)
+        scales: Scales = {}
+        if options.scales is not None or options.per_scale:
+            _check_short_form(y, options)
+            X, scales = read_scales(X, options.scales, options, reserved(options))
+            if options.test is not None:
+                options = replace(options, test=with_totals(options.test, scales, options))
         numeric = options.binning in (None, "frequency", "width")
         table = load_training(X, y, options, numeric_target=numeric, take_out=reserved(options))
-        if numeric and not options.as_is and options.class_weight is None:
+        if numeric and (table.parts or scales or options.metric == "r2"):
+            table = _with_numbers(table, options, surely=bool(scales) or options.metric == "r2")
+        elif numeric and not options.as_is and options.class_weight is None and not options.metric:
             table = _with_total_as_number(table)
-        return cls.of(table, options, seed)
+        return replace(cls.of(table, options, seed), scales=scales)
 
     @classmethod
     def of(cls, table: DecisionTable, options: SelectCall, seed: int) -> Task:
         outcome = Response.of(table, options)
-        split = split_of(table, outcome, options)
-        groups = options.groups or ()
+        totals = np.zeros(0) if outcome.numeric else outcome.prior
+        outcome = replace(outcome, metric=Metric.of(options, outcome.classes, totals))
+        first = outcome.singly()[0]
+        if options.estimator is not None and outcome.values.ndim > 1:
+            raise InputError(f"{keyword('estimator')} needs one outcome")
+        split = split_of(table, first, options)
+        groups: Any = options.groups or ()
         named = [options.require, *(groups.values() if isinstance(groups, Mapping) else groups)]
         wanted = {attribute for names in named for attribute in table.locate(names)}
-        if clocks := idle_clocks(table, outcome, split, seed, keep=wanted):
+        if clocks := idle_clocks(table, first, split, seed, keep=wanted):
             table = table.without(clocks)
-        return cls(table, outcome, split, Candidates.of(table, options), options, seed)
+        candidates = Candidates.of(table, options)
+        complete = gaps.filled(table, gaps.paid_gaps(table, candidates), seed)
+        return cls(complete, outcome, split, candidates, options, seed, table)
+
+    def model(self, sample: Sample) -> Any:
+        """Our own model of a sample. A short form's is its scoring key."""
+        return LeastSquares(sample) if self.scales else model_of(sample, self.seed)
 
     @property
     def user_model(self) -> Callable[[Sample], Predictor] | None:
@@ -69,16 +98,22 @@ class Task:
         estimator = self.options.estimator
         return None if estimator is None else partial(UserModel, estimator)
 
-    def sample(self, folds: TableFolds | None = None, fold: Fold | None = None) -> Sample:
+    def sample(
+        self, folds: TableFolds | None = None, fold: Fold | None = None, most_rows: int = MOST_ROWS
+    ) -> Sample:
         """The rows of one of `folds`, or else all rows."""
         table, outcome = (self.table, self.outcome) if folds is None else (folds.table, folds.outcome)
         rng = np.random.default_rng([self.seed, 6])
-        return Sample.of(self._binned(table, fold), outcome, self.split, rng, fold)
+        return Sample.of(self._binned(table, fold), outcome, self.split, rng, fold, most_rows)
 
     def choose(
         self, sample: Sample, meter: Meter, size: int | None = None, model: Joint | None = None
     ) -> Choice:
         """Run the selection on a sample. `size` fixes the number of items."""
+        if self.scales:
+            members = np.array([np.isin(self.table.names, list(each.signs)) for each in self.scales.values()])
+            limits = self.options.per_scale, self.options.max_loss
+            return choose_form(model or self.model(sample), self.candidates, members, *limits, meter)  # type: ignore[arg-type]
         candidates = self.candidates.of_size(size) if size else self.candidates
         return choose(
             sample,
@@ -101,6 +136,35 @@ class Task:
             cuts = {name: learnt[name] for name in table.names if name in learnt}
             options = replace(options, binning=None, bins=None, cuts=cuts)
         return bin_measurements(table, options, on_request=True).as_table()
+
+
+def _check_short_form(y: Any, options: SelectCall) -> None:
+    if options.scales is None:
+        raise InputError(f"{keyword('per_scale')} needs {keyword('scales')}")
+    if y is not None:
+        raise InputError(f"{keyword('scales')} gives the outcomes, so leave out {keyword('y')}")
+    for name in ("groups", "estimator", "binning", "bins", "cuts"):
+        if getattr(options, name) is not None:
+            raise InputError(f"{keyword('scales')} and {keyword(name)} exclude each other")
+    for name in ("max_size", "max_cost"):
+        if options.per_scale and getattr(options, name) is not None:
+            raise InputError(f"{keyword('per_scale')} and {keyword(name)} exclude each other")
+
+
+def _with_numbers(table: DecisionTable, options: SelectCall, *, surely: bool) -> DecisionTable:
+    """The table with each outcome taken for a number. Unless that is sure, a few codes each stay classes."""
+    columns = [column for _, column in table.outcomes]
+    nominal = {*table.nominal, *table.spell_labels(options.nominal)}
+    if not all(c.kind == "number" and c.cuts is None and c.name not in nominal for c in columns):
+        return table
+    has_many = not options.as_is and all(len(column.values) > _FEW_CODES for column in columns)
+    if not (surely or has_many or any(column.continuous for column in columns)):
+        return table
+    parts = tuple((codes, replace(column, continuous=True)) for codes, column in table.outcomes)
+    decisions, target = combine(parts, len(table.codes))
+    sentence = f"Each of {target.name} counts as a number ({keyword('nominal')} crosses them into classes)."
+    notes = (*table.notes, *[Note("numeric_target", sentence)] * (not surely))
+    return replace(table, decisions=decisions, target=target, parts=parts if table.parts else (), notes=notes)
 
 
 def _with_total_as_number(table: DecisionTable) -> DecisionTable:

@@ -6,8 +6,9 @@ import numpy as np
 
 from reducts.predict.dealing import Fold, SplitPlan, deal
 from reducts.predict.joint import Joint
-from reducts.predict.outcome import Response, score, subset_score
+from reducts.predict.outcome import Response, metric_score, subset_score
 from reducts.predict.sample import MOST_CLASSES, Sample
+from reducts.predict.several import model_of
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers, Reals
 from reducts.support.threads import in_threads
@@ -25,7 +26,7 @@ def shuffled_score(table: DecisionTable, outcome: Response) -> float | None:
     def scored(fold: Fold) -> float:
         rows = fold.held_out[:: 1 + len(fold.held_out) // _SCORED_ROWS]
         sample = Sample.of(table, outcome, split, np.random.default_rng(0), Fold(fold.training, rows))
-        return score(outcome.rows(rows), Joint(sample, 0).predict(np.arange(sample.width)))
+        return metric_score(outcome.rows(rows), model_of(sample, 0).predict(np.arange(sample.width)))
 
     scores = np.array(in_threads(scored, folds[: 1 + _FOLDS * _SCORED_ROWS // len(table.codes)]))
     return None if np.isnan(scores).all() else float(np.nanmean(scores))

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reducts.options.prediction import Validation
+from reducts.predict import gaps
 from reducts.predict.choice import Choice
 from reducts.predict.dealing import Fold
 from reducts.predict.elimination import SLIGHT
 from reducts.predict.evidence import Evidence, evidence_of
+from reducts.predict.findings import thresholds, with_failures, with_findings
 from reducts.predict.folds import TableFolds, make_folds
 from reducts.predict.intervals import estimate
-from reducts.predict.joint import Joint
 from reducts.predict.outcome import chance_deviation
 from reducts.predict.sample import MOST_ROWS, Sample
 from reducts.predict.task import Task
@@ -44,6 +45,7 @@ class _Run:
     attributes: Integers
     kept: Reals
     path: list[Reals]  # by round; the first round has all columns
+    thresholds: list[float]  # for the kept columns and for all, if a rate is fixed
 
 
 def folds_for(task: Task) -> TableFolds:
@@ -64,7 +66,8 @@ def folds_for(task: Task) -> TableFolds:
         reading=options,
     )
     if folds.kind == "test":
-        return folds
+        paid = gaps.paid_gaps(folds.table, task.candidates)
+        return replace(folds, table=gaps.filled(folds.table, paid, task.seed))
     most_rows = min(MOST_ROWS, _MOST_PREDICTIONS // len(task.outcome.prior))
     if height >= _LONG and folds.kind == "shuffled" and options.folds == Validation.folds:
         one = replace(folds, parts=folds.parts[:1]).scored_on(most_rows, task.seed)
@@ -91,14 +94,14 @@ def validate(
     keeps_all = len(choice.best) == len(task.candidates)
     unseen = folds.kind == "test" or _is_one_part(folds)  # The choice did not see the held-out rows.
     scored = (
-        1 if _is_one_part(folds) and not task.user_model else None
+        1 if _is_one_part(folds) and not task.user_model and not task.outcome.metric.name else None
     )  # rounds; on so many rows their out-of-bag scores will do
 
     def run(fold: Fold) -> _Run | None:
         if meter.stop_reason():
             return None
         sample = task.sample(folds, fold)
-        joint = Joint(sample, task.seed)
+        joint = task.model(sample)
         own = choice if unseen else task.choose(sample, meter, model=joint)
         if meter.stop_reason():
             return None
@@ -107,8 +110,10 @@ def validate(
         model = task.user_model(sample) if task.user_model else joint
         path = [model.predict(task.candidates.attributes(each.items)) for each in own.rounds[:scored]]
         kept = path[0] if keeps_all else model.predict(attributes)
+        whole = np.arange(sample.width)
+        cuts = thresholds(task, sample, model, [whole if keeps_all else attributes, whole])
         report()
-        return _Run(attributes, kept, path)
+        return _Run(attributes, kept, path, cuts)
 
     runs = [each for each in in_threads(run, folds) if each]
     if not runs or len(runs) < len(folds):
@@ -120,6 +125,10 @@ def validate(
     evidence = evidence_of(folds, kept, paths[0], max_loss=task.options.max_loss, rival=rival)
     if evidence is None:
         return None
+    evidence = with_findings(
+        evidence, task, folds, kept, paths[0], np.array([each.thresholds for each in runs])
+    )
+    evidence = with_failures(evidence, task, folds, replace(choice, informative=True))
     scores = [estimate(folds, by_fold).mean for by_fold in paths]
     scores += [min(1.0, scores[0] - lost) for lost in choice.out_of_bag[0] - choice.out_of_bag[len(scores) :]]
     return Validated(evidence, scores, [each.attributes for each in runs])

@@ -7,7 +7,7 @@ from reducts.report.sentences import Grid, percent
 from reducts.support.notes import counted, keyword, listed
 lazy from reducts.predict.evidence import Evidence
 
-METRICS = frozendict(auc="AUC", r2="R²")
+METRICS = frozendict(auc="AUC", r2="R²", average_precision="average precision", accuracy="accuracy")
 _HIGH = 0.8  # A score from here up looks good to a reader.
 _MOST_NAMED = 30  # columns in one sentence
 _MISSED = 0.5  # A class is mostly missed if its recall is below this.
@@ -59,11 +59,13 @@ def _collapse(evidence: Evidence) -> str:
     return f"{name} falls from {percent(rates[name][0])} to {percent(rates[name][1])}"
 
 
-def scores(evidence: Evidence) -> str:
+def scores(evidence: Evidence, *, interval: bool = False) -> str:
     own = f"Held-out {METRICS[evidence.metric]}: {points(evidence.score)}"
+    if interval and evidence.score_interval:
+        own += ", 90% interval {} to {}".format(*map(points, evidence.score_interval))
     if evidence.full_score is not None:
-        own += f", against {points(evidence.full_score)} with all columns"
-    return f"{own} ({_SCALES[evidence.metric]})."
+        own += f"{';' if interval else ','} against {points(evidence.full_score)} with all columns"
+    return f"{own} ({_SCALES.get(evidence.metric, '100 is perfect')})."
 
 
 def loss(evidence: Evidence) -> str:
@@ -133,7 +135,7 @@ def rows_by_class(evidence: Evidence) -> dict[Hashable, float]:
 
 def lines(evidence: Evidence) -> list[str]:
     """The figures behind a verdict, a sentence each."""
-    figures = scores(evidence), loss(evidence), accuracy(evidence), split(evidence)
+    figures = scores(evidence, interval=True), loss(evidence), accuracy(evidence), split(evidence)
     return [*filter(None, figures), *evidence.notes]
 
 

@@ -13,7 +13,7 @@ from reducts.analysis import columns
 from reducts.analysis.result import Reduct
 from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
 from reducts.options.calls import WriteCall
-from reducts.report import evidence, markers, plots, rules, selection, sentences
+from reducts.report import evidence, jobs, markers, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.notes import counted, listed
@@ -90,6 +90,7 @@ def _environment() -> Environment:
         "marker_words": markers,
         "evidence_words": evidence,
         "selection_words": selection,
+        "job_words": jobs,
         "rule_words": rules,
         "columns": columns,
         "plots": plots,

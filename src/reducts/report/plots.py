@@ -15,11 +15,13 @@ lazy from matplotlib.text import Text
 from reducts.experiments.study import Plot, RankPlot, Ranks
 from reducts.formats.writing import check_output, replacing
 from reducts.report.evidence import METRICS
+from reducts.report.selection import rising_curve
 from reducts.report.sentences import FOR_THESE_CUTS
 from reducts.report.terminal import plain
 from reducts.support.errors import import_extra
 lazy from reducts.analysis.curve import Tradeoff
 lazy from reducts.api.selection import Selection
+lazy from reducts.predict.evidence import Evidence
 
 # A $ in a user's name is no formula.
 _VERBATIM: frozendict[str, Any] = frozendict(parse_math=False, usetex=False)
@@ -150,11 +152,12 @@ def draw_tradeoff(curve: Tradeoff) -> Figure:
 
 def draw_selection(selection: Selection) -> Figure:
     """The held-out score against the size or the price."""
-    evidence, curve = selection.evidence, selection.curve
+    evidence, curve = selection.evidence, rising_curve(selection)
     assert evidence is not None
     figure = new_figure(6.5, 3.4)
     axes = figure.add_subplot(
-        xlabel="cost" if selection.priced else "columns", ylabel=f"held-out {METRICS[evidence.metric]}"
+        xlabel="cost" if selection.priced else "tests" if selection.groups else "columns",
+        ylabel=f"held-out {METRICS[evidence.metric]}",
     )
     if not selection.priced and curve[0].cost and curve[-1].cost >= _MANY_COLUMNS:
         axes.set_xscale("log")
@@ -166,6 +169,25 @@ def draw_selection(selection: Selection) -> Figure:
     axes.plot(selection.cost, 100 * evidence.score, "o", color="C1", markersize=9, label="kept")
     _tidy(axes)
     axes.legend(loc="lower right", frameon=False)
+    return figure
+
+
+def draw_diagnosis(evidence: Evidence) -> Figure:
+    """The ROC curve with its operating point, beside the calibration."""
+    figure = new_figure(7.4, 3.7)
+    roc = figure.add_subplot(1, 2, 1, xlabel="1 - specificity", ylabel="sensitivity")
+    risks = figure.add_subplot(1, 2, 2, xlabel="predicted risk", ylabel="observed share")
+    roc.plot(*zip(*evidence.full_roc or (), strict=True), color="grey", label="all columns")
+    roc.plot(*zip(*evidence.roc or (), strict=True), color="C0", label="kept")
+    if point := evidence.operating_point:
+        roc.plot(
+            1 - (point.specificity or 0), point.sensitivity or 0, "o", color="C1", label="operating point"
+        )
+    roc.legend(loc="lower right", frameon=False)
+    risks.plot(*zip(*evidence.calibration or (), strict=True), "o-")
+    for axes, end in (roc, 1), (risks, max(map(max, evidence.calibration or [(1,)]))):
+        axes.plot([0, end], [0, end], color="grey", linestyle=":", linewidth=1)
+        _tidy(axes)
     return figure
 
 

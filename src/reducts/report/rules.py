@@ -6,8 +6,8 @@ from reducts.report import evidence as evidence_words
 from reducts.report.sentences import Grid, percent
 from reducts.rules.rule import DOUBLING, amount
 from reducts.support.notes import counted, listed
+lazy from reducts.api.rules import RuleReport
 lazy from reducts.predict.evidence import Evidence
-lazy from reducts.rules.finding import RuleReport
 lazy from reducts.rules.prediction import WEIGHTED
 lazy from reducts.rules.rule_set import RuleSet
 

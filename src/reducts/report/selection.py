@@ -2,13 +2,15 @@
 
 from reducts.options.prediction import FEW_ROWS
 from reducts.report import evidence as evidence_words
+from reducts.report import jobs
 from reducts.report.evidence import METRICS, points
 from reducts.report.sentences import Grid, percent
 from reducts.support.notes import counted, keyword, listed
-lazy from reducts.api.selection import Selection
+lazy from reducts.api.selection import CurvePoint, Selection
 lazy from reducts.predict.evidence import Evidence
 
-MODELS = frozendict(ensemble="a joint model of sums and randomised trees")
+MODELS = frozendict(ensemble="a joint model of sums and randomised trees", linear="a scoring key")
+_NO_GAIN = 0.002  # of the score
 _NAMED = 6  # columns in one cell
 _FEW_OF_A_CLASS = 20  # rows; with fewer, the share found is uncertain by some 20 points
 _WORSE_RECALL = 0.1  # a drop in the share found that is worth a warning
@@ -27,6 +29,8 @@ def answer(selection: Selection) -> str:
         nothing = f"Nothing predicts {selection.target} clearly better than guessing."
         return nothing + " Do not rely on the columns below." * bool(selection.attributes)
     keep = f"Keep {len(selection.attributes):,} of {counted(selection.columns, 'column')}"
+    if selection.groups:
+        keep = f"Keep {counted(len(selection.bought), 'test')}, with {keep.removeprefix('Keep ')},"
     keep += f" to predict {selection.target}"
     if not selection.priced or not selection.full_cost:
         return f"{keep}."
@@ -65,47 +69,65 @@ def _weak_classes(evidence: Evidence) -> list[str]:
 
 
 def kept_table(selection: Selection) -> Grid:
-    """The kept columns, the most useful first."""
-    rows = [(unit, name) for unit in selection.bought for name in unit.attributes]
-    names = [name for _, name in rows]
-    table = {"keep": names}
-    if any(unit.name != name for unit, name in rows):
-        table["group"] = ["" if unit.name == name else unit.name for unit, name in rows]
-    if selection.priced:  # A group's price stands beside its first column.
-        table["cost"] = [amount(unit.cost) if name == unit.attributes[0] else "" for unit, name in rows]
-    return _grid(table | _steadiness(selection, names))
+    """The kept columns or groups, the most useful first."""
+    bought = selection.bought
+    table = {"keep": [unit.name for unit in bought]}
+    if selection.priced:
+        table["cost"] = [amount(unit.cost) for unit in bought]
+    table |= jobs.measured_column(selection) | _steadiness(selection) | jobs.failure_columns(selection)
+    if any(unit.name in selection.groups for unit in bought):
+        table["columns"] = [listed(selection.groups.get(unit.name, ()), _NAMED) for unit in bought]
+    return _grid(table)
 
 
-def _steadiness(selection: Selection, names: list[str]) -> dict[str, list[str]]:
+def _shares(selection: Selection) -> dict[str, float]:
+    """By group, and by column that is in none, the share of the folds that chose it."""
+    shares, groups = selection.frequency, selection.groups
+    grouped = {name for names in groups.values() for name in names}
+    alone = {name: share for name, share in shares.items() if name not in grouped}
+    return {group: min(shares[name] for name in names) for group, names in groups.items() if shares} | alone
+
+
+def _steadiness(selection: Selection) -> dict[str, list[str]]:
     if selection.evidence is None or selection.evidence.folds == 1:
         return {}
-    folds = selection.evidence.folds * selection.evidence.repeats
-    table = {"chosen in": [f"{round(selection.frequency[name] * folds)} of {folds} folds" for name in names]}
-    if selection.stand_ins:
+    folds, shares = selection.evidence.folds * selection.evidence.repeats, _shares(selection)
+    names = [unit.name for unit in selection.bought]
+    table = {"chosen in": [f"{round(shares[name] * folds)} of {folds} folds" for name in names]}
+    if selection.stand_ins and not selection.groups:
         table["or in its place"] = [listed(selection.stand_ins.get(name, ())) for name in names]
     return table
 
 
 def others_table(selection: Selection) -> Grid:
-    """The columns that some folds chose, and the answer lacks."""
-    kept = set(selection.attributes)
-    shares = {name: share for name, share in selection.frequency.items() if share and name not in kept}
+    """The columns or groups that some folds chose, and the answer lacks."""
+    kept = {unit.name for unit in selection.bought}
+    shares = {name: share for name, share in _shares(selection).items() if share and name not in kept}
     names = sorted(shares, key=shares.__getitem__, reverse=True)
-    return _grid({"column": names, "share of folds": [percent(shares[name]) for name in names]})
+    noun = "test" if selection.groups else "column"
+    return _grid({noun: names, "share of folds": [percent(shares[name]) for name in names]})
+
+
+def rising_curve(selection: Selection) -> tuple[CurvePoint, ...]:
+    """The curve past the answer, as far as anything more is gained."""
+    curve = selection.curve
+    best = max(point.score or 0 for point in curve)
+    level = next(place for place, point in enumerate(curve) if (point.score or 0) >= best - _NO_GAIN)
+    return curve[: 1 + max(level, [point.kept for point in curve].index(True))]
 
 
 def curve_table(selection: Selection) -> Grid:
     """The score at each size or price, with each set written as a change to the one above."""
-    curve = selection.curve
+    curve = rising_curve(selection)
     if selection.evidence is None or len(curve) < 2:
         return (), []
-    table = {"columns": [f"{len(point.attributes):,}" for point in curve]}
+    table = {"tests" if selection.groups else "columns": [f"{point.size:,}" for point in curve]}
     if selection.priced:
         table["cost"] = [amount(point.cost) for point in curve]
     table[METRICS[selection.evidence.metric]] = [points(point.score or 0) for point in curve]
     table[""] = ["kept" * point.kept for point in curve]
-    before = [(), *(point.attributes for point in curve)]
-    table["which"] = [_change(old, point.attributes) for old, point in zip(before, curve, strict=False)]
+    before = [(), *(point.items for point in curve)]
+    table["which"] = [_change(old, point.items) for old, point in zip(before, curve, strict=False)]
     return _grid(table)
 
 

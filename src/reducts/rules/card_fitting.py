@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reducts.options.prediction import FEW_ROWS
+from reducts.predict.blas import one_blas_thread
 from reducts.predict.sample import Coded
 from reducts.rules.training import Premises, Test, TrainingSet, matching
 from reducts.support.arrays import Flags, Integers, Reals
@@ -37,6 +38,7 @@ class FittedCard:
     slope: float
 
 
+@one_blas_thread()
 def fit_card(
     sample: TrainingSet, positive: int, drawn: Premises, most: int, penalty: float, meter: Meter
 ) -> FittedCard:

@@ -77,6 +77,7 @@ class RuleSet(Sequence[Rule], Displayed):
     target_position: int | None  # among that table's columns, if it was one of them
     missing_values: Sequence[Any] | None = None  # in version 1, whose columns have no marks of their own
     card: Card | None = None  # of two classes, if the conditions were capped
+    evidence: Evidence | None = None  # from the folds of the selection that drew them; it is not saved
 
     def __len__(self) -> int:
         return len(self.rules)

@@ -148,7 +148,10 @@ def combine(parts: Sequence[Part], rows: int) -> tuple[NDArray[np.int32], Column
         *([column.values[code] for code in codes[first].tolist()] for codes, column in parts), strict=True
     )
     name = ", ".join(column.name for _, column in parts)
-    return decisions.astype(np.int32), Column(name, -1, list(values), declared="nominal")
+    are_numbers = all(column.continuous and column.cuts is None for _, column in parts)
+    return decisions.astype(np.int32), Column(
+        name, -1, list(values), continuous=are_numbers, declared="nominal"
+    )
 
 
 def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) -> DecisionTable:

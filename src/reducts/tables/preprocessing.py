@@ -134,10 +134,13 @@ def _with_typed_decision(
         sentence = f"{names[0][1].name!r} names the rows, so the columns must tell those names apart."
         declared.notes.append(Note("tell_apart", sentence))
         table = replace(table, tells_apart=True)
+    are_numbers = not table.parts or all(
+        c.kind == "number" and c.name not in declared.nominal for _, c in parts
+    )
     for i, (codes, column) in enumerate(parts):
         if all(column is not other for _, other in names) and _is_continuous(codes, column, declared):
             column = replace(column, continuous=True)
-            stays = numeric_target and not table.parts and column.name not in declared.cuts
+            stays = numeric_target and are_numbers and not any(c.name in declared.cuts for _, c in before)
             parts[i] = (codes, column) if stays else binned_decision(codes, column, declared)
     if all(new is old for (_, new), (_, old) in zip(parts, before, strict=True)):
         return table

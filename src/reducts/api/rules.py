@@ -30,7 +30,7 @@ from reducts.support.options import keywords, part, takes
 from reducts.support.threads import in_threads
 from reducts.tables.loading import load_training
 from reducts.tables.measurements import bin_measurements
-lazy from reducts.api import find_reduct
+lazy from reducts.api.find import find_reduct
 
 _MAX_LOSS = 0.003  # of the predictive selection; it keeps more columns, since rules prune for themselves
 
@@ -137,12 +137,15 @@ def learn(
     return draw_rules(binned, attributes, options.penalty, seed, outcome, *limits), attributes
 
 
-def over_all_classes(rules: RuleSet, prediction: Prediction, classes: Sequence[Any]) -> Reals:
-    """Probabilities for `classes`, of which the training rows may have lacked some."""
+def over_all_classes(
+    rules: RuleSet, prediction: Prediction, classes: Sequence[Any], *, ranking: bool = False
+) -> Reals:
+    """Probabilities for `classes`, of which the training rows may have lacked some; or else the `ranking`."""
+    scores = prediction.ranking if ranking else prediction.probabilities
     if len(classes) == len(rules.classes):
-        return prediction.probabilities
-    probabilities = np.zeros((len(prediction.labels), len(classes)))
-    probabilities[:, [classes.index(each) for each in rules.classes]] = prediction.probabilities
+        return scores
+    probabilities = np.full((len(scores), len(classes)), min(0, scores.min(initial=0)))
+    probabilities[:, [classes.index(each) for each in rules.classes]] = scores
     return probabilities
 
 
