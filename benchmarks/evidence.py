@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import reducts
 
-SIMULATIONS = 50  # of each kind and size
+SIMULATIONS = 200  # of each kind and size
 FRESH_ROWS = 5000
 
 
@@ -44,9 +44,8 @@ def ordered():
 
 
 def splits():
-    from reducts.tables.options import Reading
-
     from reducts.options.prediction import Splitting
+    from reducts.options.reading import Reading
     from reducts.predict.outcome import Response
     from reducts.predict.splitting import split_of
     from reducts.tables.loading import load_training
@@ -64,6 +63,8 @@ def splits():
 def simulated(kind, rows, rng):
     X = rng.standard_normal((rows, 20))
     additive = X[:, :6] @ [1, 0.8, 0.6, 0.4, 0.3, 0.2]
+    if kind == "sum":
+        return X, X @ 0.75 ** np.arange(20) + rng.standard_normal(rows) / 2
     log_odds = {
         "additive": additive,
         "interacting": 1.5 * X[:, 0] * X[:, 1] + X[:, 2] + 0.5 * X[:, 3],
@@ -84,7 +85,7 @@ def trial(kind, rows, seed):
 def intervals():
     heading("The 90% interval against the loss on fresh rows", "kind", "rows", "covers", "mean width")
     covered = []
-    for rows, kind in product((150, 600), ("additive", "interacting", "imbalanced")):
+    for rows, kind in product((150, 600), ("sum", "additive", "interacting", "imbalanced")):
         covers, width = 100 * np.mean([trial(kind, rows, seed) for seed in range(SIMULATIONS)], axis=0)
         covered.append(covers)
         line(kind, rows, covers, width)

@@ -147,7 +147,7 @@ def test_every_option_for_frames_is_a_parameter():
         (PredictiveReductSelector(n_features_to_select=0.5), "must be a whole number"),
         (MinimumReductSelector(method="gredy"), "did you mean 'greedy'"),
         (RuleClassifier(penalty=-1), "penalty must be"),
-        (RuleClassifier(columns=["id"]), "set aside"),
+        (RuleClassifier(columns=["idd"]), "no column"),
         (RuleClassifier(columns=["a"], method="exact"), "exclude each other"),
         (RuleClassifier(n_features_to_select=1, method="exact"), "only to the predictive"),
         (Discretizer(encode="onehot"), "no encode"),

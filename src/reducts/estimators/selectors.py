@@ -81,7 +81,7 @@ class MinimumReductSelector(_Selector, Validation, Engine, Goal, Method):
         constructor's `groups` are groups of columns.
         """
         X, y = self._training(X, y)
-        self.result_ = find_reduct(X, y, **self._keywords(groups))
+        self.result_ = find_reduct(X, y, **self._keywords(groups if self.evidence else None))
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         usable = (i for i, name in enumerate(names) if name not in self.result_.set_aside)
         self._keep(list(self.result_.indices) or [next(usable)])

@@ -99,13 +99,15 @@ def notes_on_terms(tables: Mapping[str, Binned], minima: Minima, comparison: Com
 
 def notes_on_splits(splits: Mapping[str, SplitPlan]) -> Iterator[Note]:
     for name, split in splits.items():
-        if split.kind != "shuffled":
+        if split.kind != "shuffled" or split.reason:
             how = {
+                "shuffled": "with their copies",
                 "stretches": "in stretches of neighbours",
                 "forward": "after all the rows that were learnt from",
                 "by": f"together by {split.column!r}" if split.column else "together as given",
             }
-            yield Note("split", f"{name}: rows were held out {how[split.kind]}.")
+            why = f", because {split.reason}" if split.reason else ""
+            yield Note("split", f"{name}: rows were held out {how[split.kind]}{why}.")
 
 
 def notes_on_answers(results: Results, criterion: str) -> Iterator[Note]:

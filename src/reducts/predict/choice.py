@@ -68,7 +68,7 @@ def choose(
     else:
         tolerance = _AIM * max_loss
         inner = inner_scores(sample, candidates, meter, seed, user_model)
-        losses, informative = losses_by_round(sample.outcome, rounds, inner, by_user_model=bool(user_model))
+        losses, informative = losses_by_round(sample, rounds, inner, by_user_model=bool(user_model))
         informative |= sample.height < FEW_ROWS
         last = np.flatnonzero(losses <= tolerance)[-1]
         kept = frozenset(rounds[last].items.tolist())

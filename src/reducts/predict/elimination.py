@@ -13,7 +13,7 @@ import numpy as np
 from reducts.predict.candidates import Candidates
 from reducts.predict.dealing import Fold, deal
 from reducts.predict.models import Fit, Predictor, Scorer
-from reducts.predict.outcome import Response, as_correlation, chance_deviation, score, subset_score
+from reducts.predict.outcome import Response, as_correlation, score, subset_score
 from reducts.predict.sample import Sample
 from reducts.predict.several import model_of
 from reducts.support.arrays import Integers, Reals
@@ -85,7 +85,7 @@ def inner_scores(
     A long sample needs no inner folds, unless the user's model is to score the rounds.
     """
     outcome = sample.outcome
-    if chance_deviation(outcome) <= SLIGHT and not user_model:
+    if sample.chance_deviation <= SLIGHT and not user_model:
         return []
     rng = np.random.default_rng([seed, 4])
     folds = deal(outcome, sample.split, np.arange(sample.height), _INNER_FOLDS, rng)
@@ -104,19 +104,20 @@ def inner_scores(
 
 
 def losses_by_round(
-    outcome: Response, rounds: Sequence[Round], inner: list[Reals], *, by_user_model: bool
+    sample: Sample, rounds: Sequence[Round], inner: list[Reals], *, by_user_model: bool
 ) -> tuple[Reals, bool]:
     """How much each round loses on new rows against the best round, and whether any beats chance.
 
     The `inner` scores are unbiased, but come from fewer rows and other items. The rounds' own out-of-bag
     scores flatter the late rounds. The mean of the two counts, if they are of the same model.
     """
+    outcome, deviation = sample.outcome, sample.chance_deviation
     out_of_bag = np.array([_scores(outcome, each.fit.out_of_bag) for each in rounds])
     # A fold is of no use if a limit cut it short, or if its rows all have one outcome.
     inner = [fold for fold in inner if len(fold) == len(rounds) and not np.isnan(fold).any()]
     scores, compared = np.transpose(np.mean(inner, axis=0) if inner else out_of_bag)
-    beyond_luck = _beyond_luck(outcome, rounds, out_of_bag[:, 0])
-    beats_chance = _smoothed(as_correlation(outcome, scores)).max() > _SURE * chance_deviation(outcome)
+    beyond_luck = _beyond_luck(outcome, rounds, out_of_bag[:, 0], deviation)
+    beats_chance = _smoothed(as_correlation(outcome, scores)).max() > _SURE * deviation
 
     if not by_user_model:
         compared = (compared + out_of_bag[:, 1]) / 2
@@ -125,9 +126,9 @@ def losses_by_round(
     return losses, bool(beats_chance or beyond_luck.max() > 0)
 
 
-def _beyond_luck(outcome: Response, rounds: Sequence[Round], scores: Reals) -> Reals:
+def _beyond_luck(outcome: Response, rounds: Sequence[Round], scores: Reals, deviation: float) -> Reals:
     """Each round's score as a correlation, less what the best subset of its size could owe to chance."""
-    deviation, count = chance_deviation(outcome), len(rounds[0].items)
+    count = len(rounds[0].items)
     # The largest of n normal variables is about sqrt(2 log n) deviations above their mean.
     luck = deviation * np.sqrt([2 * _log_choose(count, len(each.items)) for each in rounds])
     return as_correlation(outcome, scores) - luck - _SURE * deviation

@@ -17,6 +17,8 @@ from reducts.support.arrays import Integers
 
 _MOST = 0.5  # the kinship, or the correlation between neighbours, from which rows are related
 _STRETCHES, _STRETCHES_OF_A_CLASS = 30, 10
+_BREAK = 3  # A break is this many usual steps from row to row, and a third of the way to any other row.
+_FEWEST_OF_A_CLASS = 3  # stretches
 _IN_ORDER = 0.9  # the correlation of a date with the row number
 _REPEATING = 0.1  # the share of the rows that must repeat the value of a column
 COPIED = 0.01  # the share of the rows from which copies matter
@@ -45,7 +47,7 @@ def runs(table: DecisionTable, outcome: Response) -> SplitPlan | None:
 def stretches(table: DecisionTable, outcome: Response) -> Integers:
     """Runs of neighbouring rows. Each ends where the rows differ most, so as not to part a subject's."""
     blocks = _even_stretches(outcome)
-    edges = np.flatnonzero(np.diff(blocks)) + 1
+    edges = _at_breaks(table, outcome, np.flatnonzero(np.diff(blocks)) + 1)
     reach = min(_WINDOW, np.diff(edges, prepend=0, append=len(blocks)).min() // 3)
     if reach and len(edges):
         windows = edges[:, None] + np.arange(-reach - 1, reach + 1).clip(-edges.min())
@@ -54,6 +56,32 @@ def stretches(table: DecisionTable, outcome: Response) -> Integers:
         moved = windows[np.arange(len(edges)), jumps.argmax(axis=1) + 1]
         edges = np.where(np.isin(edges, class_runs(outcome)), edges, moved)
     return np.searchsorted(edges, np.arange(len(blocks)), "right")
+
+
+def _at_breaks(table: DecisionTable, outcome: Response, edges: Integers) -> Integers:
+    """Each edge at the nearest break in the readings, so that a few long subjects are a stretch each.
+
+    The edges stay if that would leave too few stretches, in all or for a class.
+    """
+    rows = np.arange(0, len(table.codes), 1 + len(table.codes) // _EXCERPT)
+    places = np.arange(len(rows))
+    points = Points(table, outcome, rows)
+    jumps, apart = points.distances(places[:-1], places[1:]), points.distances(places, places[::-1]).mean()
+    breaks = rows[1:][jumps > max(_BREAK * np.median(jumps), apart / _BREAK)] if len(jumps) else rows[:0]
+    if not len(breaks) or not len(edges):
+        return edges
+    moved = np.union1d(breaks[np.abs(breaks - edges[:, None]).argmin(axis=1)], class_runs(outcome)[1:])
+    labels = 0 * rows if outcome.numeric else outcome.values[rows].astype(np.int64)
+
+    def stretches_by_class(cuts: Integers) -> Integers:
+        pairs = np.unique(labels * len(table.codes) + np.searchsorted(cuts, rows, "right"))
+        return np.bincount(pairs // len(table.codes)).clip(max=_FEWEST_OF_A_CLASS)
+
+    longest = np.diff(moved, prepend=0, append=len(table.codes)).max()
+    enough = (
+        4 * longest <= len(table.codes) and (stretches_by_class(moved) >= stretches_by_class(edges)).all()
+    )
+    return moved if enough else edges
 
 
 def _even_stretches(outcome: Response) -> Integers:

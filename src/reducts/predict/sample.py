@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducts.predict.dealing import Fold, SplitPlan
-from reducts.predict.outcome import Response
+from reducts.predict.outcome import Response, chance_deviation
 from reducts.schema.identifiers import SMALL_SPAN
 from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Flags, Integers, Matrix, Reals
@@ -99,6 +99,16 @@ class Sample:
     @property
     def width(self) -> int:
         return len(self.coded.lines)
+
+    @property
+    def chance_deviation(self) -> float:
+        """That of the outcome, but a subject's rows say less than their number, as far as they agree."""
+        deviation = chance_deviation(self.outcome)
+        if self.split.kind != "by" or self.split.blocks is None:
+            return deviation
+        shifts = (self.outcome.targets() * self.outcome.weights[:, None]).T
+        by_block = sum(np.square(np.bincount(self.split.blocks, each)).sum() for each in shifts)
+        return deviation * float(np.sqrt(max(1, by_block / (np.square(shifts).sum() or 1))))
 
     def fold(self, fold: Fold) -> Sample:
         """A fold of the training rows."""
