@@ -1,11 +1,17 @@
-"""The binnings compared: python benchmarks/binning.py [tables interactions alone speed]"""
+"""The binnings compared.
+
+python benchmarks/binning.py [tables interactions alone speed staircase noisy parts overhead]
+"""
 
 import statistics
+import subprocess
+import sys
+import time
 from functools import partial
 
 import numpy as np
 import polars as pl
-from common import heading, line, run_sections, source, timed
+from common import SHARED, heading, line, median_and_range, run_sections, source, timed
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold
 
@@ -13,6 +19,10 @@ from reducts import find_reduct
 from reducts.options.reading import Reading
 from reducts.tables.loading import load
 from reducts.tables.new_rows import read_rows
+
+sys.path.insert(0, str(SHARED / "tools"))
+
+import boundary_tables
 
 TABLES = [
     "wine",
@@ -113,5 +123,74 @@ def speed():
     print(f"from {ratios.min():.2f} to {ratios.max():.2f}")
 
 
+def staircase():
+    sizes = [(rows, noise) for rows in (300, 600, 5000) for noise in (3, 12)]
+    heading(
+        "Runs of 10 that give just the true columns", "kind", *(f"{r:,} rows, {n} noise" for r, n in sizes)
+    )
+
+    def is_right(*design):
+        frame, true = boundary_tables.table(*design)
+        result = find_reduct(frame, "outcome", max_evaluations=EFFORT)
+        return set(result.attributes) == true and result.dependency == 1
+
+    for kind in (*boundary_tables.KINDS, *boundary_tables.HARDER):
+        if kind != "noise":
+            line(kind, *(sum(is_right(kind, *size, seed) for seed in range(10)) for size in sizes))
+
+
+def noisy():
+    """Wrong labels, or an error in each true measurement, as a share of its standard deviation."""
+    faults = {f"{share:.0%} wrong": (share, 0) for share in (0.01, 0.02, 0.05, 0.5)}
+    faults |= {f"error {error}": (0, error) for error in (0.02, 0.05, 0.1, 0.3)}
+    heading("Noisy outcomes of 50 that are taken for exact", "rows", *faults)
+
+    def is_exact(kind, rows, seed, wrong, error):
+        (frame, true), random = boundary_tables.table(kind, rows, 6, seed), np.random.default_rng(seed + 100)
+        for name in sorted(true):
+            frame[name] = (frame[name] + error * frame[name].std() * random.normal(size=rows)).round(3)
+        frame["outcome"] = (frame["outcome"] == "yes") ^ (random.permutation(rows) < wrong * rows)
+        return bool(load(frame, "outcome", Reading()).record.exact)
+
+    runs = [(kind, seed) for kind in ("bmi", "sum", "ring", "xor", "sum3") for seed in range(10)]
+    for rows in 600, 5000:
+        line(
+            rows,
+            *(sum(is_exact(kind, rows, seed, *fault) for kind, seed in runs) for fault in faults.values()),
+        )
+
+
+def parts():
+    """Only further cuts could let a part beat the whole, so it is enough to see which parts get any."""
+    heading("Random parts of real tables", "table", "parts", "taken for exact, with the whole")
+    for name in TABLES:
+        frame, random = read(name), np.random.default_rng(0)
+        names = [column for column in frame.columns if column != "class"]
+        sizes = [len(names), *random.integers(1, min(len(names), 30), 30)]
+        chosen = (frame.select(*random.choice(names, size, replace=False), "class") for size in sizes)
+        records = [load(part, "class", Reading()).record for part in chosen]
+        line(name, len(sizes) - 1, sum(bool(record and record.exact) for record in records))
+
+
+def overhead():
+    """Whole commands in turn, with and without the search for exact columns."""
+    heading("`reducts find` on noisy tables, as a ratio of the medians of three", "table", "s", "ratio")
+    without = "import reducts.discretize.binned as b; b.finished = lambda table, bins, record: record; "
+    command, ratios = "import runpy; runpy.run_module('reducts', run_name='__main__')", []
+
+    def seconds(script, name):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-c", script, "find", source(name)], check=True, capture_output=True)
+        return time.perf_counter() - start
+
+    for name in "heart-statlog", "pima", "ionosphere", "credit-g", "adult":
+        runs = [[seconds(start + command, name) for start in ("", without)] for _ in range(3)]
+        ours, before = np.median(runs, axis=0)
+        ratios.append(ours / before)
+        line(name, ours, ours / before)
+    print(f"\nMedian {median_and_range(ratios)}")
+
+
 if __name__ == "__main__":
-    run_sections(tables=tables, interactions=interactions, alone=alone, speed=speed)
+    sections = tables, interactions, alone, speed, staircase, noisy, parts, overhead
+    run_sections(**{section.__name__: section for section in sections})
