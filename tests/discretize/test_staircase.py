@@ -60,7 +60,7 @@ def test_the_cuts_decide_every_row_by_the_definition():
 
 
 @pytest.mark.parametrize("rule", ["ratio", "sum", "ring", "sum of three"])
-@pytest.mark.parametrize(("flipped", "blur"), [(0.01, 0), (0.1, 0), (0, 0.2), (0.5, 0)])
+@pytest.mark.parametrize(("flipped", "blur"), [(0.01, 0), (0.1, 0), (0, 0.15), (0.5, 0)])
 def test_a_noisy_outcome_is_not_exact(rule, flipped, blur):
     for seed in range(5):
         cells, random = columns(600, seed), np.random.default_rng(seed + 100)

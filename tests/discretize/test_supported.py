@@ -169,7 +169,7 @@ def test_columns_that_matter_together_are_found(rule):
     tables = [np.random.default_rng(seed).normal(size=(1000, 12)) for seed in range(10)]
     results = [find_reduct(X, RULES[rule](X[:, 3], X[:, 8])) for X in tables]
     assert sum(result.indices == (3, 8) for result in results) >= 9
-    assert rule == "sum" or all(result.dependency == 1 for result in results)
+    assert all(result.dependency == 1 for result in results)
 
 
 @pytest.mark.parametrize("rows", [1000, 40_000])

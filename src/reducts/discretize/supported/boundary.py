@@ -6,6 +6,7 @@ Lengths are in nats, so that a saving is also the odds against its coming by cha
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 from typing import NamedTuple
 
@@ -54,7 +55,11 @@ class Boundary:
     decisions: Indices
 
     def is_exact(self) -> bool:
-        """Whether the classes can be parted in every block, as shuffled ones hardly ever could."""
+        """Whether a few curves part the classes in every block, as they hardly ever would shuffled ones.
+
+        A block goes on with an earlier block's curve if it can. `saved` is the length of the classes row by
+        row, less that of the curves so far.
+        """
         pairs = list(self._pairs())
         if (saved := sum(pair.shuffles for pair in pairs)) <= ODDS:
             return False
@@ -77,19 +82,21 @@ class Boundary:
                 saved -= own
             else:
                 return False
-        return saved > ODDS
+        return saved > ODDS and not self._nearly_one(curves)
 
     def length(self) -> float:
         """Of the class of each block, of the boundaries, and of the rows that lie on the wrong side."""
         length = (int(self.blocks.max()) + 1) * math.log(int(self.decisions.max()) + 2)
-        for pair in self._pairs():
-            shortest = pair.shuffles
-            for degree in 1, 2:
-                if (curves := self._curves(pair, degree)) < shortest:
-                    wrong = _misfits(self.points[pair.one], self.points[pair.other], degree)
-                    shortest = min(shortest, curves + _choices(pair.size, wrong))
-            length += shortest + math.log(pair.size)
-        return length
+        return length + sum(self._length(pair) + math.log(pair.size) for pair in self._pairs())
+
+    def _length(self, pair: _Pair) -> float:
+        """Row by row, or by a line or a curve with its wrong rows, whichever is briefest."""
+        shortest = pair.shuffles
+        for degree in 1, 2:
+            if (curves := self._curves(pair, degree)) < shortest:
+                wrong = _misfits(self.points[pair.one], self.points[pair.other], degree)
+                shortest = min(shortest, curves + _choices(pair.size, wrong))
+        return shortest
 
     def _pairs(self) -> Iterator[_Pair]:
         """The largest first, since they are the likeliest to fail."""
@@ -113,6 +120,17 @@ class Boundary:
         """The log of the number of ways in which such a curve can part so many points (Cover, 1965)."""
         terms = math.comb(self.points.shape[1] + degree, degree)
         return math.log(2 * sum(math.comb(pair.size - 1, i) for i in range(terms)))
+
+    def _nearly_one(self, curves: list[_Pair]) -> bool:
+        """Whether one curve and a few wrong rows are briefer than several curves, which then follow noise."""
+        for classes in {curve.classes for curve in curves}:
+            if len(alike := [curve for curve in curves if curve.classes == classes]) > 1:
+                whole = reduce(_Pair.joined, alike)
+                if self._length(whole) < sum(
+                    self._curves(curve, 2) for curve in alike
+                ) + ODDS and not self._parts(whole, 2):
+                    return True
+        return False
 
     def _continues(self, pair: _Pair, others: list[_Pair]) -> bool:
         telling = (other for other in others if other.shuffles > self._curves(other, 2))

@@ -1,9 +1,9 @@
 """Cuts that the decision supports: those that a measurement earns alone, and with each partner.
 
 What a column earns alone depends only on it and the decision, and what it earns with a partner only on
-the two and the decision. Its cuts are the union. So taking columns away never adds or moves a cut, and
-what is proven of a table's cuts holds for every part of that table. Any threshold, sample or cap that
-looked at the other columns would break this.
+the two and the decision. Its cuts are the union. So taking columns away never adds or moves an earned cut.
+Any threshold, sample or cap that looked at the other columns would break this. Only `staircase` does so,
+afterwards.
 """
 
 import math
