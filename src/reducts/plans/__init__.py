@@ -1,0 +1,1 @@
+"""Plans: trees of questions that stop as soon as the outcome is known."""
