@@ -15,6 +15,8 @@ lazy from reducts.estimators.discretizer import Discretizer
 lazy from reducts.estimators.selectors import MinimumReductSelector, PredictiveReductSelector
 lazy from reducts.experiments.compare import compare
 lazy from reducts.experiments.reproduce import reproduce
+lazy from reducts.plans.finding import find_plan
+lazy from reducts.plans.result import Plan
 lazy from reducts.predict.evidence import Evidence
 lazy from reducts.report.page import write_report
 lazy from reducts.rules.model_file import load_rules
@@ -31,6 +33,7 @@ __all__ = [
     "InputError",
     "Interrupted",
     "MinimumReductSelector",
+    "Plan",
     "PredictiveReductSelector",
     "Reduct",
     "RuleClassifier",
@@ -45,6 +48,7 @@ __all__ = [
     "database_dependencies",
     "describe_columns",
     "discernibility_matrix",
+    "find_plan",
     "find_reduct",
     "find_rules",
     "load_rules",

@@ -27,6 +27,7 @@ COMMANDS = frozendict(  # name: its module and function, and the arguments of an
     tradeoff=("questions:tradeoff", "tic-tac-toe --plot curve.png"),
     rules=("rules:rules", "loans.csv --target repaid --save model.json"),
     predict=("rules:predict", "model.json applicants.csv"),
+    plan=("plan:plan", "faults.csv --target cause --costs prices.csv"),
     compare=("studies:compare", "wine monk1 --methods qssoar,rfsa --runs 20"),
     reproduce=("studies:reproduce", "qssoar --data tables/"),
 )

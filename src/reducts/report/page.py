@@ -13,7 +13,7 @@ from reducts.analysis import columns
 from reducts.analysis.result import Reduct
 from reducts.formats.writing import PAGE_SUFFIXES, check_output, write_text
 from reducts.options.calls import WriteCall
-from reducts.report import evidence, jobs, markers, plots, rules, selection, sentences
+from reducts.report import evidence, jobs, markers, plans, plots, rules, selection, sentences
 from reducts.report.terminal import plain
 from reducts.support.errors import InputError
 from reducts.support.notes import counted, listed
@@ -31,6 +31,7 @@ _TEMPLATES = frozendict(
     Study="study.html",
     RuleReport="rule_report.html",
     RuleSet="rule_set.html",
+    Plan="plan.html",
 )
 
 
@@ -92,6 +93,7 @@ def _environment() -> Environment:
         "selection_words": selection,
         "job_words": jobs,
         "rule_words": rules,
+        "plan_words": plans,
         "columns": columns,
         "plots": plots,
         "can_draw": lambda: find_spec("matplotlib") is not None,
