@@ -67,7 +67,11 @@ def _at_breaks(table: DecisionTable, outcome: Response, edges: Integers) -> Inte
     places = np.arange(len(rows))
     points = Points(table, outcome, rows)
     jumps, apart = points.distances(places[:-1], places[1:]), points.distances(places, places[::-1]).mean()
-    breaks = rows[1:][jumps > max(_BREAK * np.median(jumps), apart / _BREAK)] if len(jumps) else rows[:0]
+    # A break lasts: one stray reading is none.
+    lasting = np.minimum(
+        jumps, points.distances((places[:-1] - 1).clip(0), (places[1:] + 1).clip(max=places[-1]))
+    )
+    breaks = rows[1:][lasting > max(_BREAK * np.median(jumps), apart / _BREAK)] if len(jumps) else rows[:0]
     if not len(breaks) or not len(edges):
         return edges
     moved = np.union1d(breaks[np.abs(breaks - edges[:, None]).argmin(axis=1)], class_runs(outcome)[1:])
