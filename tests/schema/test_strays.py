@@ -108,7 +108,7 @@ def test_a_column_that_an_option_asks_for_is_not_set_aside():
 
 def test_nor_is_one_that_its_file_calls_meta(table, tmp_path):
     (path := tmp_path / "t.tab").write_text("a\tb\tc\nd\td\td\nm\tm\tclass\nx\tu\tp\ny\tv\tq\n")
-    with pytest.raises(InputError, match="'a', 'b', which the input sets aside"):
+    with pytest.raises(InputError, match="'a', 'b', set aside as meta"):
         table(path)
     assert table(path, nominal="b").names == ["b"]
 

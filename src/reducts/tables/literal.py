@@ -183,7 +183,7 @@ def literal_table(source: Source, y: Any, options: Reading, *, from_file: bool) 
     others = sorted(set(range(len(source.names))) - set(targets))
     meta = [source.names[position] for position in others if source.declared.get(position) == "meta"]
     if len(others) == len(meta):
-        but = f", but for {listed(meta)}, which the input sets aside" if meta else ""
+        but = f", but for {listed(meta)}, set aside as meta or nested" if meta else ""
         raise InputError(f"the table has no column besides the decision{but}")
     codes, columns, doubts = _attributes(source, others, declared)
     decisions, target = combine(parts, len(codes))
