@@ -49,6 +49,12 @@ def test_a_card_keeps_an_interaction():
     assert RuleClassifier(max_conditions=4).fit(X, X[:, 1] ^ X[:, 4]).score(X, X[:, 1] ^ X[:, 4]) == 1
 
 
+def test_a_condition_that_decides_alone_stands_once():
+    X = pd.DataFrame({"dose": np.arange(200) * 7 % 6})
+    rules = RuleClassifier(max_conditions=3).fit(X.assign(copy=X.dose), X.dose > 3).rules_
+    assert [rule.premise for rule in rules] == ["dose >= 4"]
+
+
 def test_shuffled_labels_seldom_get_a_card():
     X, y, _ = patients(500, 1)
     shuffled = (np.random.default_rng(seed).permutation(y) for seed in range(10))

@@ -45,8 +45,8 @@ def fit_card(
     """A card of at most `most` conditions. The rules that were `drawn` without a cap offer interactions."""
     sample = _thinned(sample, meter.seed)
     wanted, weights = sample.coded.labels == positive, sample.learning_weights
-    offered = [tests for _, tests in drawn]
-    offered += [[test] for attribute in _screened(sample, wanted) for test in _tests(sample.coded, attribute)]
+    singles = [[test] for attribute in _screened(sample, wanted) for test in _tests(sample.coded, attribute)]
+    offered = _distinct(sample.coded, [*singles, *(tests for _, tests in drawn)])
     search = _Search(sample, wanted, offered, min(most, MOST_CONDITIONS), penalty)
     chosen = search.run(meter)
     if chosen and not drawn and sample.size >= FEW_ROWS and not search.beats_chance(chosen):
@@ -154,6 +154,15 @@ class _Search:
         slopes[self._only_raises & (slopes < 0)] = 0
         explained = ((shared @ np.linalg.inv(fit.hessian)) * shared).sum(axis=1)
         return slopes**2 / (2 * ((shared[:, 0] - explained).clip(0) + self._ridge))
+
+
+def _distinct(coded: Coded, lines: list[list[Test]]) -> list[list[Test]]:
+    """The shortest of the lines that part the rows alike. Copies would share a weight, to evade the ridge."""
+    by_rows: dict[bytes, list[Test]] = {}
+    for tests in sorted(lines, key=len):
+        flags = matching(coded, tests)
+        by_rows.setdefault(np.packbits(flags ^ flags[0]).tobytes(), tests)
+    return list(by_rows.values())
 
 
 def _thinned(sample: TrainingSet, seed: int) -> TrainingSet:

@@ -70,6 +70,10 @@ def read_scales(X: Any, given: Any, options: Reading, reserved: Collection[str])
 
 def with_totals(X: Any, scales: Scales, options: Reading) -> Source:
     """The cells of other rows, with the totals of the same scales."""
+    if isinstance(X, tuple):
+        raise InputError(
+            f"{keyword('scales')} gives the outcomes, so {keyword('test')} is one table of answers"
+        )
     source = as_source(X, options)
     items = {item for scale in scales.values() for item in scale.signs}
     return _with_totals(source, scales, _answers(source, items, options))
