@@ -124,8 +124,8 @@ class Question:
                 if (together := together + int(near.weights[one] @ near.weights[other])) >= MOST_COUNTED:
                     break
         count = "at least " * (together >= MOST_COUNTED) + counted(min(together, MOST_COUNTED), "pair")
-        sentence = f"A missing cell separates nothing, which leaves {count} together; {as_category()}."
-        return [Note("wildcards", sentence)]
+        effect = f"which leaves {count} together" if together else "and no pair differs only by one"
+        return [Note("wildcards", f"A missing cell separates nothing, {effect}; {as_category()}.")]
 
     def core(self, valid: Subset) -> Subset | None:
         return self.rows.whole_core(valid)
