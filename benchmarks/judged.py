@@ -44,7 +44,11 @@ def figures(name, fold):
     test = X.iloc[held_out], y[held_out]
     selection = reducts.select_columns(X.iloc[training], y[training], test=test, split="shuffled")
     kept = peer(X[list(selection.attributes)], y, training, held_out, numeric=numeric, linear=linear)
-    return 100 * selection.evidence.full_score - scores[linear], len(selection.attributes), scores[linear] - kept
+    return (
+        100 * selection.evidence.full_score - scores[linear],
+        len(selection.attributes),
+        scores[linear] - kept,
+    )
 
 
 if __name__ == "__main__":

@@ -86,6 +86,13 @@ def test_sorting_relates_nothing(key):
     assert split(frame.sort_values(key), "weight").kind == "shuffled"
 
 
+def test_a_sorted_measurement_is_no_clock():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(600, 2)), columns=["a", "b"]).sort_values("a")
+    assert split(X, np.exp(X.a) + X.b / 5).kind == "shuffled"
+    assert split(X.assign(a=np.arange(600) / 4 + 7), rng.integers(0, 2, 30).repeat(20)).kind == "stretches"
+
+
 def test_a_sample_keeps_every_class():
     rng = np.random.default_rng(0)
     y = np.where(rng.permutation(200_000) < 20, 2, rng.integers(0, 2, 200_000))

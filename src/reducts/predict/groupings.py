@@ -12,7 +12,7 @@ from reducts.predict.dealing import SplitPlan
 from reducts.predict.kinship import Points
 from reducts.predict.outcome import Response
 from reducts.predict.sample import MOST_ROWS, subsample
-from reducts.schema.table import DecisionTable
+from reducts.schema.table import Column, DecisionTable
 from reducts.support.arrays import Integers
 
 _MOST = 0.5  # the kinship, or the correlation between neighbours, from which rows are related
@@ -20,6 +20,7 @@ _STRETCHES, _STRETCHES_OF_A_CLASS = 30, 10
 _BREAK = 3  # A break is this many usual steps from row to row, and a third of the way to any other row.
 _FEWEST_OF_A_CLASS = 3  # stretches
 _IN_ORDER = 0.9  # the correlation of a date with the row number
+_EPOCH = 9e8  # the seconds from 1970 to 1998
 _REPEATING = 0.1  # the share of the rows that must repeat the value of a column
 COPIED = 0.01  # the share of the rows from which copies matter
 # These only bound the work.
@@ -34,8 +35,7 @@ def runs(table: DecisionTable, outcome: Response) -> SplitPlan | None:
     points = Points(table, outcome, rows)
     points.unsort()
     alike = points.wanders() > _MOST or points.kinship(blocks[rows]) > _MOST
-    # A file that is sorted by one column may be in the order of time, although nothing else shows it.
-    if not (alike or _is_sorted(table, rows)):
+    if not (alike or _in_time_order(table, rows)):
         return None
     if outcome.numeric and _drifts(outcome, blocks):
         return SplitPlan("forward", blocks, ordered=alike, reason="the outcome drifts along the rows")
@@ -106,14 +106,21 @@ def class_runs(outcome: Response) -> Integers:
     return starts if len(starts) < 2 * len(outcome.classes) else starts[:1]
 
 
-def _is_sorted(table: DecisionTable, rows: Integers) -> bool:
-    """Whether a number or date of many values only rises or only falls."""
+def _in_time_order(table: DecisionTable, rows: Integers) -> bool:
+    """Whether a column that could be a time only rises or only falls."""
     codes = table.codes[rows[:: 1 + len(rows) // _PAIRS]]
     rises, falls = (codes[1:] > codes[:-1]).any(axis=0), (codes[1:] < codes[:-1]).any(axis=0)
-    return any(
-        table.columns[j].numeric and len(np.unique(codes[:, j])) > _STRETCHES
-        for j in np.flatnonzero(rises != falls).tolist()
-    )
+    return any(_is_time(table.columns[j], len(table.codes)) for j in np.flatnonzero(rises != falls).tolist())
+
+
+def _is_time(column: Column, height: int) -> bool:
+    """A date, seconds since 1970, or a number that ticks evenly from row to row, as no measurement does."""
+    if not column.numeric or len(column.known) <= _STRETCHES:
+        return False
+    if column.kind == "date" or column.known[0] > _EPOCH:
+        return True
+    steps = np.diff(column.known.astype(np.float64))
+    return 2 * len(steps) > height and bool(np.isclose(steps, np.median(steps), rtol=0.1).mean() > _IN_ORDER)
 
 
 def _drifts(outcome: Response, blocks: Integers) -> bool:
