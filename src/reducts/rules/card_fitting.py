@@ -139,6 +139,8 @@ class _Search:
         """Add the line that gains most for each of its conditions, while one fits and pays."""
         while True:
             fit, room = self.fit(chosen), self._most - self._sizes[chosen].sum()
+            if fit.risks[self._wanted].min() > fit.risks[~self._wanted].max():
+                room = 0  # The classes are parted, and a further line would only evade the ridge.
             worths = (self._gains(fit) - self._prices) / self._sizes if room else -self._sizes
             worths[self._sizes > room] = worths[chosen] = 0
             if worths.max(initial=0) <= 1e-3:
