@@ -53,3 +53,8 @@ def test_a_noisy_table_is_sent_through_a_model(run):
         "Plan and model agree on 100% of the held-out rows"
         in run("plan", "noisy.csv", "--model", "model.json").out
     )
+
+
+def test_without_a_target_the_key_counts_rows_from_one(run, tmp_path):
+    (tmp_path / "parts.csv").write_text("shape,colour\nround,red\nflat,red\n")
+    assert "1. shape: flat, row 2; round, row 1" in run("plan", "parts.csv", "--no-target").out

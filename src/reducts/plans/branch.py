@@ -141,7 +141,7 @@ def _has_room(cases: Cases, work: Any, frame: Any) -> bool:
     cells = (frame.end - frame.begin) * (frame.branches if cases.has_gaps else 1)
     return (
         work.frames[work.state.depth - 1].cells_end + cells <= len(work.cells)
-        and work.frames[work.state.depth - 1].parts_end + frame.branches <= len(work.parts)
+        and work.frames[work.state.depth - 1].parts_end + frame.branches < len(work.parts)
         and work.state.nodes + frame.branches <= len(work.nodes)
     )
 

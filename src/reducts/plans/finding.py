@@ -148,6 +148,7 @@ def _described(
         rows=height,
         undecided=len(np.unique(rows[is_mixed[nodes]])),
         target=table.target.name,
+        has_target=table.has_target,
         priced=call.costs is not None,
         wildcards=bool(examples.wildcards and any(column.missing is not None for column in asked)),
         follows_model=model is not None,

@@ -64,6 +64,7 @@ class Plan(WithOrigin, Displayed):
     rows: int
     undecided: int  # rows that may end at a leaf of several classes
     target: str
+    has_target: bool = field(repr=False)  # if not, a decision is a row's position, from 0
     priced: bool
     wildcards: bool  # whether a missing cell follows every branch
     follows_model: bool

@@ -27,6 +27,7 @@ def answer(plan: Plan) -> str:
     goal = (
         f"reaches the model's decision on {plan.target}" if plan.follows_model else f"decides {plan.target}"
     )
+    goal = goal if plan.has_target else "tells the rows apart"
     mean, most, fixed = map(amount, (plan.mean_cost, plan.max_cost, plan.fixed_cost))
     cost = f"a cost of {mean}" if plan.priced else f"{mean} question{'s' * (mean != '1')}"
     panel = f"The {'cheapest' if plan.priced else 'shortest'} fixed set{' found' * (not plan.fixed_optimal)}"
@@ -112,6 +113,8 @@ def held_out(plan: Plan) -> list[str]:
 
 def outcome(plan: Plan, leaf: Node) -> str:
     """A class such as 2 or "yes" would read like an answer, so it gets the target's name."""
+    if not plan.has_target:
+        return "row " + " or ".join(f"{row + 1:,}" for row in (leaf.decision, *leaf.others))
     text = str(leaf.decision) + (f" (or {listed(map(str, leaf.others))})" if leaf.others else "")
     is_name = isinstance(leaf.decision, str) and leaf.decision.casefold() not in ("yes", "no")
     return text if is_name and len(leaf.decision) > 1 else f"{plan.target} = {text}"
