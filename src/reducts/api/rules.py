@@ -144,7 +144,7 @@ def over_all_classes(
     scores = prediction.ranking if ranking else prediction.probabilities
     if len(classes) == len(rules.classes):
         return scores
-    probabilities = np.full((len(scores), len(classes)), min(0, scores.min(initial=0)))
+    probabilities = np.full((len(scores), len(classes)), float(scores.min(initial=0)))
     probabilities[:, [classes.index(each) for each in rules.classes]] = scores
     return probabilities
 
