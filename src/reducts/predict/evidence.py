@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reducts.options.prediction import FEW_ROWS, MAX_LOSS
+from reducts.predict.dealing import SplitPlan
 from reducts.predict.folds import Fold, Folds
 from reducts.predict.intervals import Estimate, estimate
 from reducts.predict.operating import OperatingPoint, Points
@@ -19,7 +20,6 @@ from reducts.predict.outcome import (
     confusion_of,
     score,
 )
-from reducts.predict.splitting import SplitPlan
 from reducts.support.arrays import Reals
 
 _BEYOND_CHANCE = 2.33  # standard deviations, which noise passes once in a hundred times

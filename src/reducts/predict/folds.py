@@ -13,13 +13,13 @@ from reducts.options.reading import Reading
 from reducts.predict.dealing import Fold as Fold
 from reducts.predict.dealing import SplitPlan, deal, forward_folds
 from reducts.predict.outcome import Response
-from reducts.predict.splitting import split_of
-from reducts.predict.trials import shuffled_score
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Integers, Reals
 from reducts.support.errors import InputError
 from reducts.support.notes import Note, keyword, listed
 from reducts.tables.appending import with_rows
+lazy from reducts.predict.splitting import split_of
+lazy from reducts.predict.trials import shuffled_score
 
 _ROWS_OF_A_CLASS = 50  # that a sample keeps,
 _ADDED_SHARE = 0.01  # as far as that adds no more than this to it
