@@ -138,7 +138,7 @@ class _Search:
     def _filled(self, chosen: list[int]) -> tuple[list[int], float]:
         """Add the line that gains most for each of its conditions, while one fits and pays."""
         while True:
-            fit, room = self.fit(chosen), self._most - self._sizes[chosen].sum()
+            fit, room = self.fit(chosen), self._most - int(self._sizes[chosen].sum())
             if fit.risks[self._wanted].min() > fit.risks[~self._wanted].max():
                 room = 0  # The classes are parted, and a further line would only evade the ridge.
             worths = (self._gains(fit) - self._prices) / self._sizes if room else -self._sizes
