@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
-from threadpoolctl import ThreadpoolController
+lazy from threadpoolctl import ThreadpoolController
 
-_controller = cache(ThreadpoolController)
 _lock, _limit = threading.Lock(), ExitStack()
 _inside: list[None] = []
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @contextmanager

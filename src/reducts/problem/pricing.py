@@ -97,6 +97,8 @@ def _by_name(table: DecisionTable, items: Items, costs: Any) -> dict[str, Decima
 
 
 def _amount(name: object, value: Any) -> Decimal:
+    if value is None:
+        raise InputError(f"there is no cost for {name!r}: its cell is empty")
     try:
         if isfinite(number := float(value)) and number >= 0:
             return Decimal(repr(number))

@@ -33,8 +33,6 @@ def read_costs(path: str) -> dict[str, Any]:
     named = min(others, key=lambda name: (_rank_as_names(name), bool(amounts[name])))
     costs: dict[str, Any] = {}
     for name, price in zip(columns[named], prices, strict=True):
-        if price is None:
-            raise InputError(f"{path} has no cost for {name!r}: its cell in {priced!r} is empty")
         if costs.setdefault(name, price) != price:
             raise InputError(f"{path} gives two costs for {name!r}")
     return costs

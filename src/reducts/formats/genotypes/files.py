@@ -33,6 +33,8 @@ def is_genotype_file(path: Path, options: Reading) -> bool:
     """A pipe cannot be looked into, and a named encoding has to be undone first."""
     if not path.is_file() or options.encoding or options.sheet is not None:
         return False
+    if path.stat().st_size <= _HEAD and ".bed" not in path.name.lower():  # Small text is simply read whole.
+        return False
     head = _head(path)
     return bool(re.match(PLINK_START, head)) or holds_genotypes(head, options)
 
