@@ -206,3 +206,9 @@ def test_a_key_of_mostly_missing_cells_is_refused(monkeypatch):
     X = np.random.default_rng(0).choice([0, 1, np.nan], (60, 60), p=[0.1, 0.1, 0.8])
     with pytest.raises(InputError, match="too many cells are missing"):
         find_plan(X, np.arange(60), missing="wildcard", as_is=True)
+
+
+def test_the_time_limit_binds_the_verdict():
+    assert find_plan("led", evidence=True).evidence
+    late = find_plan("led", evidence=True, time_limit=0)
+    assert late.evidence is None and [note.kind for note in late.notes] == ["no_evidence"]

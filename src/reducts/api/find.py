@@ -20,7 +20,7 @@ from reducts.relations.relation import Subset
 from reducts.schema.table import DecisionTable
 from reducts.support.budget import Budget, Meter
 from reducts.support.errors import InputError, Interrupted
-from reducts.support.notes import Note, keyword
+from reducts.support.notes import keyword, out_of_time
 from reducts.support.options import changed, filled, takes
 from reducts.support.threads import workers
 from reducts.tables.measurements import bin_measurements
@@ -73,8 +73,7 @@ def _with_evidence(
     is_due = call.folds and question.table.has_target and not question.table.tells_apart
     if not is_due or call.time_limit is None or meter.seconds < call.time_limit:
         return result
-    late = Note("no_evidence", f"There is no held-out evidence, because {keyword('time_limit')} was reached.")
-    return result._amended(notes=partial(with_caveats, (*question.notes, late), question.binned))
+    return result._amended(notes=partial(with_caveats, (*question.notes, out_of_time()), question.binned))
 
 
 def _describe(

@@ -18,6 +18,7 @@ from reducts.rules.rule_set import RuleSet
 from reducts.schema.table import DecisionTable
 from reducts.support.arrays import Flags, Integers, Reals
 from reducts.support.budget import Budget, Meter
+from reducts.support.notes import out_of_time
 from reducts.support.threads import in_threads
 from reducts.tables.measurements import bin_measurements
 
@@ -42,10 +43,10 @@ def of_table(
         totals[id(fold)] = own.follow(codes)[1] @ weights[fold.held_out], weights[fold.held_out].sum()
         return own.class_shares(codes) @ _same_classes(own.classes, folds.outcome.classes)
 
-    # A search that had no proof has used the whole time limit, so the verdict has none.
-    evidence = verdict(binned, (), call, meter.seed, predict=predict)
+    evidence = verdict(binned, (), call, meter.seed, predict=predict, meter=meter)
     if evidence is None:
-        return {}
+        is_late = call.folds and not binned.table.tells_apart and meter.stop_reason() == "time_limit"
+        return {"notes": (*binned.table.notes, out_of_time())} if is_late else {}
     paid, weight = np.sum(sorted(totals.values()), axis=0)
     return {"evidence": evidence, "held_out_cost": float(paid / weight)}
 
