@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from reducts.cli.main import invoke
+from reducts.kernels import compiling
 from reducts.kernels.cache import KernelCache
 from reducts.kernels.signatures import declared_signatures
 
@@ -30,7 +31,9 @@ def only_declared_signatures(monkeypatch):
 
     def checked(cache, signature, context):
         function = cache._function
-        if function.__module__.startswith("reducts.") and signature not in declared_signatures(function):
+        # What another kernel calls is compiled into that kernel, and is shipped with it.
+        is_from_python = function.__module__.startswith("reducts.") and not compiling._starts
+        if is_from_python and signature not in declared_signatures(function):
             undeclared.append((function.__name__, signature))
         return load(cache, signature, context)
 
