@@ -23,7 +23,7 @@ from reducts.support.arrays import Indices
 from reducts.support.budget import Meter, Progress
 from reducts.support.display import Displayed
 from reducts.support.errors import InputError, Interrupted
-from reducts.support.notes import Note, keyword
+from reducts.support.notes import Note, keyword, no_evidence
 from reducts.support.options import part, takes
 lazy from reducts.api.bedside import check_scorable, rules_on
 lazy from reducts.rules.rule_set import RuleSet
@@ -232,7 +232,7 @@ def _with_evidence(
 
 
 def _without_evidence(selection: Selection, stop_reason: str, cause: str) -> Selection:
-    note = Note("no_evidence", f"There is no held-out evidence, because {cause}.")
+    note = no_evidence(cause)
     return replace(selection, notes=(*selection.notes, note), stop_reason=stop_reason)
 
 

@@ -86,11 +86,6 @@ class Candidates:
                 f"costs {self.cost([cheapest]):g}"
             )
 
-    @property
-    def has_groups(self) -> bool:
-        """If not, `pair_attributes` has the one attribute of each item."""
-        return len(self.pair_attributes) > len(self.names)
-
     def __len__(self) -> int:
         return len(self.names)
 

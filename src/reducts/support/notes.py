@@ -35,8 +35,12 @@ def keyword(name: str, value: object = None) -> str:
     return flag_of(name) if value is None or value is True else f"{flag_of(name)} {value}"
 
 
+def no_evidence(cause: str) -> Note:
+    return Note("no_evidence", f"There is no held-out evidence, because {cause}.")
+
+
 def out_of_time() -> Note:
-    return Note("no_evidence", f"There is no held-out evidence, because {keyword('time_limit')} was reached.")
+    return no_evidence(f"{keyword('time_limit')} was reached")
 
 
 def counted(count: float, noun: str) -> str:
